@@ -1,0 +1,1 @@
+"""Prefect blocks. They hold settings, never counters."""

@@ -1,0 +1,1 @@
+"""What is deployed, and the processes that run it."""

@@ -1,0 +1,1 @@
+"""An unattended research desk."""

@@ -1,0 +1,3 @@
+from nightdesk.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Arguments and output. The only plain code that may reach Prefect, and lazily."""

@@ -1,0 +1,75 @@
+"""The `nightdesk` command. A subcommand's module is imported only when it is run, to keep start-up quick."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nightdesk.cli.output import DEBUG, DIRECTORY, common_options, explain, show_log
+
+# name: (module in nightdesk.cli, attribute, summary)
+COMMANDS = {
+    "code": ("code", "code", "Research a codebase."),
+    "locate": ("locate", "locate", "Rank code passages for a question, with no model."),
+    "web": ("web", "web", "Research the web, or only the given sources."),
+    "queue": ("queue", "queue", "Add to, run and inspect the queue of questions."),
+    "papers": ("papers", "papers", "Find, summarise and use papers."),
+    "verify": ("verify", "verify", "Re-check reports against their sources."),
+    "refresh": ("refresh", "refresh", "Mend what went stale in a report."),
+    "reports": ("reports", "reports", "List the reports."),
+    "find": ("find", "find", "Search reports, summaries and papers."),
+    "digest": ("digest", "digest", "Summarise the night."),
+    "budget": ("budget", "budget", "Show spend by day and run."),
+    "init": ("init", "init", "Give a project its queue, config and prefect.yaml."),
+    "doctor": ("doctor", "doctor", "Diagnose the set-up."),
+    "up": ("serve", "up", "Run the server, worker and schedules."),
+    "down": ("serve", "down", "Stop them."),
+    "env": ("serve", "env", "Print exports for the prefect CLI."),
+    "mcp": ("mcp", "mcp", "Serve nightdesk to a coding agent over MCP."),
+}
+
+
+class Nightdesk(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, attribute, _ = COMMANDS[cmd_name]
+        command: click.Command = getattr(import_module(f"nightdesk.cli.{module}"), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, _, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with show_log():
+                return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted. The same command goes on from here.", err=True)
+            ctx.exit(130)
+        except Exception as error:
+            if ctx.meta.get(DEBUG):
+                raise
+            ctx.exit(explain(error))
+
+
+@click.group(cls=Nightdesk, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.option(
+    "-C",
+    "directory",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="The project. Default: the enclosing git root, else the current directory.",
+)
+@common_options
+@click.version_option(package_name="nightdesk")
+@click.pass_context
+def main(ctx: click.Context, directory: Path | None) -> None:
+    """An unattended research desk: checked reports on code, the web and papers, under a daily budget."""
+    ctx.meta[DIRECTORY] = directory

@@ -1,0 +1,1 @@
+"""What can be researched. A corpus can survey, search and read."""

@@ -1,0 +1,1 @@
+"""A paper's full text as a corpus."""

@@ -1,0 +1,1 @@
+"""The one research loop's steps: plan, gather, assess, write, verify."""

@@ -1,0 +1,1 @@
+"""Finished reports: listing, searching and re-checking them."""

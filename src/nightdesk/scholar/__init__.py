@@ -1,0 +1,1 @@
+"""Which paper is meant: requests, identity and look-up services."""

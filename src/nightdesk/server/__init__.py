@@ -1,0 +1,1 @@
+"""The local Prefect server, managed without importing Prefect."""

@@ -1,0 +1,1 @@
+"""Settings: validated once, then passed down as a `Project`."""

@@ -1,0 +1,115 @@
+"""A project: its root, its settings and the user's keys."""
+
+import io
+import logging
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from dotenv import dotenv_values
+
+from nightdesk.decoding import read_text
+from nightdesk.errors import InputError, SetupError
+from nightdesk.secrets import KEY_VARIABLES, conceal
+from nightdesk.settings import layers
+from nightdesk.settings.schema import Config, UserConfig, WriterChoice, WriterName
+
+log = logging.getLogger(__name__)
+
+BLOCK_COPY = "budget-block.yaml"
+"""The Budget block's policy as a flow last saw it, so that commands can honour it without importing Prefect."""
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    home: Path
+    config: Config
+    user: UserConfig
+    keys: dict[str, str] = field(repr=False)
+    """By variable name, such as ANTHROPIC_API_KEY. Only those that are set."""
+
+    @property
+    def queue_path(self) -> Path:
+        return self.root / "reports" / "queue.md"
+
+    @property
+    def ledger_url(self) -> str:
+        return self.user.ledger_url or f"sqlite:///{self.home / 'ledger.db'}"
+
+    def state_dir(self) -> Path:
+        """`.nightdesk/`, for indexes, locks and previous versions. It ignores itself in git."""
+        folder = self.root / ".nightdesk"
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    def now(self) -> datetime:
+        """The time in the budget's zone, whose midnight starts a new day."""
+        return datetime.now(ZoneInfo(self.user.timezone)) if self.user.timezone else datetime.now().astimezone()
+
+    def relative(self, path: Path) -> str:
+        """A path as output shows it: relative to the project if inside it."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def pick_writer(self, choice: WriterChoice | None = None, *, batch: bool = False) -> WriterName:
+        """Resolve `auto`. With no key, a batch stops rather than use up its items on a writer nobody chose."""
+        choice = self.config.writer if choice in (None, "auto") else choice
+        if choice == "extractive":
+            return "extractive"
+        if "ANTHROPIC_API_KEY" in self.keys:
+            return "claude"
+        if choice == "claude" or batch:
+            raise SetupError(
+                "ANTHROPIC_API_KEY is not set. Set it in the environment or the project's .env, "
+                "or pass --writer extractive for free briefs of quotations."
+            )
+        log.warning("ANTHROPIC_API_KEY is not set, so the extractive writer is used: quotations, no model, no cost.")
+        return "extractive"
+
+
+def home_dir() -> Path:
+    return Path(os.environ.get("NIGHTDESK_HOME") or platformdirs.user_data_dir("nightdesk")).expanduser().resolve()
+
+
+def find_root(start: Path) -> Path:
+    """The enclosing git root, else `start`."""
+    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+
+
+def load_user_config(home: Path) -> UserConfig:
+    block, own = layers.from_yaml(home / BLOCK_COPY), layers.from_yaml(home / "config.yaml")
+    user = layers.validate(UserConfig, block, own, layers.from_variables(os.environ, UserConfig))
+    caps = [cap for cap in (user.daily_budget, layers.validate(UserConfig, block).daily_budget) if cap is not None]
+    return user.model_copy(update={"daily_budget": min(caps, default=None)})
+
+
+def load_project(root: Path | str) -> Project:
+    root = Path(root).expanduser().resolve()
+    if not root.is_dir():
+        raise InputError(f"The project folder {root} does not exist. Check the path.")
+    variables = _read_dotenv(root / ".env") | {name: value for name, value in os.environ.items() if value.strip()}
+    config = layers.validate(
+        Config,
+        layers.from_project_json(root / ".openagents" / "project.json"),
+        layers.from_yaml(root / "nightdesk.yaml"),
+        layers.from_variables(variables, Config),
+    )
+    keys = {name: variables[name].strip() for name in KEY_VARIABLES if name in variables}
+    for key in keys.values():
+        conceal(key)
+    return Project(root, home_dir(), config, load_user_config(home_dir()), keys)
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():  # a folder of that name is often a virtual environment
+        return {}
+    values = dotenv_values(stream=io.StringIO(read_text(path, layers.MAX_BYTES)), interpolate=False)
+    protected = {"NIGHTDESK_HOME", *map(layers.variable_name, UserConfig.model_fields.keys() - {"timezone"})}
+    for name in sorted(protected & values.keys() - os.environ.keys()):
+        log.warning("%s: %s is ignored, because only the real environment may set it. Export it instead.", path, name)
+    return {name: value for name, value in values.items() if value and value.strip()}

@@ -1,0 +1,1 @@
+"""Everything that is kept: the ledger and the user's files."""
