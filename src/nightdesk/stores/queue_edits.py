@@ -1,0 +1,40 @@
+"""Changes to a queue file's bytes. Each adds and removes whole lines, and leaves every other byte as it was."""
+
+from collections.abc import Sequence
+
+from nightdesk.decoding import Decoded
+from nightdesk.stores.queue_lines import Item, write_item
+from nightdesk.stores.queue_parser import Line, Queue
+
+
+def edited(
+    file: Decoded, queue: Queue, *, remove: Sequence[Item] = (), add: Sequence[Item] = (), to: str = ""
+) -> bytes:
+    """The file without the lines of `remove`, and with `add` at the end of the section `to`, made if it is missing."""
+    raws = [line.raw for line in queue.lines]
+    newline = next(filter(None, map(_line_end, raws)), "\n")
+    for item in remove:
+        raws[item.line - 1] = _left_behind(queue.lines[item.line - 1], file.encoding)
+    if not add:
+        return file.encode("".join(raws))
+    new = [write_item(item, file.encoding) for item in add]
+    if section := queue.sections.get(to):
+        position = next((line for line in reversed(section.lines) if not line.is_filler), section.heading).number
+    else:
+        position = len(raws)
+        new = ["", f"## {to}", *new] if raws and raws[-1].strip() else [f"## {to}", *new]
+    above = "".join(raws[:position])
+    if above and not _line_end(above):
+        above += newline
+    return file.encode(above + "".join(text + newline for text in new) + "".join(raws[position:]))
+
+
+def _left_behind(line: Line, encoding: str) -> str:
+    """A comment that starts on an item's line and goes on below must keep its start."""
+    if not line.open_comment:
+        return ""
+    return line.open_comment.encode(encoding, errors="xmlcharrefreplace").decode(encoding) + _line_end(line.raw)
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if text.endswith("\r\n") else text[-1] if text.endswith(("\r", "\n")) else ""

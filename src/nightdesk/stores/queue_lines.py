@@ -1,0 +1,157 @@
+"""One line of the queue file: how an item is read and written."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from nightdesk.money import dollars
+from nightdesk.secrets import scrub
+from nightdesk.text import inline, one_line
+
+MODES = ("quick", "standard", "deep")
+MAX_QUESTION = 500
+MAX_REASON = 100
+EXAMPLE = '- [ ] --standard "your question"'
+
+INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+BLANK = " \t\u00a0\u202f\u3000" + INVISIBLE
+ESCAPED = "<!-- escaped -->"
+"""Marks a line whose question is spelled with `&#N;` because the file's encoding cannot hold it."""
+
+_GAP = f"[{BLANK}]*+"
+_QUOTES = '"“”„‟'
+_BOX = re.compile(rf"-{_GAP}\[{_GAP}([^\]]?){_GAP}\]{_GAP}")
+_MODE = re.compile(rf"(?:[-\u2010-\u2015\u2212]{_GAP}){{1,2}}([^\s{_QUOTES}]*){_GAP}")
+_ARROW = re.compile(rf"[{_QUOTES}]{_GAP}(?:→|->){_GAP}")
+_COST = re.compile(r"\(\$([0-9]{1,9}(?:\.[0-9]{1,9})?)\)$")
+_NOTE = re.compile(rf"[{_QUOTES})]{_GAP}(?=<!--)")
+_LINE_BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+
+
+class NotAnItem(ValueError):
+    """Why a line is skipped."""
+
+
+@dataclass(frozen=True)
+class Item:
+    mode: str
+    question: str
+    line: int = 0
+    marker: str = " "
+    outcome: str = ""
+    """The report's path, or why it failed."""
+    cost: Decimal | None = None
+    note: str = ""
+    """The user's comments at the end of the line, which move with it."""
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.mode, self.question
+
+    def completed(self, report: str, cost: Decimal) -> "Item":
+        return replace(self, marker="x", outcome=report, cost=cost)
+
+    def failed(self, message: str, cost: Decimal) -> "Item":
+        return replace(self, marker="!", outcome=short_reason(message), cost=cost)
+
+    def queued(self) -> "Item":
+        return replace(self, marker=" ", outcome="", cost=None)
+
+
+def visible(text: str) -> str:
+    """Text as structure is read from it."""
+    return text.translate(_WITHOUT_INVISIBLE).strip()
+
+
+def starts_like_item(text: str) -> bool:
+    return bool(_BOX.match(text.lstrip(BLANK)))
+
+
+def split_note(text: str) -> tuple[str, str]:
+    """An item's line, and the comment after it. `<!--` within the question's quotes belongs to the question."""
+    trimmed = text.rstrip(BLANK)
+    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)) or (_COST.search(trimmed) and _ARROW.search(text)):
+        return text, ""
+    if ends := [match.end() for match in _NOTE.finditer(text)]:
+        return text[: ends[-1]], text[ends[-1] :]
+    if trimmed.endswith("-->"):
+        return text[: text.index("<!--")], text[text.index("<!--") :]
+    return text, ""
+
+
+def read_item(text: str, line: int, note: str = "") -> Item:
+    """Read a line of any section, whatever its marker. Raises NotAnItem."""
+    text = text.lstrip(INVISIBLE).rstrip(BLANK)
+    if text[:1].isspace():
+        raise NotAnItem("it is indented; start it at column 1")
+    if not text.startswith("-"):
+        raise NotAnItem(f"it has no list dash; write {EXAMPLE}")
+    if not (box := _BOX.match(text)):
+        raise NotAnItem(f"it has no checkbox; write {EXAMPLE}")
+    if not (flag := _MODE.match(text, box.end())):
+        raise NotAnItem("it has no mode; put --quick, --standard or --deep before the question")
+    mode = visible(flag[1])
+    if not mode.isascii() or mode.lower() not in MODES:
+        raise NotAnItem(f"invalid mode --{one_line(mode, 30)}; the modes are --quick, --standard and --deep")
+    question, outcome, cost = _split_outcome(text[flag.end() :], finished=bool(box[1]))
+    if len(question) > 1 and question[0] in _QUOTES and question[-1] in _QUOTES:
+        question = question[1:-1]
+    if ESCAPED in note:
+        question = re.sub(r"&#([0-9]{1,6});", lambda match: chr(int(match[1])), question)
+        note = note.replace(ESCAPED, "")
+    return Item(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
+
+
+def _split_outcome(text: str, finished: bool) -> tuple[str, str, Decimal | None]:
+    """A waiting line may still carry its outcome, if the user moved it back by hand."""
+    cost, arrows = _COST.search(text), list(_ARROW.finditer(text))
+    if not arrows or not (cost or finished):
+        return text, "", None
+    outcome = text[arrows[-1].end() : cost.start() if cost else None].strip()
+    return text[: arrows[-1].start() + 1], outcome, Decimal(cost[1]) if cost else None
+
+
+def clean_question(written: str) -> str:
+    if not written:
+        raise NotAnItem("the question is empty")
+    question = _LINE_BREAKS.sub(" ", written).strip().encode(errors="replace").decode()
+    if not visible(question):
+        raise NotAnItem("the question is only whitespace")
+    if len(question) > MAX_QUESTION:
+        raise NotAnItem(f"the question is {len(question):,} characters long; shorten it to {MAX_QUESTION}")
+    return question
+
+
+def short_reason(message: str) -> str:
+    """A failure's last line, without keys, as text that cannot be taken for Markdown or for the line's structure."""
+    last_line = (scrub(message).strip().splitlines() or ["failed"])[-1]
+    return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)), MAX_REASON)
+
+
+def write_item(item: Item, encoding: str = "utf-8") -> str:
+    question, note = item.question, item.note
+    if _fitted(question, encoding) != question or _would_be_misread(question, encoding):
+        question, note = _fitted(question.replace("&", "&#38;"), "ascii"), f"{note} {ESCAPED}".strip()
+    parts = [f'- [{item.marker}] --{item.mode} "{question}"']
+    if item.cost is not None:
+        parts += ["→" if encoding.startswith("utf") else "->", item.outcome, f"({dollars(item.cost)})"]
+    return _fitted(" ".join([*parts, note] if note else parts), encoding)
+
+
+def as_typed(text: str, encoding: str) -> str:
+    """In a file that is not all UTF-8, a line that is valid UTF-8 was written as that, by another program."""
+    if encoding.startswith("utf") or text.isascii():
+        return text
+    try:
+        return text.encode(encoding).decode()
+    except UnicodeDecodeError:
+        return text.encode(encoding).decode("cp1252", errors="replace")
+
+
+def _would_be_misread(question: str, encoding: str) -> bool:
+    return as_typed(question, encoding) != question
+
+
+def _fitted(text: str, encoding: str) -> str:
+    return text.encode(encoding, errors="xmlcharrefreplace").decode(encoding)
