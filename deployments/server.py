@@ -1,0 +1,28 @@
+"""The process of the local Prefect server. `nightdesk.server.local` starts it, and gives it its settings."""
+
+import os
+import time
+from typing import Any
+
+import uvicorn
+from prefect.server.api.server import create_app
+
+IDLE_SECONDS = 3600
+
+
+class IdleServer(uvicorn.Server):
+    """Exits once nothing has been connected for `idle_seconds`. A worker or a running flow keeps it busy."""
+
+    def __init__(self, app: Any, port: int, idle_seconds: float) -> None:
+        super().__init__(uvicorn.Config(app, "127.0.0.1", port, log_level="warning", timeout_graceful_shutdown=3))
+        self.idle_seconds, self.last_busy, self.requests_seen = idle_seconds, time.monotonic(), 0
+
+    async def on_tick(self, counter: int) -> bool:
+        state = self.server_state
+        if state.connections or state.total_requests != self.requests_seen:
+            self.last_busy, self.requests_seen = time.monotonic(), state.total_requests
+        return await super().on_tick(counter) or time.monotonic() - self.last_busy > self.idle_seconds
+
+
+if __name__ == "__main__":
+    IdleServer(create_app(final=True), int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()

@@ -1,0 +1,92 @@
+"""A background process of ours, which outlives the command that starts it."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from nightdesk.secrets import scrub
+from nightdesk.stores.files import write_file
+
+MAX_LOG_BYTES = 10 * 2**20
+
+
+@dataclass(frozen=True)
+class Daemon:
+    """`python -m module folder`. The folder holds its process id and log, and is its working directory."""
+
+    module: str
+    folder: Path
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "log.txt"
+
+    def process(self) -> psutil.Process | None:
+        """It, if it is running. Process ids are reused, so the command line must be ours too."""
+        with suppress(OSError, ValueError, psutil.Error):
+            process = psutil.Process(int((self.folder / "pid").read_text()))
+            if process.cmdline()[-2:] == [self.module, str(self.folder)]:
+                return process
+        return None
+
+    def start(self, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+        if self.log_path.exists() and self.log_path.stat().st_size > MAX_LOG_BYTES:
+            self.log_path.replace(self.folder / "log.old.txt")
+        with self.log_path.open("ab") as log:
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", self.module, str(self.folder)],
+                cwd=self.folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        write_file(self.folder / "pid", str(child.pid))
+        return child
+
+    def stop(self, patience: float = 20) -> bool:
+        """Says whether it was running."""
+        if process := self.process():
+            end(process, patience)
+        return process is not None
+
+    def last_words(self) -> str:
+        """The last line of its log, and where the rest is."""
+        with self.log_path.open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 2000))
+            lines = log.read().decode(errors="replace").strip().splitlines()
+        return scrub(f"{lines[-1] if lines else 'it said nothing'} (see {self.log_path})")
+
+
+def end(process: psutil.Process, patience: float) -> None:
+    """Ask a process to stop, and kill whatever is left of it and its descendants after `patience` seconds."""
+    family = [process]
+    with suppress(psutil.NoSuchProcess):
+        family += process.children(recursive=True)
+        process.terminate()
+    _wait([process], patience)
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    _wait(family, 5)
+
+
+def _wait(processes: list[psutil.Process], seconds: float) -> None:
+    for _ in range(int(seconds * 10)):
+        processes = [process for process in psutil.wait_procs(processes, 0.1)[1] if not _is_zombie(process)]
+        if not processes:
+            return
+
+
+def _is_zombie(process: psutil.Process) -> bool:
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
