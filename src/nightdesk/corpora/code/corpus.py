@@ -1,0 +1,61 @@
+"""A repository as a corpus for the research loop."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from nightdesk.corpora.base import Locator, Passage, Reading, Tool
+from nightdesk.corpora.code.excerpts import passages_of
+from nightdesk.corpora.code.index import Index
+from nightdesk.corpora.code.meanings import Meaning, meanings
+from nightdesk.corpora.code.paths import role_of
+from nightdesk.corpora.code.ranking import rank
+from nightdesk.corpora.code.repository import MAX_FILE_BYTES, Repository
+from nightdesk.corpora.code.tools import Toolbox, bounded
+from nightdesk.corpora.code.tree import file_types, tree
+from nightdesk.text import count
+
+_STRONG = 0.75  # of the best score
+
+
+class CodeCorpus:
+    """Nothing is read or indexed until it is asked for."""
+
+    def __init__(self, repo: Path, home: Path) -> None:
+        self.repository = Repository(repo, home)
+        self.index = Index(self.repository, home)
+
+    async def survey(self, question: str) -> Reading:
+        return await asyncio.to_thread(self._survey, question)
+
+    async def search(self, query: str) -> Reading:
+        return await asyncio.to_thread(lambda: bounded(self._ranked(query, 10), limit=16_000))
+
+    def tools(self) -> list[Tool]:
+        return Toolbox(self.index).tools()
+
+    async def full_text(self, locator: Locator) -> str:
+        return await asyncio.to_thread(self.repository.read, locator.source) or ""
+
+    async def meanings(self, question: str) -> list[Meaning]:
+        """Two to four, if a term of the question stands for unrelated things in this repository. Else none."""
+        return await asyncio.to_thread(self.index.use, lambda index: meanings(index, question))
+
+    @staticmethod
+    def areas(passages: Sequence[Passage]) -> list[str]:
+        """The files that the strong hits fall in, best first. Tests and documents only mirror the source."""
+        source = [passage for passage in passages if role_of(passage.locator.source) == "source"] or passages
+        best = max((passage.score for passage in source), default=0)
+        return list(dict.fromkeys(hit.locator.source for hit in source if hit.score >= _STRONG * best))
+
+    def _ranked(self, query: str, limit: int) -> list[Passage]:
+        return passages_of(self.repository, self.index.use(lambda index: rank(index, query, limit)))
+
+    def _survey(self, question: str) -> Reading:
+        paths = self.repository.files()
+        overview = f"{self.repository.root.name}: {count(len(paths), 'file')} ({file_types(paths)})\n{tree(paths)}"
+        reading = bounded(self._ranked(question, 16), overview, limit=32_000)
+        large = [path for path, status in self.repository.stats.items() if status.st_size > MAX_FILE_BYTES]
+        limit = f"{MAX_FILE_BYTES // 2**20} MB"
+        reading.problems = [f"{path} was not read: it is larger than {limit}." for path in large[:5]]
+        return reading

@@ -1,0 +1,63 @@
+"""What a path says about a file: whether it may be read, and what part it plays in its repository."""
+
+import re
+from typing import Literal
+
+Role = Literal["source", "test", "example", "docs", "config", "vendored", "generated"]
+
+THIRD_PARTY_FOLDERS = (
+    *("node_modules", "bower_components", "site-packages", "__pycache__", ".venv", ".tox", ".nox", ".eggs"),
+    *(".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".gradle", ".next", ".terraform", ".idea"),
+)
+"""Skipped unless git tracks what is in them."""
+
+_SECRET = r"""
+    (^|/)( \.env([._~-][^/]*)? | \.envrc | \.flaskenv | \.dev\.vars | [._]netrc | \.npmrc | \.pypirc | \.pgpass
+         | \.htpasswd | \.git-credentials | credentials | id_(rsa|dsa|ecdsa|ed25519)(_sk)?(\.pub)?
+         | \.?(secrets?|credentials)\.(json|ya?ml|toml|ini|txt) )$
+  | (^|/)\.(env|ssh|aws|gnupg|kube)/
+  | \.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfstate|tfvars)(\.bak|\.backup|\.old|~)?$
+"""
+_OURS = r"""
+    (^|/)( \.(git|hg|svn|nightdesk)(/|$) | agents/sessions/
+         | reports/(queue\.md$|queue-archive\.md$|meta/|digests?/) | docs/research/papers\.jsonl$ )
+  | \.(evidence\.json|trace\.json|nightdesk-tmp)$
+"""
+_BINARY = r"""
+    \.( png|jpe?g|gif|bmp|ico|webp|tiff?|psd|pdf|docx?|xlsx?|pptx?|zip|gz|tgz|bz2|xz|zst|7z|rar|tar|jar|whl|egg
+      | py[cod]|class|o|a|so|dll|dylib|exe|wasm|bin|mo|woff2?|ttf|otf|eot|mp[34]|wav|ogg|mov|avi|webm
+      | db|sqlite3?|npy|npz|pkl|parquet|h5|onnx|pt|gguf|safetensors|ds_store )$
+"""
+_UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
+_EXCLUDED = re.compile("|".join((_SECRET, _OURS, _BINARY, _UNPRINTABLE)), re.VERBOSE)
+
+_ROLES: dict[Role, re.Pattern[str]] = {
+    "generated": re.compile(
+        r"([.-]min\.(m?js|css)|\.(map|lock|pot?|svg|snap)|[.-]lock\.(json|yaml)|go\.sum|-info/(RECORD|SOURCES\.txt))$"
+    ),
+    "vendored": re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules)/|(_pb2\.py|\.pb\.go)$"),
+    "test": re.compile(
+        r"(^|/)(tests|__tests__|testdata|e2e)/|^((packages|crates)/[^/]+/)?(test|spec)/|(^|/)src/test/"
+        r"|(^|/)(test_[^/]*|conftest|tests)\.py$|[._](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs)$"
+    ),
+    "example": re.compile(r"^((packages|crates)/[^/]+/)?(examples?|samples?|demos?|benchmarks?|benches)/"),
+    "config": re.compile(
+        r"(\.(toml|ya?ml|json[c5l]?|ini|cfg|conf|properties|xml|csv|tsv)|(^|/)(Dockerfile|Makefile|go\.mod|\.[\w.-]+)"
+        r"|(^|/)(requirements[\w-]*|entry_points)\.txt)$"
+    ),
+    "docs": re.compile(r"(\.(mdx?|markdown|rst|txt|adoc)|(^|/)[A-Z][A-Z_-]+)$|^docs?/"),
+}
+
+
+def is_excluded(path: str) -> bool:
+    """Secrets, binaries, version control's files and nightdesk's own output, by name alone."""
+    return _EXCLUDED.search(path.lower()) is not None
+
+
+def role_of(path: str) -> Role:
+    return next((role for role, pattern in _ROLES.items() if pattern.search(path)), "source")
+
+
+def suffix_of(path: str) -> str:
+    """The extension without its dot, or the whole name where there is none."""
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
