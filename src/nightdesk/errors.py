@@ -36,6 +36,10 @@ class Throttled(PassingFault):
     """A service asks us to slow down. If it keeps doing so, the work is deferred rather than failed."""
 
 
+class Unreachable(PassingFault):
+    """A service that every item needs does not answer. If it stays so, that is a SetupError."""
+
+
 class Deferred(NightdeskError):
     """The work cannot go on now. The same command takes it up later."""
 
@@ -50,13 +54,13 @@ class CapReached(NightdeskError):
     """An investigation's own cap or time limit leaves no room for this call. It writes what it has."""
 
 
-class PromptTooLong(NightdeskError):
-    """The model's context cannot hold the request."""
-
-
 class BadReply(NightdeskError):
     """The model answered, but uselessly. `culprits` are the journal keys that a resumed run asks anew."""
 
     def __init__(self, message: str, culprits: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.culprits = list(culprits)
+
+
+class PromptTooLong(BadReply):
+    """The model's context cannot hold the request."""
