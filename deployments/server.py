@@ -1,11 +1,16 @@
 """The process of the local Prefect server. `nightdesk.server.local` starts it, and gives it its settings."""
 
+import asyncio
 import os
+import socket
 import time
 from typing import Any
 
 import uvicorn
+from prefect import get_client
 from prefect.server.api.server import create_app
+
+from nightdesk.deployments.pool import ensure_crash_rule, ensure_pool
 
 IDLE_SECONDS = 3600
 
@@ -24,5 +29,18 @@ class IdleServer(uvicorn.Server):
         return await super().on_tick(counter) or time.monotonic() - self.last_busy > self.idle_seconds
 
 
+class PrefectServer(IdleServer):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.furnishing = asyncio.create_task(_furnish())
+
+
+async def _furnish() -> None:
+    """So that `prefect deploy --all` works at once, and a killed command's run is marked Crashed without `up`."""
+    async with get_client() as client:
+        await ensure_pool(client)
+        await ensure_crash_rule(client)
+
+
 if __name__ == "__main__":
-    IdleServer(create_app(final=True), int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()
+    PrefectServer(create_app(final=True), int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()

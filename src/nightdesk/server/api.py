@@ -30,6 +30,11 @@ class Api:
         return self.settings["PREFECT_API_URL"].rstrip("/")
 
     @property
+    def login(self) -> str:
+        """`user:password`, which is also what the UI asks for."""
+        return self.settings.get("PREFECT_API_AUTH_STRING", "")
+
+    @property
     def ui_url(self) -> str:
         cloud = self.url.replace("//api.", "//app.").replace("/api/accounts/", "/account/")
         derived = cloud.replace("/workspaces/", "/workspace/") if "/accounts/" in self.url else self.url
@@ -38,8 +43,8 @@ class Api:
     @contextmanager
     def client(self, timeout: float = 30) -> Iterator[httpx.Client]:
         headers = json.loads(self.settings.get("PREFECT_CLIENT_CUSTOM_HEADERS") or "{}")
-        if login := self.settings.get("PREFECT_API_AUTH_STRING"):
-            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+        if self.login:
+            headers["Authorization"] = f"Basic {base64.b64encode(self.login.encode()).decode()}"
         elif key := self.settings.get("PREFECT_API_KEY"):
             headers["Authorization"] = f"Bearer {key}"
         proxied = urlsplit(self.url).hostname not in LOOPBACK

@@ -22,10 +22,9 @@ def connect(home: Path) -> None:
 
 def own_api(home: Path) -> Api | None:
     """The API that the user has configured, unless that is only the local server's address from `nightdesk env`."""
-    configured, local = configured_api(), LocalServer(home)
-    if configured and configured.settings.get("PREFECT_HOME") == str(local.folder):
-        last = local.api()
-        return None if last is None or last.url == configured.url else configured
+    configured, local = configured_api(), LocalServer(home).api()
+    if configured and local and (configured.url == local.url or configured.login == local.login):
+        return None
     return configured
 
 

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,7 +37,7 @@ class Daemon:
                 return process
         return None
 
-    def start(self, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    def start(self, environment: Mapping[str, str]) -> None:
         if self.log_path.exists() and self.log_path.stat().st_size > MAX_LOG_BYTES:
             self.log_path.replace(self.folder / "log.old.txt")
         with self.log_path.open("ab") as log:
@@ -49,7 +51,9 @@ class Daemon:
                 start_new_session=True,
             )
         write_file(self.folder / "pid", str(child.pid))
-        return child
+        while child.poll() is None and not self.process():  # its command line shows a moment after it starts
+            time.sleep(0.01)
+        threading.Thread(target=child.wait, daemon=True).start()  # or it would linger as a zombie while we live
 
     def stop(self, patience: float = 20) -> bool:
         """Says whether it was running."""

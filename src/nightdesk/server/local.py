@@ -9,6 +9,7 @@ import socket
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
@@ -73,14 +74,12 @@ class LocalServer:
     def _start(self) -> Api:
         log.info("Starting a local Prefect server. It stops after an idle hour, or with `nightdesk down`.")
         last = self.api()
-        port = _free_port(int(last.settings["PREFECT_SERVER_API_PORT"]) if last else 0)
-        password = last.settings["PREFECT_API_AUTH_STRING"].partition(":")[2] if last else secrets.token_urlsafe(24)
+        port = _free_port(urlsplit(last.url).port if last else None)
+        password = last.login.partition(":")[2] if last else secrets.token_urlsafe(24)
         write_file(self._record, json.dumps({"version": 1, "port": port, "password": password}))
         self._record.chmod(0o600)
         api = self._api_at(port, password)
-        child = self.daemon.start(self._environment(api))
-        while child.poll() is None and not self.daemon.process():  # its command line shows a moment after it starts
-            time.sleep(0.01)
+        self.daemon.start(self._environment(api))
         if not self._answers(api):
             raise SetupError(f"The local Prefect server did not start: {self.daemon.last_words()}.")
         return api
@@ -102,7 +101,6 @@ class LocalServer:
                 "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
                 "PREFECT_API_AUTH_STRING": f"nightdesk:{password}",
                 "PREFECT_HOME": str(self.folder),
-                "PREFECT_SERVER_API_PORT": str(port),
             }
         )
 
@@ -112,7 +110,8 @@ class LocalServer:
             **inherited,
             **NO_TELEMETRY,
             **api.settings,
-            "PREFECT_SERVER_API_AUTH_STRING": api.settings["PREFECT_API_AUTH_STRING"],
+            "PREFECT_SERVER_API_PORT": str(urlsplit(api.url).port),
+            "PREFECT_SERVER_API_AUTH_STRING": api.login,
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": api.ui_url,
             # Leases held in memory would leak their slots at every restart.
             "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
@@ -125,9 +124,9 @@ class LocalServer:
         }
 
 
-def _free_port(preferred: int) -> int:
+def _free_port(preferred: int | None) -> int:
     try:
-        probe = socket.create_server(("127.0.0.1", preferred))
+        probe = socket.create_server(("127.0.0.1", preferred or 0))
     except OSError:
         probe = socket.create_server(("127.0.0.1", 0))
     with probe:

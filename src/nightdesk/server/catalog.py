@@ -1,0 +1,131 @@
+"""The deployments, as data. `nightdesk up` registers these, and `prefect.yaml` is written from them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+from tzlocal import get_localzone_name
+
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterChoice, WriterName
+
+POOL = "nightdesk"
+"""One work pool serves every project. Each has a work queue of its own in it."""
+HEARTBEAT = {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30"}
+UNUSED_CRON = "0 6 * * 0"
+"""A schedule that is off is still registered, inactive, so that turning it off replaces one that was on."""
+
+
+@dataclass(frozen=True)
+class Deployment:
+    module: str
+    function: str
+    description: str
+    schedule: str | None = None
+    """Its key under `schedules` in the config."""
+    writes: bool = True
+    """Whether the flow takes a `writer`."""
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def entrypoint(self) -> str:
+        return f"nightdesk.deployments.entrypoints.{self.function}"
+
+
+_ON_DEMAND = {"fail_if_deferred": True}
+DEPLOYMENTS = (
+    Deployment("code", "research_code", "Answer a question about the project's code.", parameters=_ON_DEMAND),
+    Deployment("web", "research_web", "Answer a question from the web, or from given sources.", parameters=_ON_DEMAND),
+    Deployment("papers", "research_paper", "Find one paper and summarise it.", parameters=_ON_DEMAND),
+    Deployment("queue", "run_queue", "Work through reports/queue.md within the day's budget.", "queue"),
+    Deployment("papers", "papers_auto", "Summarise the pending papers, most urgent first.", "papers"),
+    Deployment("digest", "morning_digest", "Say what finished, failed or waits, and the cost.", "digest", writes=False),
+    Deployment("refresh", "refresh_reports", "Mend the reports whose sources have changed.", "refresh"),
+    Deployment("discover", "discover_papers", "Register new papers on the project's topics.", "discover", writes=False),
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a project's settings make of the deployments."""
+
+    name: str
+    """Of the work queue, and of each deployment: `research-code/NAME`."""
+    project: str
+    writer: WriterName
+    batch_writer: WriterName
+    timezone: str
+    schedules: dict[str, str | None]
+
+    @classmethod
+    def of(cls, project: Project, name: str, choice: WriterChoice | None = None) -> "Plan":
+        """With `auto` and no key, batches record claude: they then fail loudly rather than use up their items."""
+        config = project.config
+        choice = config.writer if choice in (None, "auto") else choice
+        batch_writer: WriterName = "extractive" if choice == "extractive" else "claude"
+        keyless = choice == "auto" and "ANTHROPIC_API_KEY" not in project.keys
+        schedules = config.schedules.model_dump()
+        if not config.enabled:
+            schedules |= {"papers": None, "discover": None}
+        if not (config.topics or config.categories):
+            schedules["discover"] = None
+        timezone = config.timezone or project.user.timezone or get_localzone_name() or "UTC"
+        return cls(
+            name, str(project.root), "extractive" if keyless else batch_writer, batch_writer, timezone, schedules
+        )
+
+    def values(self) -> dict[str, Any]:
+        """What the placeholders in `prefect.yaml` stand for."""
+        values: dict[str, Any] = {key: value for key, value in vars(self).items() if key != "schedules"}
+        for key, cron in self.schedules.items():
+            values |= {f"{key}_cron": cron or UNUSED_CRON, f"{key}_active": cron is not None}
+        return values
+
+
+def describe(deployment: Deployment, values: dict[str, Any]) -> dict[str, Any]:
+    """A deployment as `prefect.yaml` words it."""
+    key = deployment.schedule
+    writer = {"writer": values["batch_writer" if key else "writer"]} if deployment.writes else {}
+    entry = {
+        "name": values["name"],
+        "entrypoint": deployment.entrypoint,
+        "description": deployment.description,
+        "tags": ["nightdesk"],
+        "parameters": {"project": values["project"], **writer, **deployment.parameters},
+        "work_pool": {"name": POOL, "work_queue_name": values["name"], "job_variables": {"env": dict(HEARTBEAT)}},
+    }
+    if key:
+        schedule = {"cron": values[f"{key}_cron"], "timezone": values["timezone"], "active": values[f"{key}_active"]}
+        entry["schedules"] = [{"slug": key, **schedule}]
+    return entry
+
+
+class _Placeholders(dict[str, str]):
+    def __missing__(self, key: str) -> str:
+        return f"{{{{ desk.{key} }}}}"
+
+
+_HEADER = """\
+# nightdesk's deployments, for `prefect deploy --all`. `nightdesk up` registers the same ones without this file.
+#
+#   eval "$(nightdesk env)"                   # or, on a server of your own:
+#                                             #   prefect work-pool create nightdesk --type process
+#   prefect --no-prompt deploy --all
+#   prefect worker start --pool nightdesk     # with your keys in its environment or the project's .env
+#
+# The build step fills in each desk.* value from the project's folder and its settings.
+# Set the schedules, the time zone and the writer in nightdesk.yaml.
+
+"""
+
+
+def prefect_yaml() -> str:
+    """The same for every project and every machine, so it can be committed."""
+    document = {
+        "name": "nightdesk",
+        "build": [{"nightdesk.deployments.register.prepare_step": {"id": "desk"}}],
+        "push": [],
+        "pull": [],
+        "deployments": [describe(deployment, _Placeholders()) for deployment in DEPLOYMENTS],
+    }
+    return _HEADER + yaml.safe_dump(document, sort_keys=False, width=120).replace("\n- name:", "\n\n- name:")
