@@ -14,8 +14,10 @@ _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3}){1,3}(\.[0-9]{1,12})?")
 def parse_dollars(text: str) -> Decimal:
     """Read `$5.00`, `5` or `1,000.50`. Raises ValueError, with the cause, rather than guess."""
     written = text.strip()
+    if not written:
+        raise ValueError("has no amount; write one such as $5.00")
     if written.startswith(("-", "$-")):
-        raise ValueError(f"{written!r} is negative; write an amount such as $5.00")
+        raise ValueError(f"{written[:50]!r} is negative; write an amount such as $5.00")
     match = _AMOUNT.fullmatch(written) if len(written) < 50 else None
     if not match:
         raise ValueError(f"{written[:50]!r} is not an amount in US dollars, the only currency read; write it as $5.00")
@@ -28,4 +30,4 @@ def parse_dollars(text: str) -> Decimal:
 
 def dollars(amount: Decimal) -> str:
     """`$0.35`; an amount under a cent keeps four places so that it does not read as free."""
-    return f"${amount:.4f}" if 0 < amount < CENT else f"${amount:.2f}"
+    return f"${max(amount, CENT / 100):.4f}" if 0 < amount < CENT else f"${amount:.2f}"

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
+from nightdesk.secrets import KEY_VARIABLES
 from nightdesk.settings.schema import CodeCaps, Config, Price, Schedules, UserConfig
 
 log = logging.getLogger(__name__)
@@ -22,6 +25,11 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_BYTES = 2**20
 MAX_DEPTH = 8
 _NESTED: dict[str, type[BaseModel]] = {"code_caps": CodeCaps, "schedules": Schedules, "prices": Price}
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+_LAYOUT_TABS = re.compile(r"^[ \t]+|(?<=[:-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
+_JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_JSON_LAST_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*+[}\]])", re.DOTALL)
 
 
 @dataclass
@@ -38,9 +46,26 @@ def from_variables(variables: Mapping[str, str], model: type[BaseModel]) -> Laye
     layer = Layer()
     for key in model.model_fields:
         name = variable_name(key)
-        if value := variables.get(name, "").strip():
-            layer.values[key], layer.origins[key,] = value, name
+        if value := _unquoted(variables.get(name, "").replace("\u00a0", " ").strip()):
+            layer.values[key], layer.origins[key,] = value, name if os.environ.get(name) else f".env, {name}"
+    if model is Config:
+        _warn_of_misspelt(variables)
     return layer
+
+
+def _warn_of_misspelt(variables: Iterable[str]) -> None:
+    """A slip in NIGHTDESK_BUDGET must not quietly leave the default in force."""
+    keys = [*Config.model_fields, *UserConfig.model_fields, "home"]
+    for name in variables:
+        key = name.lower().removeprefix("nightdesk_")
+        if key != name.lower() and name not in map(variable_name, keys):
+            for meant in get_close_matches(key[:100], keys, n=1, cutoff=0.8):
+                log.warning("%s is not a setting, and is ignored. Did you mean %s?", name, variable_name(meant))
+
+
+def _unquoted(text: str) -> str:
+    """Curly quotes are what a word processor made of plain ones."""
+    return re.sub(r"^[“‘](.*)[”’]$", r"\1", text)
 
 
 def variable_name(key: str) -> str:
@@ -53,19 +78,30 @@ def from_yaml(path: Path) -> Layer:
     if not path.is_file():
         return layer
     text = read_text(path, MAX_BYTES).replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
-    text = re.sub(r"(?m)(^[ \t]+|(?<=:)\t+|\t+(?=#|$))", lambda match: match[0].replace("\t", "    "), text)
-    try:
-        _refuse_deep_nesting(text, path)
-        root = yaml.compose(text, yaml.SafeLoader)
-    except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or "a control character"
-        where = f"{path}, line {mark.line + 1}" if mark else path
-        raise InputError(f"{where}: not valid YAML ({problem}). Write each setting as `key: value`.") from None
+    root = _compose(_FENCE.sub("", text), path)
     if root is not None and not _is_null(root):
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f"{path}, line {root.start_mark.line + 1}: write each setting as `key: value`.")
         layer.values = _read_mapping(root, (), path, layer)
     return layer
+
+
+def _compose(text: str, path: Path) -> yaml.Node | None:
+    """YAML forbids tabs, which editors put in all the same. A tab is as wide as makes the lines line up."""
+    for width in (4, 2, 8) if "\t" in text else (4,):
+        spaced = _LAYOUT_TABS.sub(partial(_expand_tabs, width), text)
+        try:
+            _refuse_deep_nesting(spaced, path)
+            root: yaml.Node | None = yaml.compose(spaced, yaml.SafeLoader)
+            return root
+        except yaml.YAMLError as error:
+            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+    where = f"{path}, line {mark.line + 1}" if mark else path
+    raise InputError(f"{where}: not valid YAML ({problem}). Write each setting as `key: value`, indented evenly.")
+
+
+def _expand_tabs(width: int, match: re.Match[str]) -> str:
+    return match[0].expandtabs(width)
 
 
 def _refuse_deep_nesting(text: str, path: Path) -> None:
@@ -106,7 +142,7 @@ def _read_value(node: yaml.Node, trail: tuple[str, ...], path: Path, layer: Laye
         return _read_mapping(node, trail, path, layer)
     if isinstance(node, yaml.SequenceNode):
         return [_read_value(item, trail, path, layer) for item in node.value if not _is_null(item)]
-    return re.sub(r"^[“‘](.*)[”’]$", r"\1", node.value)
+    return _unquoted(node.value)
 
 
 def from_project_json(path: Path) -> Layer:
@@ -116,7 +152,7 @@ def from_project_json(path: Path) -> Layer:
     if not text.strip():
         return layer
     try:
-        document = json.loads(text)
+        document = json.loads(_strict_json(text))
     except (ValueError, RecursionError) as error:
         where = f"{path}, line {error.lineno}" if isinstance(error, json.JSONDecodeError) else path
         raise InputError(f"{where}: not valid JSON ({getattr(error, 'msg', 'too large')}). Mend it there.") from None
@@ -128,15 +164,27 @@ def from_project_json(path: Path) -> Layer:
         key = known.get(snake_case(written).replace("_", ""))
         if key is None:
             log.warning("%s: researcher.%s is not a setting, and is ignored.%s", path, written, _hint(written, known))
-        elif value is not None:
+        elif (value := value.strip() if isinstance(value, str) else value) not in (None, ""):
             line = text[: max(0, text.find(f'"{written}"'))].count("\n") + 1
             layer.values[key], layer.origins[key,] = value, f"{path}, line {line}"
     return layer
 
 
+def _strict_json(text: str) -> str:
+    """Without the comments and trailing commas that editors allow. Lines keep their numbers."""
+    text = _FENCE.sub("", text)
+    for extra in (_JSON_COMMENT, _JSON_LAST_COMMA):
+        text = extra.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return text
+
+
 def validate(model: type[Model], *layers: Layer) -> Model:
-    """Later layers win."""
-    values = {key: value for layer in layers for key, value in layer.values.items()}
+    """Later layers win, key by key also within a group such as `code_caps`."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.values.items():
+            both_groups = isinstance(value, dict) and isinstance(values.get(key), dict)
+            values[key] = values[key] | value if both_groups else value
     origins = {key: origin for layer in layers for key, origin in layer.origins.items()}
     try:
         return model.model_validate(values)
@@ -146,6 +194,8 @@ def validate(model: type[Model], *layers: Layer) -> Model:
     known = next(trail[:size] for size in range(len(trail), 0, -1) if trail[:size] in origins)
     if error["type"] != "extra_forbidden":
         problem = f"`{'.'.join(trail)}`: {error['msg'].removeprefix('Value error, ')}."
+    elif trail[0].upper() in KEY_VARIABLES:
+        problem = f"keys do not belong in a settings file. Set {trail[0].upper()} in the environment or in .env."
     elif model is Config and trail[0] in {*UserConfig.model_fields, "home"}:
         problem = (
             f"a project cannot set `{trail[0]}`. Use {variable_name(trail[0])} or config.yaml under NIGHTDESK_HOME."
