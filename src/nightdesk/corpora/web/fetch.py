@@ -84,8 +84,6 @@ class Fetcher:
             raise FetchError(url, f"no whole answer within {self._limits.seconds:g} s", passing=True) from None
         except (httpx.InvalidURL, ValueError) as error:
             raise FetchError(url, f"not a valid address ({one_line(str(error), 100)})") from None
-        except zlib.error:
-            raise FetchError(url, "its compressed body is corrupt") from None
         except (httpx.HTTPError, OSError) as error:
             cause = one_line(str(error), 100) or type(error).__name__
             raise FetchError(url, f"could not be reached ({cause})", passing=True) from None
@@ -176,7 +174,10 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
     assert isinstance(response.stream, httpx.AsyncByteStream)
     async for chunk in response.stream:
         sent += len(chunk)
-        body += inflater.decompress(chunk, limit + 1 - len(body)) if inflater else chunk
+        try:
+            body += inflater.decompress(chunk, limit + 1 - len(body)) if inflater else chunk
+        except zlib.error:
+            raise FetchError("The reply", "its compressed body is corrupt") from None
         if max(sent, len(body)) > limit:
             raise FetchError("The reply", f"larger than the limit of {limit / 2**20:g} MB")
     if inflater and sent and not inflater.eof:

@@ -1,0 +1,218 @@
+"""A page's main text, with headings, lists, code and tables marked as in Markdown.
+
+trafilatura decides what is main text. The words are then taken from the page itself, because trafilatura's own
+output runs nested code into one line.
+"""
+
+import logging
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import lxml.html
+from lxml import etree
+
+from nightdesk.text import fenced, one_line
+
+Element = Any  # lxml's stubs do not cover lxml.html
+
+_UNSEEN = ("script", "style", "template", "svg", "select", "button", "textarea", "iframe", "head")
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = frozenset(
+    """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer
+    form header hr li main nav ol p section summary table td th tr ul""".split()  # noqa: SIM905
+)
+_PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
+_WORD = re.compile(r"[^\W_]+")
+_SHARE_IN_MAIN_TEXT = 0.6
+_WIDEST_SPAN = 20
+
+logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page ourselves
+
+
+@dataclass(frozen=True)
+class _Block:
+    kind: Literal["heading", "text", "code", "table"]
+    text: str
+
+
+def main_text(html: str) -> tuple[str, str]:
+    """The title and the text. Both are empty for a page that only scripts fill."""
+    import trafilatura
+
+    page = _parse(html)
+    if page is None:
+        return "", ""
+    title = _title(page)
+    _tidy(page)
+    chosen = trafilatura.extract(page, fast=True, include_comments=False) or ""
+    etree.strip_elements(page, *_UNSEEN, with_tail=False)
+    text = "\n\n".join(block.text for block in _among(_Walk(page).blocks, chosen))
+    if len(text) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
+        text = "\n\n".join(filter(None, map(one_line, chosen.split("\n"))))
+    return title, text
+
+
+def rough_text(html: str) -> str:
+    """All text but that of links, many times faster: enough to tell which pages deserve `main_text`."""
+    page = _parse(html)
+    if page is None:
+        return ""
+    etree.strip_elements(page, "script", "style", "nav", "a", with_tail=False)
+    return str(page.text_content())
+
+
+def _parse(html: str) -> Element | None:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
+    return etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
+
+
+def _title(page: Element) -> str:
+    """The main heading, if the title confirms it: a title often carries the site's name too."""
+    shared_as = page.xpath("string(//meta[@property='og:title']/@content)")
+    title = one_line(shared_as or page.findtext(".//title") or "")
+    headings = [one_line(heading.text_content()).rstrip("¶# ") for heading in page.findall(".//h1")[:5]]
+    confirmed = [heading for heading in headings if title.startswith(heading) or 2 * len(heading) > len(title)]
+    return one_line(max((h for h in confirmed if h in title or not title), key=len, default="") or title, 200)
+
+
+def _tidy(page: Element) -> None:
+    """Empties permalinks and hidden text, and gives each formula as its TeX."""
+    for element in list(page.iter("a", "math")) + page.xpath("//body//*[@hidden]"):
+        if element.tag == "math" and (tex := element.get("alttext")):
+            element.clear(keep_tail=True)
+            element.tag, element.text = "span", tex.replace("\\displaystyle", "")
+        elif element.tag == "a" and element.text_content().strip() in _PERMALINKS and element.get("href"):
+            if element.text != "edit" or "action=edit" in element.get("href"):
+                element.clear(keep_tail=True)
+        elif element.get("hidden") in ("", "hidden") and not element.get("id"):  # one with an id may be a tab
+            element.clear(keep_tail=True)
+
+
+class _Walk:
+    """Turns a tree into blocks. The parser bounds its depth."""
+
+    def __init__(self, page: Element) -> None:
+        self.blocks: list[_Block] = []
+        self._pending: list[str] = []
+        self._bullet = ""
+        self._heading = self._shown_heading = ""
+        self._visit(page)
+        self._flush()
+
+    def _visit(self, element: Element) -> None:
+        tag = element.tag
+        if tag in _HEADINGS or _is_definition(element):
+            self._flush()
+            if words := one_line(element.text_content()).removesuffix("[]"):
+                self._heading = f"{'#' * _HEADINGS.get(tag, 6)} {words}"
+                self._add("heading", self._heading)
+        elif tag == "pre":
+            self._flush()
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            if (code := element.text_content()).strip():
+                self._add("code", fenced(code))
+        elif tag == "table" and (rows := _data_rows(element)):
+            self._flush()
+            for caption in element.findall("caption"):
+                self._visit(caption)
+            self._add("table", "\n".join(rows))
+        else:
+            self._visit_children(element)
+
+    def _visit_children(self, element: Element) -> None:
+        outer_heading = self._heading
+        if element.tag in _BLOCKS:
+            self._flush()
+        if element.tag == "li":
+            self._bullet = "- "
+        self._pending.append(element.text or "")
+        for child in element:
+            self._visit(child)
+            self._pending.append(child.tail or "")
+        if element.tag in _BLOCKS:
+            self._flush()
+        if element.tag == "li":
+            self._bullet = ""
+        elif element.tag == "dl":  # what follows a definition is no longer about it
+            self._heading = outer_heading
+
+    def _flush(self) -> None:
+        if text := one_line("".join(self._pending)):
+            self._add("text", self._bullet + text)
+            self._bullet = ""
+        self._pending = []
+
+    def _add(self, kind: Literal["heading", "text", "code", "table"], text: str) -> None:
+        if kind != "heading" and self._heading and self._heading != self._shown_heading:
+            self.blocks.append(_Block("heading", self._heading))
+        self._shown_heading = self._heading
+        self.blocks.append(_Block(kind, text))
+
+
+def _is_definition(element: Element) -> bool:
+    """A term that can be linked to, as API references and glossaries have, heads what follows."""
+    return bool(element.tag == "dt" and element.get("id"))
+
+
+def _data_rows(table: Element) -> list[str]:
+    """A line for each row; none if the table only lays out the page."""
+    if next(table.iterdescendants("table", "pre", "h1", "h2", "h3"), None) is not None:
+        return []
+    rows: list[list[str]] = []
+    from_above: dict[int, tuple[str, int]] = {}  # column: a spanning cell's text, and its last row
+    for number, row in enumerate(table.iter("tr")):
+        cells: list[str] = []
+        for cell in row.iterchildren("td", "th"):
+            while from_above.get(len(cells), ("", -1))[1] >= number:
+                cells.append(from_above[len(cells)][0])
+            for part in cell.iter("br", "p", "li", "div"):
+                part.tail = f" {part.tail or ''}"
+            text = one_line(cell.text_content()).replace("|", "\\|")
+            for repeat in range(_span(cell, "colspan")):
+                from_above[len(cells)] = (one_line(text, 80), number + _span(cell, "rowspan") - 1)
+                cells.append(one_line(text, 80) if repeat else text)
+        if any(cells):
+            rows.append(cells)
+    if len(rows) < 2 or max(map(len, rows)) < 2 or any(len(cell) > 1500 for row in rows for cell in row):
+        return []
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _span(cell: Element, attribute: str) -> int:
+    written = cell.get(attribute, "").strip()[:4]
+    return max(1, min(int(written), _WIDEST_SPAN)) if written.isdecimal() else 1
+
+
+def _among(blocks: list[_Block], chosen: str) -> list[_Block]:
+    """The blocks whose words were chosen, with the code, tables and headings that lie between them."""
+    runs = set(_runs(_WORD.findall(chosen)))
+    lines = {tuple(_WORD.findall(line)) for line in chosen.split("\n")} - {()}
+    kept: list[_Block] = []
+    waiting: list[_Block] = []
+    inside = False
+    for block in blocks:
+        words = _WORD.findall(block.text)
+        own = _runs(words)
+        if own:
+            is_chosen = sum(run in runs for run in own) >= _SHARE_IN_MAIN_TEXT * len(own)
+        else:
+            is_chosen = inside and tuple(words) in lines
+        if is_chosen:
+            kept += [*waiting, block]
+            waiting, inside = [], True
+        elif block.kind == "heading":
+            waiting = [*waiting, block] if inside else [block]
+        elif block.kind != "text":
+            waiting += [block] if inside else []
+        elif own or block.text.startswith("- "):
+            waiting = [held for held in waiting if tuple(_WORD.findall(held.text)) in lines or held.kind == "code"]
+            inside = False
+    return kept
+
+
+def _runs(words: list[str]) -> list[tuple[str, ...]]:
+    """Each three words in a row. In scripts without spaces a "word" is a clause, and stands alone."""
+    clauses = [(word,) for word in words if len(word) > 5 and word[0] > "\u0e00"]
+    return [*zip(words, words[1:], words[2:], strict=False), *clauses]

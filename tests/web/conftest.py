@@ -1,0 +1,1 @@
+from tests.support.web import tavily, web  # noqa: F401
