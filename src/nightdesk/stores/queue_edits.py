@@ -1,9 +1,10 @@
 """Changes to a queue file's bytes. Each adds and removes whole lines, and leaves every other byte as it was."""
 
+import re
 from collections.abc import Sequence
 
 from nightdesk.decoding import Decoded
-from nightdesk.stores.queue_lines import Item, write_item
+from nightdesk.stores.queue_lines import Item, fitted, write_item
 from nightdesk.stores.queue_parser import Line, Queue
 
 
@@ -12,7 +13,7 @@ def edited(
 ) -> bytes:
     """The file without the lines of `remove`, and with `add` at the end of the section `to`, made if it is missing."""
     raws = [line.raw for line in queue.lines]
-    newline = next(filter(None, map(_line_end, raws)), "\n")
+    newline = newline_of(file.text)
     for item in remove:
         raws[item.line - 1] = _left_behind(queue.lines[item.line - 1], file.encoding)
     if not add:
@@ -29,11 +30,15 @@ def edited(
     return file.encode(above + "".join(text + newline for text in new) + "".join(raws[position:]))
 
 
+def newline_of(text: str) -> str:
+    return first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
+
+
 def _left_behind(line: Line, encoding: str) -> str:
     """A comment that starts on an item's line and goes on below must keep its start."""
     if not line.open_comment:
         return ""
-    return line.open_comment.encode(encoding, errors="xmlcharrefreplace").decode(encoding) + _line_end(line.raw)
+    return fitted(line.open_comment, encoding) + _line_end(line.raw)
 
 
 def _line_end(text: str) -> str:

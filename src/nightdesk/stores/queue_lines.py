@@ -1,6 +1,7 @@
 """One line of the queue file: how an item is read and written."""
 
 import re
+import sys
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -25,6 +26,7 @@ _MODE = re.compile(rf"(?:[-\u2010-\u2015\u2212]{_GAP}){{1,2}}([^\s{_QUOTES}]*){_
 _ARROW = re.compile(rf"[{_QUOTES}]{_GAP}(?:→|->){_GAP}")
 _COST = re.compile(r"\(\$([0-9]{1,9}(?:\.[0-9]{1,9})?)\)$")
 _NOTE = re.compile(rf"[{_QUOTES})]{_GAP}(?=<!--)")
+_JOB = re.compile(rf"^{_GAP}(code|paper):(?!:){_GAP}", re.IGNORECASE)
 _LINE_BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 
@@ -48,6 +50,16 @@ class Item:
     @property
     def identity(self) -> tuple[str, str]:
         return self.mode, self.question
+
+    @property
+    def job(self) -> str:
+        """`code` or `paper` if the question starts with that word and a colon, else `web`."""
+        return match[1].lower() if (match := _JOB.match(self.question)) else "web"
+
+    @property
+    def subject(self) -> str:
+        """The question without its job."""
+        return _JOB.sub("", self.question)
 
     def completed(self, report: str, cost: Decimal) -> "Item":
         return replace(self, marker="x", outcome=report, cost=cost)
@@ -98,7 +110,7 @@ def read_item(text: str, line: int, note: str = "") -> Item:
     if len(question) > 1 and question[0] in _QUOTES and question[-1] in _QUOTES:
         question = question[1:-1]
     if ESCAPED in note:
-        question = re.sub(r"&#([0-9]{1,6});", lambda match: chr(int(match[1])), question)
+        question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
         note = note.replace(ESCAPED, "")
     return Item(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
 
@@ -118,6 +130,8 @@ def clean_question(written: str) -> str:
     question = _LINE_BREAKS.sub(" ", written).strip().encode(errors="replace").decode()
     if not visible(question):
         raise NotAnItem("the question is only whitespace")
+    if _JOB.fullmatch(question):
+        raise NotAnItem(f"the question is empty after {question}")
     if len(question) > MAX_QUESTION:
         raise NotAnItem(f"the question is {len(question):,} characters long; shorten it to {MAX_QUESTION}")
     return question
@@ -131,12 +145,14 @@ def short_reason(message: str) -> str:
 
 def write_item(item: Item, encoding: str = "utf-8") -> str:
     question, note = item.question, item.note
-    if _fitted(question, encoding) != question or _would_be_misread(question, encoding):
-        question, note = _fitted(question.replace("&", "&#38;"), "ascii"), f"{note} {ESCAPED}".strip()
+    if not can_hold(encoding, question):
+        question, note = fitted(question.replace("&", "&#38;"), "ascii"), f"{note} {ESCAPED}".strip()
     parts = [f'- [{item.marker}] --{item.mode} "{question}"']
+    if item.outcome:
+        parts += ["→" if encoding.startswith("utf") else "->", item.outcome]
     if item.cost is not None:
-        parts += ["→" if encoding.startswith("utf") else "->", item.outcome, f"({dollars(item.cost)})"]
-    return _fitted(" ".join([*parts, note] if note else parts), encoding)
+        parts.append(f"({dollars(item.cost)})")
+    return fitted(" ".join([*parts, note] if note else parts), encoding)
 
 
 def as_typed(text: str, encoding: str) -> str:
@@ -149,9 +165,10 @@ def as_typed(text: str, encoding: str) -> str:
         return text.encode(encoding).decode("cp1252", errors="replace")
 
 
-def _would_be_misread(question: str, encoding: str) -> bool:
-    return as_typed(question, encoding) != question
+def can_hold(encoding: str, text: str) -> bool:
+    return as_typed(fitted(text, encoding), encoding) == text
 
 
-def _fitted(text: str, encoding: str) -> str:
+def fitted(text: str, encoding: str) -> str:
+    """Characters that the encoding lacks become `&#N;`, which Markdown shows as the character."""
     return text.encode(encoding, errors="xmlcharrefreplace").decode(encoding)
