@@ -1,0 +1,178 @@
+"""Gets the fullest text that can be had: arXiv's HTML, else the PDF, else the landing page, else the abstract."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nightdesk.corpora import pdf
+from nightdesk.corpora.base import Locator
+from nightdesk.corpora.papers import held
+from nightdesk.corpora.papers.document import Block, Document, source_of
+from nightdesk.corpora.papers.from_html import paper_from_html
+from nightdesk.corpora.papers.from_pdf import paper_from_pdf
+from nightdesk.corpora.web.fetch import Fetcher, FetchError
+from nightdesk.decoding import read_bytes
+from nightdesk.errors import InputError, PassingFault, Throttled
+from nightdesk.scholar import ids
+from nightdesk.scholar.arxiv import Arxiv
+from nightdesk.scholar.paper import Paper
+from nightdesk.scholar.service import Refused
+from nightdesk.settings.project import Project
+
+log = logging.getLogger(__name__)
+
+_MAX_ADDRESSES = 5
+_FULL_TEXT = 1_500
+"""Characters. A PDF with fewer is a cover sheet or a scan with a stamp; HTML with fewer is a failed conversion."""
+
+
+def parse(data: bytes, name: object = "The file", url: str = "") -> Document:
+    """A PDF or a web page, told apart by content. It blocks. What cannot be read is an InputError."""
+    return paper_from_pdf(data, name) if pdf.is_pdf(data) else paper_from_html(data, name, url)
+
+
+def describe(data: bytes, name: object = "The file", url: str = "") -> Paper:
+    """What a PDF or a web page says of itself: title, authors, institutions, year, ids, abstract and PDF address."""
+    return parse(data, name, url).paper
+
+
+def describe_file(path: Path) -> Paper:
+    return _read_file(path).paper
+
+
+async def read_paper(project: Project, paper: Paper, file: str | None = None, *, fresh: bool = False) -> Document:
+    """The paper's text, which is kept. It has no blocks if not even an abstract is known.
+
+    A service that is down or throttling raises PassingFault, rather than leave a summary of the abstract for good.
+    """
+    before = await asyncio.to_thread(held.kept, project.root, source_of(paper, file or ""))
+    current = before and before.is_full and paper.version in (None, before.paper.version)
+    if before and current and not fresh and not (file and (project.root / file).exists()):
+        document = before.model_copy(update={"paper": paper.filled_from(before.paper)})
+    else:
+        document = await _Search(project, paper).fullest(file)
+    if document.blocks:
+        await asyncio.to_thread(held.keep, project, document)
+    return document
+
+
+async def paper_text(project: Project, locator: Locator, *, online: bool = False) -> str | None:
+    """The text that a citation rests on: "" if its source is gone, and None if we could not look.
+
+    A local file is read as it now stands. Anything else comes from the kept copy or, `online`, from its address.
+    """
+    origin = locator.url or ""
+    is_remote = origin.startswith(("http://", "https://"))
+    try:
+        if origin and not is_remote and (project.root / origin).is_file():
+            return (await asyncio.to_thread(_read_file, project.root / origin)).text
+        if online and is_remote:
+            return await _Search(project, Paper()).text_at(origin)
+    except (InputError, PassingFault, Refused, FetchError) as error:
+        log.warning("%s could not be read again: %s", locator.source, error)
+        return None
+    document = await asyncio.to_thread(held.kept, project.root, locator.source)
+    return document.text if document else None
+
+
+def _read_file(path: Path) -> Document:
+    return parse(read_bytes(path, pdf.MAX_BYTES, "Split it or compress it."), path.name)
+
+
+class _Search:
+    def __init__(self, project: Project, paper: Paper) -> None:
+        self.project, self.paper = project, paper
+        self.arxiv, self.fetcher = Arxiv(project), Fetcher(project.user)
+        self.problems: list[str] = []
+
+    async def fullest(self, file: str | None) -> Document:
+        best = None
+        async for document in self._candidates(file):
+            if document.is_full and len(document.text) >= _FULL_TEXT:
+                best = document
+                break
+            if document.is_full and not self.paper.abstract:
+                best = document
+            elif document.is_full:
+                self.problems.append(f"{document.origin} holds almost no text.")
+            elif document.paper.abstract or (document.blocks and not self.paper.abstract):
+                best = best or document
+        best = best or Document(coverage="abstract", origin=self.paper.url or "")
+        paper = self.paper.filled_from(best.paper)
+        paper = paper.model_copy(update={"urls": self.paper.urls})
+        if not best.is_full and paper.abstract:
+            blocks = [Block(text=paper.abstract, headings=("Abstract",))]
+            best = best.model_copy(update={"blocks": blocks, "coverage": "abstract"})
+        return Document(
+            paper=paper,
+            source=source_of(self.paper, file or ""),
+            blocks=best.blocks,
+            coverage=best.coverage,
+            origin=best.origin,
+            read_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            problems=self.problems + best.problems,
+        )
+
+    async def _candidates(self, file: str | None) -> AsyncIterator[Document]:
+        """Whatever can be read, the most promising first."""
+        paper, addresses = self.paper, []
+        if file and (local := await self._attempt(asyncio.to_thread(_read_file, self.project.root / file))):
+            addresses += filter(None, [local.paper.pdf_url])
+            yield local.model_copy(update={"origin": file})
+        if paper.arxiv_id:
+            for form in ("html", "pdf"):
+                if document := await self._attempt(asyncio.to_thread(self._from_arxiv, form, paper)):
+                    yield document
+            return
+        addresses += filter(None, [paper.pdf_url, *paper.urls, paper.url])
+        tried: set[str] = set()
+        while addresses and len(tried) < _MAX_ADDRESSES:
+            if (address := addresses.pop(0)) not in tried:
+                tried.add(address)
+                if document := await self._attempt(self._from_web(address)):
+                    addresses[:0] = filter(None, [document.paper.pdf_url])
+                    yield document
+
+    async def _attempt(self, reading: Awaitable[Document | None]) -> Document | None:
+        try:
+            return await reading
+        except (InputError, Refused, FetchError) as error:
+            if isinstance(error, FetchError) and error.status == 429:
+                raise Throttled(str(error)) from None
+            if isinstance(error, FetchError) and error.passing and not self.paper.abstract:
+                raise PassingFault(str(error)) from None
+            self.problems.append(str(error))
+            return None
+
+    def _from_arxiv(self, form: str, paper: Paper) -> Document | None:
+        arxiv_id, is_html = paper.arxiv_id or "", form == "html"
+        data = (self.arxiv.html if is_html else self.arxiv.pdf)(arxiv_id, paper.version)
+        if data is None:
+            self.problems += [] if is_html else ["arXiv has no full text of it."]
+            return None
+        document = paper_from_html(data, "arXiv's HTML") if is_html else paper_from_pdf(data, "arXiv's PDF")
+        origin = self.arxiv.address("html" if is_html else "pdf", arxiv_id, paper.version)
+        return document.model_copy(update={"origin": origin}) if document.is_full else None
+
+    async def _from_web(self, address: str) -> Document:
+        fetched = await self.fetcher.fetch(address)
+        document = await asyncio.to_thread(parse, fetched.body, address, fetched.url)
+        return document.model_copy(update={"origin": address})
+
+    async def text_at(self, origin: str) -> str | None:
+        if origin.startswith("https://arxiv.org/") and (arxiv_id := ids.arxiv_id(origin)):
+            if "/abs/" in origin:
+                found = await asyncio.to_thread(self.arxiv.by_id, Paper(arxiv_id=arxiv_id))
+                return found.abstract if found else ""
+            paper = Paper(arxiv_id=arxiv_id, version=ids.arxiv_version(origin))
+            document = await asyncio.to_thread(self._from_arxiv, "html" if "/html/" in origin else "pdf", paper)
+            return document.text if document else ""
+        try:
+            document = await self._from_web(origin)
+        except FetchError as error:
+            if error.gone:
+                return ""
+            raise
+        return f"{document.text}\n\n{document.paper.abstract}" if document.blocks or document.paper.abstract else None
