@@ -10,7 +10,7 @@ from nightdesk.errors import SetupError
 from nightdesk.stores.queue_archive import archive_completed, archive_path
 from nightdesk.stores.queue_file import add_item, read_queue, record_result, retry_failed
 from nightdesk.stores.queue_lines import Item, clean_question, short_reason, visible
-from tests.queue.files import queue_text, questions, save, waiting
+from tests.queue.files import questions, queue_text, save, waiting
 
 COST = Decimal("0.04")
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]

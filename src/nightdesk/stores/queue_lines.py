@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from nightdesk.money import dollars
 from nightdesk.secrets import scrub
-from nightdesk.text import inline, one_line
+from nightdesk.text import inline, one_line, printable
 
 MODES = ("quick", "standard", "deep")
 MAX_QUESTION = 500
@@ -139,7 +139,7 @@ def clean_question(written: str) -> str:
 
 def short_reason(message: str) -> str:
     """A failure's last line, without keys, as text that cannot be taken for Markdown or for the line's structure."""
-    last_line = (scrub(message).strip().splitlines() or ["failed"])[-1]
+    last_line = (printable(scrub(message)).strip().splitlines() or ["failed"])[-1]
     return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)), MAX_REASON)
 
 
