@@ -8,7 +8,7 @@ from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
 
 from nightdesk.corpora.web.search import Hit, search_service
 from nightdesk.corpora.web.variety import page_key, site_of, spread
-from nightdesk.errors import Deferred, PassingFault, SetupError, Throttled
+from nightdesk.errors import Deferred, PassingFault, SetupError, Throttled, Unreachable
 from nightdesk.settings.project import load_project
 from tests.support.loopback import Response
 from tests.support.shared_data import DATA, needs_data
@@ -58,10 +58,10 @@ def test_a_tavily_error_that_echoes_the_key_is_told_without_it(root, tavily, sta
     assert getattr(caught.value, "retry_after", 0) == (7 if status == 429 else 0)
 
 
-def test_a_service_that_is_not_running_is_a_setup_error(root, monkeypatch):
+def test_a_service_that_is_not_running_is_unreachable(root, monkeypatch):
     with Web() as stopped:
         monkeypatch.setenv("NIGHTDESK_SEARXNG_URL", stopped.url.replace("//", "//me:hunter2@"))
-    with pytest.raises(SetupError, match="cannot be reached") as caught:
+    with pytest.raises(Unreachable, match="cannot be reached") as caught:
         search(root)
     assert "hunter2" not in str(caught.value)
 
@@ -97,7 +97,7 @@ def test_with_no_service_set_the_keyless_engine_answers(root, monkeypatch):
     [
         (RatelimitException(), Throttled),
         (TimeoutException(), PassingFault),
-        (DDGSException("ConnectError"), SetupError),
+        (DDGSException("ConnectError"), Unreachable),
     ],
 )
 def test_a_keyless_fault_names_the_other_ways(root, monkeypatch, raised, error):

@@ -38,13 +38,17 @@ _HEADING_WEIGHT = 0.5
 _PHRASE_WEIGHT = 0.3
 
 
+def fold(text: str) -> str:
+    """Without letter case, accents or ligatures."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).casefold()
+
+
 def terms(text: str) -> list[str]:
     """The stemmed words that carry meaning. Scripts without spaces give pairs of characters."""
-    text = text.casefold()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
-    for unspaced, word in _WORD.findall(text):
+    for unspaced, word in _WORD.findall(fold(text)):
         if unspaced:
             found += [first + second for first, second in pairwise(unspaced)] or [unspaced]
         elif word not in STOP_WORDS:
@@ -60,11 +64,19 @@ def _stem(word: str) -> str:
 class Index:
     """BM25 over passages, for several queries. A title or section that matches counts extra, as do words in order."""
 
-    def __init__(self, passages: Iterable[Passage]) -> None:
-        self.passages = list(passages)
-        self._headings = [terms(f"{p.locator.title or ''}\n{p.locator.section or ''}") for p in self.passages]
-        self._words = [head + terms(p.text) for head, p in zip(self._headings, self.passages, strict=True)]
-        self._counts = [Counter(words) for words in self._words]
+    def __init__(self, passages: Iterable[Passage] = ()) -> None:
+        self.passages: list[Passage] = []
+        self._headings: list[list[str]] = []
+        self._words: list[list[str]] = []
+        self._counts: list[Counter[str]] = []
+        self.add(passages)
+
+    def add(self, passages: Iterable[Passage]) -> None:
+        for passage in passages:
+            self.passages.append(passage)
+            self._headings.append(terms(f"{passage.locator.title or ''}\n{passage.locator.section or ''}"))
+            self._words.append(self._headings[-1] + terms(passage.text))
+            self._counts.append(Counter(self._words[-1]))
         self._mean_length = sum(map(len, self._words)) / max(len(self._words), 1)
 
     def weights(self, query: str) -> dict[str, float]:

@@ -50,7 +50,7 @@ def extract(body: bytes, media_type: str = "", charset: str | None = None, name:
     """Blocks. Raises InputError for what holds no text. `name` is a URL or a path."""
     if is_pdf_file(body):
         pages = [without_keys(page) for page in read_pdf(body, name)]
-        opening = pages[0].strip().partition("\n\n")[0]
+        opening = pages[0].strip().replace(":\n\n", ": ", 1).partition("\n\n")[0]
         return Extracted(title=one_line(opening) if len(opening) < 200 else "", pages=pages, paged=True)
     if media_type.startswith(("image/", "audio/", "video/", "font/")):
         raise InputError(f"{name} is {one_line(media_type, 50)}. Only HTML, PDF, Markdown and text are read.")

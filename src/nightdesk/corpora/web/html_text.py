@@ -6,6 +6,7 @@ output runs nested code into one line.
 
 import logging
 import re
+import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,6 +29,7 @@ _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_SPAN = 20
 
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page ourselves
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloader, which we do not use
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _HEADING = re.compile(r"#{1,6} +\S")
 _UNDERLINE = re.compile(r"([=~^*-])\1{2,}")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}(?=\w)")
 _SIGNATURE = re.compile(r"([\w.]{2,80})\(.*\)")
+_REFERENCE = re.compile(r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–")
 _BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|external links)", re.IGNORECASE)
 
 
@@ -50,7 +51,8 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
                 texts = [text]
                 if document.verbatim and source.kind == "file":
                     place |= {"start": first.start, "end": last.end}
-            found += [Passage(locator=source.model_copy(update=place), text=text) for text in texts]
+            locator = source.model_copy(update=place)
+            found += [Passage(locator=locator, text=text) for text in texts if len(_REFERENCE.findall(text)) < 3]
     return found
 
 

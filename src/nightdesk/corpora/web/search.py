@@ -10,7 +10,7 @@ import httpx
 from pydantic import BaseModel
 
 from nightdesk.corpora.web.fetch import FetchError, read_body, tls_context, user_agent
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled
+from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled, Unreachable
 from nightdesk.money import ZERO
 from nightdesk.secrets import scrub, without_keys
 from nightdesk.settings.project import Project
@@ -31,7 +31,7 @@ class Hit(BaseModel, frozen=True):
 
 
 class SearchService(Protocol):
-    """Raises SetupError if there is no such service, Throttled, or PassingFault. It never retries."""
+    """It never retries: it raises SetupError if it is set up wrongly, else some PassingFault."""
 
     name: str
     price: Decimal
@@ -117,7 +117,7 @@ class Keyless:
         except DDGSException as error:
             if "no results" in str(error).lower():
                 return []
-            raise SetupError(f"No search service can be reached. Check the network. {_OTHER_WAYS}") from None
+            raise Unreachable(f"No search service can be reached. Check the network. {_OTHER_WAYS}") from None
 
 
 async def _ask(name: str, method: str, url: str, headers: dict[str, str], **request: Any) -> tuple[int, dict[str, Any]]:
@@ -130,7 +130,7 @@ async def _ask(name: str, method: str, url: str, headers: dict[str, str], **requ
         ):
             body = await read_body(response, _MAX_REPLY_BYTES)
     except (httpx.ConnectError, httpx.InvalidURL) as error:
-        raise SetupError(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
+        raise Unreachable(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
     except (httpx.HTTPError, TimeoutError, FetchError) as error:
         raise NoAnswer(f"{name} gave no whole answer ({str(error) or 'timed out'}).") from None
     status, wait = response.status_code, response.headers.get("retry-after", "")

@@ -72,8 +72,9 @@ def varied(ranked: Iterable[Passage], limit: int) -> list[Passage]:
     for passage in ranked:
         discounted.append((passage.score * 0.9 ** taken[passage.locator.source], passage))
         taken[passage.locator.source] += 1
-    novelty, chosen = Novelty(), []
-    for _, passage in sorted(discounted, key=lambda pair: -pair[0]):
+    novelty = Novelty()
+    chosen: list[Passage] = []
+    for _, passage in sorted(discounted, key=lambda pair: (-pair[0], pair[1].locator.source)):
         if len(chosen) == limit:
             break
         if novelty.admit(passage.text):

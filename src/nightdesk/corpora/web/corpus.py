@@ -1,0 +1,251 @@
+"""The two corpora of web research: the open web, and only the sources that the user names."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from nightdesk.corpora.base import Locator, Passage, Reading, Tool
+from nightdesk.corpora.ranking import terms
+from nightdesk.corpora.web.fetch import Fetcher
+from nightdesk.corpora.web.local import Skim, list_documents, read_document
+from nightdesk.corpora.web.pages import Page, Pages
+from nightdesk.corpora.web.search import Hit, NoAnswer, search_service
+from nightdesk.corpora.web.shelf import Shelf
+from nightdesk.corpora.web.variety import page_key, site_of, spread
+from nightdesk.errors import InputError, NightdeskError, PassingFault
+from nightdesk.settings.project import Project
+from nightdesk.stores.purse import NotBilled, Purse
+from nightdesk.text import count, digest, one_line
+
+log = logging.getLogger(__name__)
+
+MAX_URLS = 100
+_SEARCH_PREFIX = "web-search:"
+_URL = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
+_FEW_FILES = 12
+_UNREAD_SHOWN = 6
+
+
+class Query(BaseModel):
+    query: str = Field(description="A few keywords.")
+
+
+class Read(BaseModel):
+    source: str = Field(description="A URL or path, exactly as a passage or a list of results gave it.")
+    looking_for: str = Field(description="A few keywords, or a section's exact name, or a PDF's page number.")
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+class _Shelved:
+    """What both corpora do with the sources once they are on the shelf."""
+
+    def __init__(self, project: Project, purse: Purse, sources: int, passages: int, room: int) -> None:
+        self._project, self._purse, self._sources, self._passages = project, purse, sources, passages
+        self._shelf = Shelf()
+        self._pages = Pages(Fetcher(project.user), purse.journal, self._shelf, room)
+        self._opening, self._is_open = asyncio.Lock(), False
+
+    async def full_text(self, locator: Locator) -> str:
+        await self._open()
+        document = self._shelf.documents.get(locator.source)
+        return document.text if document else ""
+
+    async def _open(self) -> None:
+        async with self._opening:
+            if not self._is_open:
+                await asyncio.to_thread(self._restore)
+                self._is_open = True
+
+    def _restore(self) -> None:
+        self._pages.restore()
+
+    async def _best(self, query: str, among: Sequence[str] | None = None) -> list[Passage]:
+        return await asyncio.to_thread(self._shelf.best, query, self._passages, sources=self._sources, among=among)
+
+    async def _within(self, source: str, looking_for: str) -> Reading:
+        passages = self._shelf.section(source, looking_for, self._passages) or await self._best(looking_for, [source])
+        return Reading(passages=passages, note="" if passages else "Nothing in that source matches. Try other words.")
+
+    def _problems(self, pages: Iterable[Page | None]) -> list[str]:
+        """Raises if nothing at all could be read and that may pass, as an outage is not a lack of evidence."""
+        failed = [page for page in pages if page and page.problem]
+        if not self._shelf.documents and (passing := [page for page in failed if page.passing]):
+            self._pages.forget_passing_faults()
+            raise PassingFault(f"No page could be read. {passing[0].problem}.")
+        return [page.problem for page in failed]
+
+
+class SourceCorpus(_Shelved):
+    """Files, folders and URLs. No search service is asked."""
+
+    def __init__(self, project: Project, purse: Purse, given: Sequence[str], *, sources: int, passages: int) -> None:
+        super().__init__(project, purse, sources, passages, room=MAX_URLS)
+        self._given, self._urls = given, [source for source in given if is_url(source)]
+        self._skimming = asyncio.Lock()
+
+    async def survey(self, question: str) -> Reading:
+        reading = await self.search(question)
+        size = count(len(self._files) + len(self._urls), "document")
+        note = f"The sources are {size}, from: {one_line(', '.join(self._given), 600)}. Nothing else can be searched."
+        return reading.model_copy(update={"note": note})
+
+    async def search(self, query: str) -> Reading:
+        await self._open()
+        await asyncio.gather(*map(self._pages.read, self._urls))
+        async with self._skimming:
+            problems = await asyncio.to_thread(self._shelve_files, query)
+        problems += self._problems(map(self._pages.tried, self._urls))
+        if problems and not self._shelf.documents and len(self._files) <= _FEW_FILES:
+            raise InputError(f"No source could be read. {problems[0]}")
+        passages = await self._best(query)
+        return Reading(
+            passages=passages, note="" if passages else "Nothing matches. Try other words.", problems=problems
+        )
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool("search", "Find passages in all the sources, by keywords.", Query, lambda a: self.search(a.query)),
+            Tool("read", "Read more of one source.", Read, self._read),
+        ]
+
+    async def full_text(self, locator: Locator) -> str:
+        if path := self._files.get(locator.source):
+            await asyncio.to_thread(self._shelve, [path])
+        return await super().full_text(locator)
+
+    async def _read(self, asked: Read) -> Reading:
+        await self._open()
+        source = asked.source.strip()
+        if path := self._files.get(source):
+            await asyncio.to_thread(self._shelve, [path])
+        if source not in self._shelf.documents:
+            raise InputError("That is not one of the sources. Give a path or URL exactly as a passage shows it.")
+        return await self._within(source, asked.looking_for)
+
+    @cached_property
+    def _files(self) -> dict[str, Path]:
+        paths = list_documents(self._project, [source for source in self._given if not is_url(source)])
+        return {self._project.relative(path): path for path in paths}
+
+    @cached_property
+    def _skim(self) -> Skim:
+        return Skim(self._project, list(self._files.values()))
+
+    def _shelve_files(self, query: str) -> list[str]:
+        if len(self._files) <= _FEW_FILES:
+            return self._shelve(self._files.values())
+        return self._skim.problems + self._shelve(self._skim.promising(query, max(self._sources, 8)))
+
+    def _shelve(self, paths: Iterable[Path]) -> list[str]:
+        problems = []
+        for path in paths:
+            try:
+                if (source := self._project.relative(path)) not in self._shelf.documents:
+                    self._shelf.add(source, read_document(self._project, path))
+            except InputError as error:
+                log.warning("Skipped: %s", error)
+                problems.append(str(error))
+        return problems
+
+
+class WebCorpus(_Shelved):
+    """Makes at most `searches` searches, and shares the room for `sources` pages between them."""
+
+    def __init__(self, project: Project, purse: Purse, *, sources: int, passages: int, searches: int) -> None:
+        super().__init__(project, purse, sources, passages, room=sources)
+        self._service, self._searches = search_service(project), searches
+        self._asked: dict[str, asyncio.Lock] = {}
+        self._offered: dict[str, str] = {}
+        """By page key: the only addresses that a gatherer may have fetched."""
+
+    async def survey(self, question: str) -> Reading:
+        await self._open()
+        named = [url.rstrip(".,;:!?)") for url in _URL.findall(question)]
+        problems = [
+            page.problem for page in await asyncio.gather(*map(self._pages.read, named)) if page and page.problem
+        ]
+        reading = await self._search(question, self._sources if self._searches == 1 else round(self._sources * 0.3))
+        return reading.model_copy(update={"problems": problems + reading.problems})
+
+    async def search(self, query: str) -> Reading:
+        await self._open()
+        later = max(self._searches - len(self._asked), 1)
+        return await self._search(query, max(round(self._pages.room / later), 1))
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool("search", "Find more passages in the pages read so far, by keywords.", Query, self._search_shelf),
+            Tool("read", "Read more of a page, or a search result that is listed as unread.", Read, self._read),
+        ]
+
+    def _restore(self) -> None:
+        super()._restore()
+        for key, hits in self._purse.journal.entries(_SEARCH_PREFIX, list[Hit]).items():
+            self._asked[key] = asyncio.Lock()
+            self._offered |= {page_key(hit.url): hit.url for hit in hits}
+
+    async def _search(self, query: str, wanted: int) -> Reading:
+        hits = spread(await self._hits(query), lambda hit: site_of(hit.url), 1)
+        untried = iter([hit.url for hit in hits if not self._pages.tried(hit.url)][: 2 * wanted + 4])
+
+        async def read_one() -> None:
+            for url in untried:
+                if (page := await self._pages.read(url, query)) and page.document:
+                    return
+
+        await asyncio.gather(*(read_one() for _ in range(wanted)))
+        problems = self._problems(self._pages.tried(hit.url) for hit in hits)
+        unread = [f"- {hit.url} ({hit.title})" for hit in hits if not self._pages.tried(hit.url)][:_UNREAD_SHOWN]
+        note = "\n".join(["Unread search results:", *unread]) if unread and self._pages.room > 0 else ""
+        return Reading(passages=await self._best(query), note=note, problems=problems)
+
+    async def _hits(self, query: str) -> list[Hit]:
+        """None once the searches are used up, or there is no room for what another would find."""
+        key = _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
+        if key not in self._asked and (len(self._asked) >= self._searches or self._pages.room <= 0):
+            return []
+        async with self._asked.setdefault(key, asyncio.Lock()):
+            if price := self._service.price:
+                hits = await self._purse.pay(key, list[Hit], self._service.name, price, lambda: self._buy(query))
+            else:
+                hits = await self._purse.journal.remember(key, list[Hit], lambda: self._service.search(query))
+        self._offered |= {page_key(hit.url): hit.url for hit in hits}
+        return hits
+
+    async def _buy(self, query: str) -> tuple[list[Hit], Decimal]:
+        try:
+            return await self._service.search(query), self._service.price
+        except NoAnswer:
+            raise
+        except NightdeskError as refusal:
+            raise NotBilled(refusal) from None
+
+    async def _search_shelf(self, asked: Query) -> Reading:
+        await self._open()
+        passages = await self._best(asked.query)
+        return Reading(passages=passages, note="" if passages else "Nothing in the pages read so far matches.")
+
+    async def _read(self, asked: Read) -> Reading:
+        await self._open()
+        if url := self._offered.get(page_key(asked.source)):
+            await self._pages.read(url)
+        page = self._pages.tried(asked.source)
+        if page and page.document:
+            return await self._within(page.url, asked.looking_for)
+        if page:
+            return Reading(
+                note=page.problem or "That page adds nothing to the others.",
+                problems=[page.problem][: bool(page.problem)],
+            )
+        if url:
+            raise InputError(f"This run may read {count(self._sources, 'page')}, and has. Use those.")
+        raise InputError("Only a page that a search listed can be read. Give its URL exactly as it was listed.")

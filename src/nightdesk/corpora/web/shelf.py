@@ -1,0 +1,53 @@
+"""The sources that a run has read, cut into passages and ready to rank."""
+
+import threading
+from collections.abc import Collection
+
+from nightdesk.corpora.base import Locator, Passage
+from nightdesk.corpora.ranking import Index
+from nightdesk.corpora.web.extract import Extracted
+from nightdesk.corpora.web.passages import split_passages
+from nightdesk.corpora.web.variety import varied
+from nightdesk.text import digest
+
+_WORTH_PASSING_ON = 0.3
+"""The share of the best passage's score below which a passage costs more to read than it gives."""
+
+
+class Shelf:
+    """Its methods block, and may be called from several threads."""
+
+    def __init__(self) -> None:
+        self.documents: dict[str, Extracted] = {}
+        self._index, self._lock = Index(), threading.Lock()
+
+    def add(self, source: str, document: Extracted, fetched_at: str | None = None) -> None:
+        """A source with a time of fetching is a page; any other is a file."""
+        locator = Locator(
+            kind="web" if fetched_at else "file",
+            source=source,
+            content_hash=digest(document.text),
+            title=document.title or None,
+            fetched_at=fetched_at,
+        )
+        with self._lock:
+            if source not in self.documents:
+                self.documents[source] = document
+                self._index.add(split_passages(document, locator))
+
+    def best(self, query: str, limit: int, *, sources: int, among: Collection[str] | None = None) -> list[Passage]:
+        """The passages that rank, without near-duplicates, from at most that many sources."""
+        with self._lock:
+            ranked = [
+                passage for passage in self._index.rank(query) if among is None or passage.locator.source in among
+            ]
+        leading = list(dict.fromkeys(passage.locator.source for passage in ranked))[:sources]
+        strong = [passage for passage in ranked if passage.score >= _WORTH_PASSING_ON * ranked[0].score]
+        return varied((passage for passage in strong[: 20 * limit] if passage.locator.source in leading), limit)
+
+    def section(self, source: str, name: str, limit: int) -> list[Passage]:
+        """The passages under a heading, or on a page given by its number, in order."""
+        wanted = name.strip(" §#").casefold().removeprefix("p. ")
+        with self._lock:
+            own = [passage for passage in self._index.passages if passage.locator.source == source]
+        return [p for p in own if wanted in ((p.locator.section or "").casefold(), str(p.locator.page))][:limit]
