@@ -4,16 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
-from tzlocal import get_localzone_name
-
-from nightdesk.settings.project import Project
-from nightdesk.settings.schema import WriterChoice, WriterName
 
 POOL = "nightdesk"
 """One work pool serves every project. Each has a work queue of its own in it."""
 HEARTBEAT = {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30"}
-UNUSED_CRON = "0 6 * * 0"
-"""A schedule that is off is still registered, inactive, so that turning it off replaces one that was on."""
 
 
 @dataclass(frozen=True)
@@ -45,45 +39,8 @@ DEPLOYMENTS = (
 )
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a project's settings make of the deployments."""
-
-    name: str
-    """Of the work queue, and of each deployment: `research-code/NAME`."""
-    project: str
-    writer: WriterName
-    batch_writer: WriterName
-    timezone: str
-    schedules: dict[str, str | None]
-
-    @classmethod
-    def of(cls, project: Project, name: str, choice: WriterChoice | None = None) -> "Plan":
-        """With `auto` and no key, batches record claude: they then fail loudly rather than use up their items."""
-        config = project.config
-        choice = config.writer if choice in (None, "auto") else choice
-        batch_writer: WriterName = "extractive" if choice == "extractive" else "claude"
-        keyless = choice == "auto" and "ANTHROPIC_API_KEY" not in project.keys
-        schedules = config.schedules.model_dump()
-        if not config.enabled:
-            schedules |= {"papers": None, "discover": None}
-        if not (config.topics or config.categories):
-            schedules["discover"] = None
-        timezone = config.timezone or project.user.timezone or get_localzone_name() or "UTC"
-        return cls(
-            name, str(project.root), "extractive" if keyless else batch_writer, batch_writer, timezone, schedules
-        )
-
-    def values(self) -> dict[str, Any]:
-        """What the placeholders in `prefect.yaml` stand for."""
-        values: dict[str, Any] = {key: value for key, value in vars(self).items() if key != "schedules"}
-        for key, cron in self.schedules.items():
-            values |= {f"{key}_cron": cron or UNUSED_CRON, f"{key}_active": cron is not None}
-        return values
-
-
 def describe(deployment: Deployment, values: dict[str, Any]) -> dict[str, Any]:
-    """A deployment as `prefect.yaml` words it."""
+    """A deployment as `prefect.yaml` words it. `values` are a plan's, and the project's `name`."""
     key = deployment.schedule
     writer = {"writer": values["batch_writer" if key else "writer"]} if deployment.writes else {}
     entry = {

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from nightdesk.errors import SetupError
 from nightdesk.server.api import Api, configured_api
+from nightdesk.server.catalog import HEARTBEAT
 from nightdesk.server.local import NO_TELEMETRY, LocalServer
 
-HEARTBEAT_SECONDS = 30
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL"}
 
 
@@ -43,8 +43,7 @@ def reach_api(home: Path) -> Api:
 
 def variables(api: Api) -> dict[str, str]:
     """What a process needs in its environment to run flows against `api`."""
-    defaults = NO_TELEMETRY | {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(HEARTBEAT_SECONDS)}
-    chosen = {name: os.environ.get(name) or value for name, value in defaults.items()} | api.settings
+    chosen = {name: os.environ.get(name) or value for name, value in NO_TELEMETRY.items()} | api.settings | HEARTBEAT
     if api.origin is None and any(name.lower() in ("http_proxy", "all_proxy") for name in os.environ):
         unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
         chosen["no_proxy"] = ",".join(dict.fromkeys(filter(None, [*unproxied, "127.0.0.1"])))

@@ -1,6 +1,7 @@
 """A background process of ours, which outlives the command that starts it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -38,8 +39,8 @@ class Daemon:
         return None
 
     def start(self, environment: Mapping[str, str]) -> None:
-        if self.log_path.exists() and self.log_path.stat().st_size > MAX_LOG_BYTES:
-            self.log_path.replace(self.folder / "log.old.txt")
+        self.trim_log()
+        (self.folder / "stopped").unlink(missing_ok=True)
         with self.log_path.open("ab") as log:
             child = subprocess.Popen(
                 [sys.executable, "-P", "-m", self.module, str(self.folder)],
@@ -58,8 +59,19 @@ class Daemon:
     def stop(self, patience: float = 20) -> bool:
         """Says whether it was running."""
         if process := self.process():
+            (self.folder / "stopped").touch()
             end(process, patience)
         return process is not None
+
+    def was_stopped(self) -> bool:
+        """Whether it ended because it was asked to."""
+        return (self.folder / "stopped").exists()
+
+    def trim_log(self) -> None:
+        """Safe while it runs, because it only appends."""
+        if self.log_path.exists() and self.log_path.stat().st_size > MAX_LOG_BYTES:
+            shutil.copy(self.log_path, self.folder / "log.old.txt")
+            os.truncate(self.log_path, 0)
 
     def last_words(self) -> str:
         """The last line of its log, and where the rest is."""

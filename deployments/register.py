@@ -1,0 +1,63 @@
+"""Registers a project's deployments, and all that they need, with the Prefect server."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import get_client
+from prefect.client.orchestration import PrefectClient
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.utilities.callables import parameter_schema
+
+from nightdesk.deployments.entrypoints import load
+from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
+from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
+from nightdesk.server.plan import Plan
+from nightdesk.settings.project import Project, find_root, load_project
+
+
+async def register(project: Project, plan: Plan) -> tuple[str, list[str]]:
+    """Returns the project's name on the server, and its deployments' full names."""
+    async with get_client() as client:
+        name = await _prepare(client, project)
+        return name, [await _register(client, deployment, plan.values(name)) for deployment in DEPLOYMENTS]
+
+
+async def prepare_step() -> dict[str, Any]:
+    """The build step of `prefect.yaml`. It does what `up` does beforehand, and fills in the placeholders."""
+    here = Path.cwd()
+    project = load_project(here if (here / "nightdesk.yaml").exists() else find_root(here))
+    plan = Plan.of(project)
+    async with get_client() as client:
+        return plan.values(await _prepare(client, project))
+
+
+async def _prepare(client: PrefectClient, project: Project) -> str:
+    await ensure_pool(client)
+    await ensure_crash_rule(client, [load(deployment).name for deployment in DEPLOYMENTS])
+    return await claim_name(client, project.root)
+
+
+async def _register(client: PrefectClient, deployment: Deployment, values: dict[str, Any]) -> str:
+    flow, entry = load(deployment), describe(deployment, values)
+    pool = entry.pop("work_pool")
+    schedules = [
+        DeploymentScheduleCreate(
+            slug=each["slug"],
+            active=each["active"],
+            schedule=CronSchedule(cron=each["cron"], timezone=each["timezone"]),
+        )
+        for each in entry.pop("schedules", [])
+    ]
+    await client.create_deployment(
+        flow_id=await client.create_flow(flow),
+        **entry,
+        schedules=schedules,
+        work_pool_name=pool["name"],
+        work_queue_name=pool["work_queue_name"],
+        job_variables=pool["job_variables"],
+        parameter_openapi_schema=parameter_schema(flow).model_dump_for_openapi(),
+        enforce_parameter_schema=True,
+        pull_steps=[],
+    )
+    return f"{flow.name}/{entry['name']}"

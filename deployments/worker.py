@@ -1,0 +1,85 @@
+"""The process behind `nightdesk up`: a Prefect worker that outlasts its server's outages, and the file watch."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+from prefect import get_client
+from prefect.workers.process import ProcessWorker
+
+from nightdesk.deployments.entrypoints import load
+from nightdesk.secrets import scrub
+from nightdesk.server.catalog import DEPLOYMENTS, POOL
+from nightdesk.server.connect import own_api, variables
+from nightdesk.server.local import LocalServer
+from nightdesk.server.watch import Watch
+from nightdesk.server.worker import Worker
+from nightdesk.settings.project import load_project
+
+log = logging.getLogger("nightdesk.worker")
+
+MAX_RUNS = 6
+"""Each run is a process. The global limit, not this, bounds what is paid for at once."""
+
+
+class Desk:
+    def __init__(self, worker: Worker) -> None:
+        self.worker, orders = worker, worker.orders()
+        self.root, self.name, self.url = Path(orders["project"]), orders["name"], orders["api"]
+        self.server = None if own_api(worker.home) else LocalServer(worker.home)
+        self.watch = Watch()
+
+    async def run(self) -> None:
+        duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.keep_house, 10), _repeat(self.look, 2))
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(stop, duties.cancel)
+        with suppress(asyncio.CancelledError):
+            await duties
+
+    async def take_runs(self) -> None:
+        name = f"{socket.gethostname()}-{self.name}-{os.getpid()}"
+        worker = ProcessWorker(POOL, work_queues=[self.name], name=name, limit=MAX_RUNS, create_pool_if_not_found=False)
+        await worker.start(printer=lambda *_: self.worker.ready.touch())
+
+    async def keep_house(self) -> None:
+        self.worker.daemon.trim_log()
+        if self.server and (api := await asyncio.to_thread(self.server.ensure)).url != self.url:
+            log.warning("The local server has moved to %s. Starting again.", api.url)
+            self.worker.move_to(api)
+            os.execve(sys.executable, sys.orig_argv, os.environ | variables(api))
+
+    async def look(self) -> None:
+        project = load_project(self.root)
+        for change in await asyncio.to_thread(self.watch.look, project) if project.config.watch else ():
+            flow = load(next(deployment for deployment in DEPLOYMENTS if deployment.schedule == change.schedule))
+            async with get_client() as client:
+                deployment = await client.read_deployment_by_name(f"{flow.name}/{self.name}")
+                # Workers on other machines see the same change, and the key makes one run of it.
+                await client.create_flow_run_from_deployment(deployment.id, idempotency_key=change.key, tags=["watch"])
+            self.watch.done(change)
+            log.info("New work was saved, so %s starts.", flow.name)
+
+
+async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:
+    """Nobody is here to start it again, so no failure may end a duty."""
+    last_fault = ""
+    while True:
+        try:
+            await duty()
+            last_fault = ""
+        except Exception as error:
+            if (fault := scrub(f"{type(error).__name__}: {error}")) != last_fault:
+                log.warning("%s. Trying again every %d s.", fault.rstrip("."), pause)
+            last_fault = fault
+        await asyncio.sleep(pause)
+
+
+if __name__ == "__main__":
+    logging.getLogger("nightdesk").setLevel(logging.INFO)
+    asyncio.run(Desk(Worker(Path(sys.argv[1]))).run())
