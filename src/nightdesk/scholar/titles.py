@@ -7,9 +7,9 @@ from nightdesk.text import one_line
 
 MAX_TITLE = 1000
 
-_FILLERS = frozenset(
-    "a an and andnot are as at be by can do does for from how in into is it its of on or that the their through to "
-    "toward towards using via we what when with".split()  # noqa: SIM905
+_FILLER = re.compile(
+    "a|an|and|andnot|are|as|at|be|by|can|do|does|for|from|how|in|into|is|it|its|of|on|or|that|the|their|through|to|"
+    "towards?|using|via|we|what|when|with"
 )
 _FORMATTING = re.compile(r"\\(?:text|math)[a-z]{2,6}|\\(?:emph|underline|mbox|bf|it|rm)\b|</?(?:i|b|em|sub|sup|scp)>")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -34,7 +34,7 @@ def words(text: str) -> list[str]:
 
 
 def keywords(text: str) -> list[str]:
-    return list(dict.fromkeys(word for word in words(text) if word not in _FILLERS))
+    return list(dict.fromkeys(word for word in words(text) if not _FILLER.fullmatch(word)))
 
 
 def key(title: str) -> str:

@@ -1,0 +1,57 @@
+"""Reads the papers that a file asks for, whatever its format."""
+
+import re
+from pathlib import Path
+
+from nightdesk.decoding import read_text
+from nightdesk.errors import InputError
+from nightdesk.scholar.markdown import read_markdown
+from nightdesk.scholar.references import read_bibtex, read_ris
+from nightdesk.scholar.requests import Requests
+from nightdesk.scholar.tables import HEADER_WITHIN, read_csv
+
+MAX_BYTES = 50 * 2**20
+MAX_MARKDOWN_CHARACTERS = 5 * 2**20
+MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
+
+_RIS = re.compile(r"^[ \t]{0,8}TY[ \t]{1,8}- ", re.MULTILINE | re.IGNORECASE)
+_BIBTEX = re.compile(r"^[ \t]{0,8}@[a-zA-Z]{3,20}[ \t]{0,8}[{(]", re.MULTILINE)
+_TABLE_RULE = re.compile(r"\| ?:?-{3}")
+_NOT_READ = (".json", ".jsonl", ".xml", ".rdf", ".xlsx", ".xls", ".ods", ".docx", ".rtf", ".enw", ".nbib")
+
+
+def read_requests(path: Path) -> Requests:
+    suffix = path.suffix.lower()
+    if suffix == ".pdf":
+        raise InputError(f"{path} is a PDF, not a list of papers. To summarise it, use `nightdesk papers url`.")
+    if suffix in _NOT_READ:
+        raise InputError(f"{path}: {suffix} files are not read. Export the list as BibTeX, RIS, CSV or Markdown.")
+    return parse_requests(read_text(path, MAX_BYTES), path)
+
+
+def parse_requests(text: str, path: Path) -> Requests:
+    """The content decides the format, since reference managers also export to .txt."""
+    suffix = path.suffix.lower()
+    if suffix in MARKDOWN:
+        return _markdown(text, path, plain=False)
+    if _RIS.search(text):
+        return read_ris(text)
+    if _BIBTEX.search(text):
+        return read_bibtex(text)
+    if _TABLE_RULE.search(text):
+        return _markdown(text, path, plain=False)
+    is_table = suffix in (".csv", ".tsv")
+    if table := read_csv(text, str(path), least_columns=1 if is_table else 2):
+        return table
+    links = _markdown(text, path, plain=suffix not in (".html", ".htm"))
+    if is_table and text.strip():
+        cause = f"none of its first {HEADER_WITHIN} rows is a header with a Title, Paper, URL or DOI column"
+        if not links.found or re.search("[,;\t]", text):
+            raise InputError(f"{path}: {cause}. Add one.")
+    return links
+
+
+def _markdown(text: str, path: Path, *, plain: bool) -> Requests:
+    if len(text) > MAX_MARKDOWN_CHARACTERS:
+        raise InputError(f"{path} is longer than the limit of 5 MB for Markdown and text. Split it into smaller files.")
+    return read_markdown(text, plain=plain)

@@ -1,0 +1,146 @@
+"""Markdown as the lines, list items and tables in which people name papers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from nightdesk.text import one_line
+
+MARK = re.compile(r" (?:✓|&check;) \[summary\]\([^()\s]{1,2000}\)")
+"""What we write beside a finished paper."""
+
+_ANCHOR = re.compile(r"""<a\s[^<>]{0,300}?href=["']([^"'<>\s]{1,2000})["'][^<>]{0,300}>(.{0,500}?)</a>""", re.I)
+_TAG = re.compile(
+    r"</?(?:details|summary|div|p|br|b|i|em|strong|img|span|su[bp]|li|[uo]l|t[rdh]|table|h\d)\b[^<>\n]{0,2000}>", re.I
+)
+
+
+@dataclass
+class Link:
+    text: str
+    url: str
+
+
+@dataclass
+class Span:
+    """A line of a paragraph, a cell, or the text of a list item."""
+
+    line: int
+    text: str = ""
+    links: list[Link] = field(default_factory=list)
+    unlinked: str = ""
+    """The text outside links."""
+    stressed: str = ""
+    """The first stretch in bold or italics."""
+
+
+@dataclass
+class Item:
+    span: Span
+    children: list["Item"] = field(default_factory=list)
+
+
+@dataclass
+class Heading:
+    level: int
+    span: Span
+
+
+@dataclass
+class Table:
+    rows: list[list[Span]] = field(default_factory=list)
+
+
+Block = Span | Item | Heading | Table
+
+
+def blocks(text: str) -> list[Block]:
+    """In order. Fenced code and comments are left out, and HTML is reduced to its text and links."""
+    text = _TAG.sub("", _ANCHOR.sub(r"[\2](\1)", _without_comments(MARK.sub("", text))))
+    parser = MarkdownIt("js-default").disable("code")
+    found: list[Block] = []
+    open_items: list[Item] = []
+    tokens = parser.parse(text)
+    for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
+        line = token.map[0] + 1 if token.map else 0
+        if token.type == "list_item_open":
+            item = Item(Span(line))
+            open_items[-1].children.append(item) if open_items else found.append(item)
+            open_items.append(item)
+        elif token.type == "list_item_close":
+            open_items.pop()
+        elif token.type == "table_open":
+            found.append(table := Table())
+        elif token.type == "tr_open":
+            table.rows.append([])
+        elif token.type != "inline":
+            continue
+        elif before.type in ("th_open", "td_open"):
+            table.rows[-1].append(next(_lines(token, line)))
+        elif open_items:
+            _extend(open_items[-1], list(_lines(token, line)))
+        elif before.type == "heading_open":
+            first, *others = _lines(token, line)
+            found += [Heading(int(before.tag[1]), first), *others]
+        else:
+            found += _lines(token, line)
+    return found
+
+
+def _extend(item: Item, lines: list[Span]) -> None:
+    """An item's later lines describe it, as its sub-bullets do."""
+    if not item.span.text:
+        item.span = lines.pop(0)
+    item.children += map(Item, lines)
+
+
+def _lines(inline: Token, line: int) -> Iterator[Span]:
+    parts: list[tuple[str, Link | None, bool]] = []
+    link, depth, start = None, 0, line
+    for token in inline.children or []:
+        if token.type.endswith("break"):
+            line += 1
+            if not (link or depth):
+                yield _span(start, parts)
+                parts, start = [], line
+                continue
+        if token.type == "link_open":
+            link = Link("", str(token.attrs["href"]))
+        elif token.type == "link_close":
+            link = None
+        elif token.tag in ("strong", "em"):
+            depth += token.nesting
+        text = " " if token.type.endswith("break") else "" if token.type == "image" else token.content
+        parts.append((text, link, depth > 0))
+    yield _span(start, parts)
+
+
+def _span(line: int, parts: list[tuple[str, Link | None, bool]]) -> Span:
+    links: list[Link] = []
+    stressed, closed = "", False
+    for text, link, is_stressed in parts:
+        if link:
+            link.text += text
+            if not links or links[-1] is not link:
+                links.append(link)
+        closed = closed or bool(stressed and not is_stressed)
+        if is_stressed and not closed:
+            stressed += text
+    whole = one_line("".join(text for text, _, _ in parts))
+    return Span(
+        line, whole, links, one_line("".join(" " if link else text for text, link, _ in parts)), one_line(stressed)
+    )
+
+
+def _without_comments(text: str) -> str:
+    kept, position = [], 0
+    while (start := text.find("<!--", position)) >= 0 and (end := text.find("-->", start)) >= 0:
+        if text[start - 1 : start] == "`":  # quoted, not begun
+            kept.append(text[position : (position := start + 4)])
+            continue
+        kept += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end + 3
+    return "".join(kept) + text[position:]
