@@ -61,7 +61,7 @@ def read_byline(lines: Sequence[tuple[str, Hashable]]) -> tuple[list[str], list[
                 authors += [name.title() if name.isupper() else name for name in named]
             elif authors:
                 places += institutions_in(part)
-    return list(dict.fromkeys(authors)), list(dict.fromkeys(places))
+    return list(dict.fromkeys(authors)), list(dict.fromkeys(_without_departments(places)))
 
 
 def institutions_in(text: str, sure: bool = True) -> list[str]:
@@ -70,11 +70,14 @@ def institutions_in(text: str, sure: bool = True) -> list[str]:
     for part in _MARK.split(re.sub(r"\^\S* ", "* ", text[:_MAX_LINE])):
         pieces = [piece for piece in map(_tidy, re.split("[,;]", part)) if piece and not _NOT_A_BYLINE.search(piece)]
         named = [piece for piece in pieces if _PLACE.search(piece) and piece[0].isupper() and len(piece.split()) < 12]
-        whole = [piece for piece in named if "univ" in piece.lower() or not _DEPARTMENT.match(piece)]
-        found += whole or named
+        found += _without_departments(named)
         if sure and not named and len(pieces) == 1 and len(part.split()) < 5 and pieces[0][0].isupper():
             found += pieces * (not _NOT_A_BYLINE.search(part))
     return found
+
+
+def _without_departments(places: list[str]) -> list[str]:
+    return [place for place in places if "univ" in place.lower() or not _DEPARTMENT.match(place)] or places
 
 
 def _tidy(text: str) -> str:

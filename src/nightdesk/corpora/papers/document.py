@@ -21,14 +21,14 @@ COVERAGE: dict[Coverage, str] = {
     "abstract": "the abstract only",
 }
 _ROLES: dict[Role, str] = {
-    "abstract": r"^(abstract|summary)$",
+    "abstract": r"^abstract$",
     "appendix": r"acknowledg|appendi|supplement|^references|bibliograph|funding|author contrib|reproducib|checklist"
     r"|availability|(competing|conflicts? of) interest",
     "limitations": r"limitation|future|threats to|shortcoming|weakness|open (problem|question)|outlook",
-    "conclusion": r"conclu|discussion|impact|ethic|final remarks",
+    "conclusion": r"conclu|discussion|impact|ethic|final remarks|^summary$",
     "related": r"related|(prior|previous) (work|research|art)|background|literature|preliminar",
     "introduction": r"introduction|motivation",
-    "results": r"result|experiment|evaluation|ablation|analys[ie]s|findings|empirical|comparison",
+    "results": r"result|experiment|evaluation|ablation|^((error|qualitative|quantitative|further) )?analys[ie]s|findings|empirical|comparison",
 }
 
 
@@ -52,13 +52,15 @@ class Block(BaseModel, frozen=True):
 
     @property
     def role(self) -> Role:
-        """What its section is for, by the headings. Method sections are named after the method, so they are the rest."""
+        """What its section is for. Method sections are named after the method, so they are whatever is left."""
         if self.appendix or self.kind == "reference":
             return "appendix"
         roles = [role for role in map(role_of, self.headings) if role]
         if roles and roles[-1] in ("limitations", "appendix") and "related" not in roles:
             return roles[-1]
-        if roles and role_of(self.headings[0]) is None and roles[0] in ("abstract", "introduction", "conclusion"):
+        if "conclu" in (self.section or "").lower() and "results" not in roles:
+            return "conclusion"
+        if roles and role_of(self.headings[0]) is None and roles[0] in ("introduction", "conclusion"):
             return "method"  # a method section's own motivation or discussion
         return roles[0] if roles else "method"
 
@@ -133,6 +135,8 @@ class Outline:
         self.appendix |= self.in_references or heading.lower().startswith(("appendi", "supplementary"))
         self.in_references = references
         outer = [(depth, name) for depth, name in self._open if depth < level and role_of(name) != "abstract"]
+        if number := re.match(r"\d+\.(?=\d)", heading):  # 3.1 is no part of 2, even if the heading of 3 was missed
+            outer = [(depth, name) for depth, name in outer if name.replace(" ", ".").startswith(number[0])]
         self._open = [*([] if references else outer), (level, heading)]
 
     def add(self, kind: Kind, text: str, caption: str = "", page: int | None = None) -> None:

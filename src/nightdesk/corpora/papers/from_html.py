@@ -19,12 +19,13 @@ from nightdesk.text import one_line
 Element = Any
 MAX_BYTES = 30 * 2**20
 _MAX_ROWS, _MAX_COLUMNS = 500, 40
-_UNREAD = {"script", "style", "nav", "button", "noscript", "template", "form", "footer", "ltx_ERROR", "ltx_TOC",
+_UNREAD = {"head", "script", "style", "nav", "button", "noscript", "template", "form", "footer", "ltx_ERROR", "ltx_TOC",
            "ltx_note", "ltx_tag_item", "ltx_listing_data", "ltx_dates", "ltx_pagination", "ltx_phantom"}  # fmt: skip
 _PARTED = {"br", "p", "div", "td", "th", "tr", "li", "ltx_p", "ltx_td", "ltx_bibblock"}
 _PLAIN_TEX = {r"\pm": "±", r"\times": "×", r"\%": "%", r"\cdot": "·", r"\sim": "~", r"\approx": "≈", "{,}": ",",
               r"\uparrow": "↑", r"\downarrow": "↓", r"\rightarrow": "→", r"\to": "→", r"\,": " "}  # fmt: skip
 _TEX_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\{,\}")
+_TABLES = ".//table | .//*[contains(@class, 'ltx_tabular')]"
 _FULL_PAGE_SECTIONS = {"introduction", "method", "results", "conclusion"}
 
 
@@ -132,29 +133,31 @@ def _names(element: Element) -> set[str]:
 
 
 def _walk(element: Element, outline: Outline, kind: Kind = "text") -> None:
-    for child in element:
+    for child in (child for child in element if not _names(child) & _UNREAD):
         names = _names(child)
-        if names & _UNREAD or "head" in names:
-            continue
         if re.fullmatch("h[1-6]", child.tag):
-            if "ltx_title_theorem" not in names and "ltx_title_proof" not in names and (heading := _text(child)):
-                outline.appendix |= "ltx_title_appendix" in names
-                outline.enter(heading.rstrip(".:"), 1 if "ltx_title_abstract" in names else int(child.tag[1]))
+            _add_heading(child, outline)
         elif "ltx_bibitem" in names:
             outline.add("reference", _text(child))
         elif names & {"figcaption", "ltx_caption"}:
-            if not element.xpath(".//table | .//*[contains(@class, 'ltx_tabular')]"):
-                outline.add("caption", _text(child))
+            outline.add("caption", "" if element.xpath(_TABLES) else _text(child))
         elif names & {"ltx_equation", "ltx_equationgroup", "ltx_listing", "pre", "svg"}:
             outline.add("aside", _text(child))
         elif names & {"table", "ltx_tabular"}:
             _add_table(child, outline)
-        elif names & {"p", "ltx_p", "li"} and not child.xpath(".//p | .//table | .//*[contains(@class,'ltx_tabular')]"):
+        elif names & {"p", "ltx_p", "li"} and not child.xpath(f".//p | {_TABLES}"):
             outline.add(kind, _text(child))
             for note in child.find_class("ltx_note_content"):
                 outline.add("aside", _text(note))
         else:
             _walk(child, outline, "aside" if names & {"figure", "blockquote", "aside"} else kind)
+
+
+def _add_heading(element: Element, outline: Outline) -> None:
+    names = _names(element)
+    if not names & {"ltx_title_theorem", "ltx_title_proof"} and (heading := _text(element)):
+        outline.appendix |= "ltx_title_appendix" in names
+        outline.enter(heading.rstrip(".:")[:200], 1 if "ltx_title_abstract" in names else int(element.tag[1]))
 
 
 def _text(element: Element) -> str:

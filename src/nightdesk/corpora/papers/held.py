@@ -1,4 +1,4 @@
-"""The text of each paper as it was read, kept in `.nightdesk/papers/` so that it can be searched and checked offline."""
+"""The text of each paper as it was read, kept in `.nightdesk/papers/` to be searched and checked offline."""
 
 import logging
 from pathlib import Path
@@ -23,7 +23,7 @@ def kept(root: Path, source: str) -> Document | None:
 
 
 def held_files(root: Path) -> list[Path]:
-    return sorted(_folder(root).glob("*.json"))
+    return sorted(folder(root).glob("*.json"))
 
 
 def load(path: Path) -> Document | None:
@@ -36,9 +36,9 @@ def load(path: Path) -> Document | None:
         return None
 
 
-def _folder(root: Path) -> Path:
+def folder(root: Path) -> Path:
     return root / ".nightdesk" / "papers"
 
 
 def _path(root: Path, source: str) -> Path:
-    return _folder(root) / f"{slug(source, 60)}-{digest(source, length=8)}.json"
+    return folder(root) / f"{slug(source, 60)}-{digest(source, length=8)}.json"

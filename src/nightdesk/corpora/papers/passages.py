@@ -82,7 +82,7 @@ def _packed(parts: Iterable[str], joint: str, size: int) -> Iterator[str]:
 
 
 class PaperIndex:
-    """BM25, weighted by what is known of papers: what each section is for, and that "we" marks the authors' own work."""
+    """BM25, weighted by what each section is for, and by the "we" that marks the authors' own work."""
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = list(pieces)

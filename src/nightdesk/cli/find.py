@@ -1,0 +1,52 @@
+"""`nightdesk find`."""
+
+import logging
+from typing import TYPE_CHECKING
+
+import click
+
+from nightdesk.cli.output import common_options, current_project, show
+from nightdesk.text import count
+
+if TYPE_CHECKING:
+    from nightdesk.library.search import Hit
+    from nightdesk.library.search_sources import Kind
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("-k", "limit", type=click.IntRange(min=1), default=10, show_default=True, help="How many results.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=click.Choice(["report", "summary", "paper"], case_sensitive=False),
+    multiple=True,
+    help="Only this kind. May be repeated.",
+)
+@click.option("--keywords", is_flag=True, help="Search by keywords alone, even if embeddings are installed.")
+@click.option("--reindex", is_flag=True, help="Build the whole index afresh first, however long that takes.")
+@common_options
+def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords: bool, reindex: bool) -> None:
+    """Search reports, summaries and papers, here and in the other projects under `libraries`. It costs nothing."""
+    from nightdesk.library import search
+
+    query = " ".join(text).strip()
+    if not query and not reindex:
+        raise click.UsageError('Say what to find, such as: nightdesk find "agent memory"')
+    found = search.find(current_project(), query, limit, kinds=kinds, embeddings=not keywords, reindex=reindex)
+    for note in found.notes:
+        log.info("%s", note)
+    files = count(found.searched, "file")
+    if not found.searched:
+        nothing = "There are no reports, summaries or papers to search yet."
+    else:
+        nothing = f"Nothing matches in {files}." if query else f"Indexed {files}."
+    show(found, "\n\n".join(map(_lines, found.hits)) or nothing)
+
+
+def _lines(hit: "Hit") -> str:
+    place = [f"{hit.path}:{hit.line}" if hit.line else hit.path, hit.section and f"§{hit.section}"]
+    where = ", ".join(filter(None, [*place, hit.page and f"p. {hit.page}"]))
+    return f"{hit.title} ({hit.kind})\n  {where}\n  {hit.excerpt}"

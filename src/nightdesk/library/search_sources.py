@@ -1,0 +1,146 @@
+"""What `find` searches: a project's reports, summaries and papers, whoever wrote them. Nothing here writes."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from nightdesk.corpora import pdf
+from nightdesk.corpora.base import Locator, Passage
+from nightdesk.corpora.papers import held
+from nightdesk.corpora.papers.document import Document
+from nightdesk.decoding import read_bytes, read_text
+from nightdesk.errors import NightdeskError
+from nightdesk.settings import layers
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import Config
+from nightdesk.text import one_line
+
+log = logging.getLogger(__name__)
+
+Kind = Literal["report", "summary", "paper"]
+MAX_FILE_BYTES = 5 * 2**20
+MAX_REGISTRY_BYTES = 100 * 2**20
+_NOT_REPORTS = re.compile(r"reports/(queue(-archive)?\.md|(meta|digests)/.*)", re.IGNORECASE)
+_APPARATUS = {"sources", "references", "citation", "methodology"}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    kind: Kind
+    root: Path
+    """The project that it belongs to."""
+
+
+class Entry(NamedTuple):
+    """One thing that can be found. A registry holds many, and any other file one."""
+
+    title: str
+    address: str | None
+    """For a paper, where to read it."""
+    passages: list[Passage]
+
+
+def sources_of(project: Project) -> list[Source]:
+    """The project's own, then those of the other projects in `libraries`."""
+    found = list(_in_project(project.root, project.config))
+    for written in project.config.libraries:
+        root = (project.root / Path(written.replace("\\", "/")).expanduser()).resolve()
+        if root.is_dir():
+            found += _in_project(root, _config_of(root))
+        else:
+            log.warning("The library %s does not exist, so it is left out. Check `libraries` in nightdesk.yaml.", root)
+    first: dict[Path, Source] = {}
+    for source in found:
+        first.setdefault(source.path, source)
+    return list(first.values())
+
+
+def _config_of(root: Path) -> Config:
+    try:
+        stated = layers.from_project_json(root / ".openagents" / "project.json")
+        return layers.validate(Config, stated, layers.from_yaml(root / "nightdesk.yaml"))
+    except NightdeskError as error:
+        log.warning("%s That library is searched in the default folders.", error)
+        return Config()
+
+
+def _in_project(root: Path, config: Config) -> Iterator[Source]:
+    registry = root / config.registry_path
+    places: list[tuple[Kind, Iterator[Path]]] = [
+        ("summary", _files(root / config.summary_output_dir, ".md", ".markdown")),
+        ("report", _files(root / "reports", ".md", ".markdown")),
+        ("report", (root / "agents" / "sessions").glob("**/report.md")),
+        ("report", (path for pattern in filter(None, config.analysis_patterns) for path in root.glob(pattern))),
+        ("paper", iter([*held.held_files(root), registry])),
+        ("paper", _files(registry.parent, ".pdf") if registry.parent != root else iter([])),
+    ]
+    for kind, paths in places:
+        for path in sorted(paths):
+            inside = path.is_file() and path.resolve().is_relative_to(root)
+            if inside and not _NOT_REPORTS.fullmatch(path.relative_to(root).as_posix()):
+                yield Source(path, kind, root)
+
+
+def _files(folder: Path, *suffixes: str) -> Iterator[Path]:
+    return (path for path in folder.rglob("*") if path.suffix.lower() in suffixes)
+
+
+def entries_of(source: Source) -> list[Entry]:
+    """Raises InputError for a file that cannot be read."""
+    path = source.path
+    if source.kind != "paper":
+        return [_markdown(path)]
+    if path.suffix.lower() == ".pdf":
+        from nightdesk.corpora.papers.from_pdf import paper_from_pdf
+
+        document = paper_from_pdf(read_bytes(path, pdf.MAX_BYTES), path)
+        return [_paper(document.model_copy(update={"origin": path.relative_to(source.root).as_posix()}))]
+    if path.parent == held.folder(source.root):
+        return [_paper(kept)] if (kept := held.load(path)) else []
+    return list(_registered(path))
+
+
+def _markdown(path: Path) -> Entry:
+    from nightdesk.corpora.web.extract import Extracted
+    from nightdesk.corpora.web.passages import split_passages
+
+    text = read_text(path, MAX_FILE_BYTES)
+    heading = re.search(r"^(?:# |title: )(.+)", text[:5_000], re.MULTILINE)
+    title = one_line(re.sub(r"\\(\W)", r"\1", heading[1]), 300).strip("\"' ") if heading else path.stem
+    document = Extracted(title=title, pages=[text], verbatim=True)
+    passages = split_passages(document, Locator(kind="file", source=path.name, content_hash=""))
+    if path.with_suffix(".evidence.json").exists():  # ours, so these sections are much the same in every one
+        passages = [passage for passage in passages if (passage.locator.section or "").lower() not in _APPARATUS]
+    return Entry(title, None, passages)
+
+
+def _paper(document: Document) -> Entry:
+    from nightdesk.corpora.papers.passages import pieces_of
+
+    paper = document.paper
+    byline = Passage(locator=_NOWHERE, text=", ".join(paper.authors[:50]))
+    passages = [piece.passage for piece in pieces_of(document) if piece.block.kind != "aside" or piece.block.caption]
+    return Entry(paper.title or document.origin, document.origin, passages + [byline] * bool(byline.text))
+
+
+def _registered(path: Path) -> Iterator[Entry]:
+    """Papers known by their record alone. A line that cannot be read is for `papers status` to report."""
+    for line in read_text(path, MAX_REGISTRY_BYTES).split("\n"):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(record, dict) and isinstance(title := record.get("title"), str) and title.strip():
+            details = (record.get(key) for key in ("authors", "year", "status"))
+            text = ", ".join(str(detail) for detail in details if isinstance(detail, str | int))
+            urls = record.get("urls")
+            address = str(urls[0]) if isinstance(urls, list) and urls else None
+            yield Entry(one_line(title, 300), address, [Passage(locator=_NOWHERE, text=f"In the registry: {text}")])
+
+
+_NOWHERE = Locator(kind="paper", source="", content_hash="")
