@@ -3,6 +3,7 @@
 import logging
 import os
 import platform
+import posixpath
 import sqlite3
 import threading
 import time
@@ -14,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from nightdesk.corpora.code.paths import Role, role_of
+from nightdesk.corpora.code.paths import Role
 from nightdesk.corpora.code.repository import Repository
 from nightdesk.corpora.code.splitting import Span, lines_of, outline, spans
 from nightdesk.corpora.code.syntax import Definition
@@ -25,7 +26,7 @@ from nightdesk.text import count, digest
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to the schema, to splitting or to terms."""
 _SCHEMA = (
     "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",
@@ -63,11 +64,24 @@ class Snapshot:
         rows = self._db.execute("SELECT id, path, role, hash, length, spans FROM files WHERE spans ORDER BY path")
         return {row[0]: File(*row) for row in rows}
 
+    @cached_property
+    def by_path_term(self) -> dict[str, list[File]]:
+        """The files whose path, without its extension, holds each term."""
+        holding = defaultdict(list)
+        for file in self.files.values():
+            for term in count_terms(posixpath.splitext(file.path)[0]):
+                holding[term].append(file)
+        return dict(holding)
+
     def postings(self, term: str) -> Iterator[tuple[File, list[tuple[int, int, int, int]]]]:
         """Each file that holds a term, with (span number, count in its text, count in its name, its length)."""
         for file, counts in self._db.execute("SELECT file, counts FROM postings WHERE term = ?", (term,)):
             numbers = iter(array("I", counts))
             yield self.files[file], list(zip(numbers, numbers, numbers, numbers, strict=True))
+
+    def holding(self, term: str) -> int:
+        """How many files hold a term."""
+        return int(self._db.execute("SELECT count(*) FROM postings WHERE term = ?", (term,)).fetchone()[0])
 
     def span(self, file: File, number: int) -> Span:
         start, end, *owner = self._db.execute(
@@ -113,9 +127,7 @@ class Index:
                 self.path.unlink(missing_ok=True)
             return self._use(work)
         except (OSError, sqlite3.DatabaseError) as error:
-            raise SetupError(
-                f"Cannot write the index {self.path}: {error}. Check free space and permissions."
-            ) from None
+            raise SetupError(f"Cannot write {self.path}: {error}. Check free space and permissions.") from None
 
     @cached_property
     def path(self) -> Path:
@@ -125,9 +137,7 @@ class Index:
         if not _claim(folder):
             folder = self._home / "indexes" / digest(str(root))
             if not _claim(folder):
-                raise SetupError(
-                    f"Cannot write an index in {root} or {folder}. Set NIGHTDESK_HOME to a folder of yours."
-                )
+                raise SetupError(f"Cannot write an index in {root} or {folder}. Point NIGHTDESK_HOME elsewhere.")
         path = folder / f"code-{digest(str(VERSION), platform.node(), str(root), str(folder.stat().st_ino))}.db"
         for other in folder.glob("code-*.db*"):
             with suppress(OSError):
@@ -170,27 +180,28 @@ def _update(db: sqlite3.Connection, repository: Repository, stats: dict[str, os.
     for table in _SCHEMA:
         db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
     db.execute("CREATE INDEX IF NOT EXISTS names ON definitions (name)")
-    known = {row[0]: row[1:] for row in db.execute("SELECT path, id, stamp, hash FROM files")}
+    known = {row[0]: row[1:] for row in db.execute("SELECT path, id, stamp, hash, role FROM files")}
     for path in known.keys() - stats.keys():
         _remove(db, known[path][0])
-    changed = [path for path, status in stats.items() if path not in known or known[path][1] != _stamp(status)]
+    stamps = {path: f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" for path, status in stats.items()}
+    changed = [
+        path
+        for path, stamp in stamps.items()
+        if path not in known or known[path][1] != stamp or known[path][3] != repository.role(path)
+    ]
     if len(changed) > 2_000:
         log.info("Indexing %s.", count(len(changed), "file"))
     for path in changed:
-        role = role_of(path)
-        stamp = _stamp(stats[path]) if time.time() - stats[path].st_mtime > _SETTLED_SECONDS else ""
+        role = repository.role(path)
+        stamp = stamps[path] if time.time() - stats[path].st_mtime > _SETTLED_SECONDS else ""
         text = "" if role == "generated" else repository.read(path) or ""
-        if path in known and known[path][2] == digest(text):
+        if path in known and known[path][2:] == (digest(text), role):
             db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
             continue
         if path in known:
             _remove(db, known[path][0])
         _add(db, path, role, stamp, text)
     db.execute("COMMIT")
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -> None:

@@ -1,5 +1,6 @@
-"""What a path says about a file: whether it may be read, and what part it plays in its repository."""
+"""Whether a file may be read, and what part it plays in its repository."""
 
+import os
 import re
 from typing import Literal
 
@@ -30,12 +31,15 @@ _BINARY = r"""
 """
 _UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
 _EXCLUDED = re.compile("|".join((_SECRET, _OURS, _BINARY, _UNPRINTABLE)), re.VERBOSE)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}(?:[A-Za-z0-9+/]{40}|Proc-Type:)")
 
 _ROLES: dict[Role, re.Pattern[str]] = {
     "generated": re.compile(
         r"([.-]min\.(m?js|css)|\.(map|lock|pot?|svg|snap)|[.-]lock\.(json|yaml)|go\.sum|-info/(RECORD|SOURCES\.txt))$"
     ),
-    "vendored": re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules)/|(_pb2\.py|\.pb\.go)$"),
+    "vendored": re.compile(
+        r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|dist/(cjs|umd|esm5))/|(_pb2\.py|\.pb\.go)$"
+    ),
     "test": re.compile(
         r"(^|/)(tests|__tests__|testdata|e2e)/|^((packages|crates)/[^/]+/)?(test|spec)/|(^|/)src/test/"
         r"|(^|/)(test_[^/]*|conftest|tests)\.py$|[._](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs)$"
@@ -52,6 +56,15 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 def is_excluded(path: str) -> bool:
     """Secrets, binaries, version control's files and nightdesk's own output, by name alone."""
     return _EXCLUDED.search(path.lower()) is not None
+
+
+def is_report(path: str) -> bool:
+    """Whether the file at this full path is one of our reports, which have their evidence beside them."""
+    return path.endswith(".md") and os.path.lexists(f"{path.removesuffix('.md')}.evidence.json")
+
+
+def holds_private_key(text: str) -> bool:
+    return _PRIVATE_KEY.search(text) is not None
 
 
 def role_of(path: str) -> Role:

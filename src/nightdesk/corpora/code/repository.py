@@ -6,12 +6,12 @@ import posixpath
 import re
 import stat
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nightdesk.corpora.code.git import ask_git
-from nightdesk.corpora.code.paths import THIRD_PARTY_FOLDERS, is_excluded
+from nightdesk.corpora.code.paths import THIRD_PARTY_FOLDERS, Role, holds_private_key, is_excluded, is_report, role_of
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
 from nightdesk.secrets import without_keys
@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 MAX_FILE_BYTES = 2 * 2**20
 MAX_FILES = 200_000
 _MAX_WILDCARDS = 5  # pathspec matches by regex, which backtracks once for each
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}[A-Za-z0-9+/]{40}")
 _NOT_SOURCE_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
@@ -69,7 +68,16 @@ class Repository:
             text = read_text(self.root / found, MAX_FILE_BYTES)
         except InputError:
             return None
-        return None if _PRIVATE_KEY.search(text) else without_keys(text)
+        return None if holds_private_key(text) else without_keys(text)
+
+    def role(self, path: str) -> Role:
+        """As `role_of`, but `dist/` is generated if the `src/` beside it is here, and the only source otherwise."""
+        package, built, _ = f"/{path}".partition("/dist/")
+        return "generated" if built and package in self._packages_with_source else role_of(path)
+
+    @cached_property
+    def _packages_with_source(self) -> set[str]:
+        return {f"/{path}".partition("/src/")[0] for path in self.stats if "/src/" in f"/{path}"}
 
     @cached_property
     def stats(self) -> dict[str, os.stat_result]:
@@ -78,16 +86,16 @@ class Repository:
             raise InputError(f"The repository {self.root} is not a folder. Check the path.")
         inside = self._home and self._home != self.root and self._home.is_relative_to(self.root)
         home = f"{self._home}/" if inside else "\0"
-        found = {}
+        found, is_real = {}, cache(lambda folder: os.path.realpath(folder) == folder)
         for path in self._git_listing or _walk(self.root):
             full = f"{self.root}/{path}"
-            if is_excluded(path) or full.startswith(home) or _is_report(full):
+            if is_excluded(path) or full.startswith(home) or is_report(full):
                 continue
             try:
                 status = os.lstat(full)
             except OSError:
                 continue
-            if stat.S_ISREG(status.st_mode):
+            if stat.S_ISREG(status.st_mode) and is_real(posixpath.dirname(full)):
                 found[path] = status
             if len(found) > MAX_FILES:
                 raise InputError(f"{self.root} has more than {MAX_FILES:,} files. Give one of its folders as --repo.")
@@ -97,10 +105,6 @@ class Repository:
     def _git_listing(self) -> list[str]:
         """Empty for a plain folder, and for one that an enclosing repository ignores."""
         return _listed_by_git(self.root)
-
-
-def _is_report(path: str) -> bool:
-    return path.endswith(".md") and any(os.path.lexists(f"{name}.evidence.json") for name in (path[:-3], path))
 
 
 def _listed_by_git(root: Path) -> list[str]:

@@ -1,6 +1,8 @@
 """Finds the definitions in a source file, with tree-sitter."""
 
+import math
 import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -47,6 +49,7 @@ _TEST_CALL = re.compile(rb"""(?:it|test)(?:\.\w+)?\(\s*(['"`])(.{1,120}?)\1""")
 _NAME = re.compile(r"[#$\w][$\w.]{0,150}")
 _LONG = 60  # lines; in anything longer, inner functions are definitions too
 _MAX_DEPTH = 40
+_PARSE_SECONDS = 1  # of CPU, and as much again for each 256 KB: some ten times the usual
 
 
 class Definition(NamedTuple):
@@ -70,9 +73,14 @@ def language_of(path: str) -> str | None:
 
 
 def parse(language: str, text: str) -> "Node":
+    """Some broken input makes tree-sitter quadratic. Past its time the text seems to end, and the tree is partial."""
     from tree_sitter import Parser
 
-    return Parser(_grammar(language)).parse(text.encode(errors="replace")).root_node
+    parser, data = Parser(_grammar(language)), text.encode(errors="replace")
+    deadline = time.thread_time() + _PARSE_SECONDS * (1 + len(data) / 2**18)
+    tree = parser.parse(lambda at, _: data[at : at + 1024] if time.thread_time() < deadline else b"")
+    deadline = math.inf  # nodes read their text through the same function
+    return tree.root_node
 
 
 @cache
@@ -110,12 +118,20 @@ def _within(parent: "Node", scope: str, local: bool, depth: int, lead: int | Non
             holds_members = found.kind in ("class", "module", "impl")
             if holds_members or long:
                 body = node.child_by_field_name("body") or node
-                yield from _within(body, found.symbol + ".", not holds_members, depth + 1)
+                yield from _within(body, found.symbol + ".", not holds_members, depth + 1, _comment_above(body))
         elif node.type in _WRAPPERS:
             yield from _within(node, scope, local, depth + 1, lead)
         elif node.type in _BLOCKS or long or (last > first and _may_hold_tests(node)):
             yield from _within(node, scope, local or node.type in _FUNCTION_VALUES, depth + 1)
         lead = None
+
+
+def _comment_above(body: "Node") -> int | None:
+    """Python's grammar puts the comment on a class's first member outside the class's body."""
+    row, above = None, body.prev_sibling
+    while body.type == "block" and above and above.type == "comment" and above.start_point[1] == body.start_point[1]:
+        row, above = above.start_point[0], above.prev_sibling
+    return row
 
 
 def _may_hold_tests(node: "Node") -> bool:

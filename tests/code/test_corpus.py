@@ -1,0 +1,173 @@
+import asyncio
+import os
+
+import pytest
+
+from nightdesk.corpora.code import tools
+from nightdesk.corpora.code.corpus import CodeCorpus
+from nightdesk.errors import InputError
+from nightdesk.text import digest
+from tests.code.repositories import SHOP, call, committed, git, write
+
+SECRET = "hunter2"
+
+
+@pytest.fixture
+def corpus(root, home):
+    return CodeCorpus(write(root, SHOP), home)
+
+
+def labels(reading):
+    return [passage.locator.label for passage in reading.passages]
+
+
+def test_a_survey_has_the_tree_the_file_types_and_exact_passages(corpus, root):
+    committed(root, SHOP)
+    survey = asyncio.run(corpus.survey("How are discounts applied?"))
+    assert "6 files (py 5, md 1)" in survey.note
+    assert "shop/checkout.py" in survey.note
+    assert survey.passages[0].locator.symbol == "apply_discount"
+    for passage in survey.passages:
+        where, text = passage.locator, asyncio.run(corpus.full_text(passage.locator))
+        assert passage.text == "\n".join(text.split("\n")[where.start - 1 : where.end])
+        assert (where.content_hash, where.commit) == (digest(text), git(root, "rev-parse", "HEAD"))
+    assert corpus.areas(survey.passages)[0] == "shop/discounts.py"
+    assert "tests/test_discounts.py" not in corpus.areas(survey.passages)
+
+
+def test_parallel_gatherers_share_one_index(corpus):
+    async def search_at_once():
+        return await asyncio.gather(*(corpus.search("shipping") for _ in range(8)))
+
+    assert {labels(reading)[0] for reading in asyncio.run(search_at_once())} == {"shop/shipping.py:1-3"}
+
+
+def test_a_file_edited_during_a_run_is_quoted_as_it_now_is(corpus, root):
+    asyncio.run(corpus.search("round cents"))
+    write(root, {"shop/money.py": "shorter = 1\n"})
+    assert asyncio.run(corpus.search("round cents")).passages[0].text == "shorter = 1"
+    assert asyncio.run(corpus.meanings("money")) == []
+
+
+def test_grep(corpus):
+    assert labels(call(corpus, "grep", pattern=r"^def round_\w+")) == ["shop/money.py:1-2"]
+    assert labels(call(corpus, "grep", pattern="SMALL", path="**/*.md", ignore_case=True)) == ["README.md:3-3"]
+    assert call(corpus, "grep", pattern="round", path="tests/").note == "No line matches."
+
+
+def test_list_outline_and_read_lines(corpus):
+    assert call(corpus, "list", path="./tests").note == "tests/test_discounts.py"
+    assert "29-35 function apply_discount" in call(corpus, "outline", path="shop\\discounts.py").note
+    (passage,) = call(corpus, "read_lines", path="shop/money.py", start=3, end=99).passages
+    assert (passage.text, passage.locator.symbol) == ("    return round(value, 2)", "round_cents")
+
+
+def test_find_references_gives_callers_then_tests(corpus):
+    reading = call(corpus, "find_references", name="discounts.apply_discount()")
+    assert "Defined at: shop/discounts.py:29-35" in reading.note
+    assert "check_out" in [passage.locator.symbol for passage in reading.passages]
+    assert reading.passages[-1].locator.source == "tests/test_discounts.py"
+
+
+def test_git_log_follows_a_path(corpus, root, home):
+    assert call(corpus, "git_log").note == "There is no git history here."
+    committed(committed(root, SHOP), {"shop/money.py": "changed"}, "Round half up")
+    assert "Round half up" in call(CodeCorpus(root, home), "git_log", path="shop").note
+    assert "Round half up" not in call(CodeCorpus(root, home), "git_log", path="README.md").note
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("read_lines", {"path": "money.py"}, "Did you mean shop/money.py"),
+        ("read_lines", {"path": "shop/money.py", "start": 9}, "has 3 lines"),
+        ("grep", {"pattern": "apply("}, "not a regular expression"),
+        ("grep", {"pattern": "(a{9999}){9999}"}, "too large"),
+        ("find_references", {"name": "two words"}, "use grep"),
+    ],
+)
+def test_a_refusal_says_what_to_do(corpus, tool, arguments, advice):
+    with pytest.raises(InputError, match=advice):
+        call(corpus, tool, **arguments)
+
+
+def test_no_tool_reaches_a_secret_however_its_path_is_spelt(corpus, root, tmp_path):
+    write(tmp_path, {"outside.txt": SECRET})
+    committed(root, {".gitignore": "private/", ".env": f"PASSWORD={SECRET}"})
+    write(root, {"private/notes.txt": SECRET})
+    (root / "link.txt").symlink_to(".env")
+    spellings = [".env", "./.env", "shop/../.env", "shop\\..\\.env", str(root / ".env"), ".env\0", ".en?", "link.txt"]
+    spellings += ["../outside.txt", str(tmp_path / "outside.txt"), "..", "private", ".git/config", "HEAD:.env", "-p"]
+    for path in spellings:
+        for tool in ("read_lines", "outline", "list", "git_log", "grep"):
+            with pytest.raises(InputError, match="not among the files that may be read"):
+                call(corpus, tool, path=path, pattern=".")
+    assert not call(corpus, "grep", pattern=SECRET).passages
+    assert not call(corpus, "search", query=SECRET).passages
+    assert not call(corpus, "find_references", name=SECRET).passages
+
+
+def test_a_repositorys_git_config_runs_nothing(corpus, root, tmp_path):
+    script = write(tmp_path, {"hook.sh": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}) / "hook.sh"
+    script.chmod(0o755)
+    committed(root, SHOP | {".gitattributes": "* diff=x filter=x"})
+    for setting in ("core.fsmonitor", "core.pager", "diff.external", "diff.x.textconv", "filter.x.clean"):
+        git(root, "config", setting, str(script))
+    os.utime(root / "README.md", (0, 0))
+    assert asyncio.run(corpus.survey("discount")).passages
+    assert "Start" in call(corpus, "git_log").note
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_slow_pattern_is_stopped(corpus, root, monkeypatch):
+    monkeypatch.setattr(tools, "GREP_SECONDS", 0.2)
+    write(root, {"a.txt": "a" * 60 + "!"})
+    assert "Stopped after" in call(corpus, "grep", pattern="(a|aa)+$").note
+
+
+def test_a_minified_megabyte_on_one_line_stays_out_of_every_prompt(corpus, root):
+    write(root, {"app.js": "function discount(a){return a};" * 34_000})
+    readings = [
+        asyncio.run(corpus.survey("discount")),
+        call(corpus, "grep", pattern="discount"),
+        call(corpus, "read_lines", path="app.js"),
+        call(corpus, "outline", path="app.js"),
+        call(corpus, "find_references", name="discount"),
+    ]
+    assert max(len(reading.model_dump_json()) for reading in readings) < 10_000
+    assert "app.js (1)" in readings[1].note
+    assert "are left out" in readings[2].note
+
+
+@pytest.mark.slow
+def test_twenty_thousand_files_give_bounded_results(corpus, root):
+    write(root, {f"p{n // 50}/m{n}.py": f"def handle_{n}(order):\n    return order\n" for n in range(20_000)})
+    readings = [
+        asyncio.run(corpus.survey("How is an order handled?")),
+        call(corpus, "list"),
+        call(corpus, "grep", pattern="order"),
+        call(corpus, "find_references", name="order"),
+    ]
+    assert "20,006 files" in readings[0].note
+    assert max(len(reading.model_dump_json()) for reading in readings) < 20_000
+
+
+TOKENS = {
+    "auth/tokens.py": 'class Token:\n    """Proves that a user has logged in."""\n    expiry = secret = None\n',
+    "lexer/scan.py": 'class Token:\n    """One lexeme of the grammar."""\n    column = kind = None\n',
+}
+
+
+def test_a_word_with_unrelated_meanings_offers_each(corpus, root):
+    write(root, TOKENS)
+    found = asyncio.run(corpus.meanings("How do tokens work?"))
+    assert [(meaning.path, meaning.description) for meaning in found] == [
+        ("auth/tokens.py", "Proves that a user has logged in."),
+        ("lexer/scan.py", "One lexeme of the grammar."),
+    ]
+
+
+@pytest.mark.parametrize("question", ["How do discounts work?", "How does token expiry work?", "zeppelins"])
+def test_a_clear_question_has_no_meanings(corpus, root, question):
+    write(root, TOKENS)
+    assert asyncio.run(corpus.meanings(question)) == []
