@@ -12,6 +12,8 @@ from nightdesk.cli.main import main
 from nightdesk.secrets import KEY_VARIABLES
 from nightdesk.settings.project import load_project
 
+pytest_plugins = ["tests.support.model", "tests.support.postgres", "tests.support.prefect_server", "tests.support.web"]
+
 GUARD = Path(__file__).parent / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 

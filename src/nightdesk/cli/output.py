@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from nightdesk.decoding import decode
 from nightdesk.errors import Deferred, NightdeskError
 from nightdesk.secrets import scrub
+from nightdesk.settings.places import find_root
 from nightdesk.text import printable
 
 if TYPE_CHECKING:
@@ -38,9 +40,19 @@ def common_options(command: Command) -> Command:
 
 
 def current_project() -> "Project":
-    from nightdesk.settings.project import find_root, load_project
+    from nightdesk.settings.project import load_project
 
-    return load_project(click.get_current_context().meta.get(DIRECTORY) or find_root(Path.cwd()))
+    return load_project(current_root())
+
+
+def current_root() -> Path:
+    return click.get_current_context().meta.get(DIRECTORY) or find_root(Path.cwd())
+
+
+def given_question(words: Sequence[str]) -> str:
+    """A question from the command line, or from stdin for `-`, so that it need not pass through a shell."""
+    question = decode(sys.stdin.buffer.read(2**20), "Standard input").text if list(words) == ["-"] else " ".join(words)
+    return printable(" ".join(question.replace("\0", " ").split()))
 
 
 def given_path(written: str) -> Path:

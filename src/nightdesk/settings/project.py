@@ -8,13 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import platformdirs
 from dotenv import dotenv_values
 
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError, SetupError
 from nightdesk.secrets import KEY_VARIABLES, conceal
 from nightdesk.settings import layers
+from nightdesk.settings.places import home_dir
 from nightdesk.settings.schema import Config, UserConfig, WriterChoice, WriterName
 
 log = logging.getLogger(__name__)
@@ -70,15 +70,6 @@ class Project:
             )
         log.warning("ANTHROPIC_API_KEY is not set, so the extractive writer is used: quotations, no model, no cost.")
         return "extractive"
-
-
-def home_dir() -> Path:
-    return Path(os.environ.get("NIGHTDESK_HOME") or platformdirs.user_data_dir("nightdesk")).expanduser().resolve()
-
-
-def find_root(start: Path) -> Path:
-    """The enclosing git root, else `start`."""
-    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
 
 
 def load_user_config(home: Path) -> UserConfig:

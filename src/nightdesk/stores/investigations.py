@@ -61,7 +61,8 @@ class Investigations:
             if row:
                 found = Investigation(*row)
                 changes: dict[str, Any] = {"state": "running", "crashes": found.crashes + (found.state == "running")}
-                connection.execute(_update(found.id).values(changes | {"updated_at": now}))
+                changes["updated_at"] = now
+                connection.execute(_update(found.id).values(changes))
                 return replace(found, **changes)
             unfinished = same_key & investigations.c.state.in_(UNFINISHED)
             connection.execute(investigations.update().where(unfinished).values(state="abandoned"))

@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -106,10 +107,8 @@ class Ledger:
         """Replace a reservation by the real cost, within the caller's transaction if one is given."""
         if cost < 0:
             raise ValueError("A cost cannot be negative.")
-        if connection is None:
-            with self.database.writing() as connection:
-                return self.settle(reservation, cost, connection)
-        connection.execute(charges.update().where(charges.c.id == reservation).values(state="settled", amount=cost))
+        with nullcontext(connection) if connection else self.database.writing() as within:
+            within.execute(charges.update().where(charges.c.id == reservation).values(state="settled", amount=cost))
 
     def write_off(self, *, reservation: str | None = None, investigation: str | None = None) -> None:
         """Open attempts will never be settled: they stay charged to the day, but not to their investigation."""

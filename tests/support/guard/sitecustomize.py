@@ -24,3 +24,4 @@ def refuse_outside(event, arguments):
 
 
 sys.addaudithook(refuse_outside)
+sys.modules["primp"] = None  # the keyless search engine's HTTP client is native code, which no hook can see

@@ -1,0 +1,158 @@
+"""An investigation from request to result: its claim, its slot, its money, and how it ends."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack, suppress
+from datetime import datetime
+from typing import Any
+
+from prefect import flow
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
+
+from nightdesk.blocks.budget import Budget
+from nightdesk.engine.evidence_file import trace_path
+from nightdesk.engine.job import Job, Run
+from nightdesk.engine.request import NoReport, Request, Result
+from nightdesk.engine.trace import build_trace, summarise
+from nightdesk.errors import BadReply, NightdeskError, SetupError
+from nightdesk.flows.loop import Loop
+from nightdesk.jobs.registry import job_class, most_it_can_cost
+from nightdesk.money import dollars
+from nightdesk.settings.project import Project, load_project
+from nightdesk.stores.claims import Claim, Claims
+from nightdesk.stores.files import write_file
+from nightdesk.stores.investigations import UNFINISHED, Investigation, Investigations
+from nightdesk.stores.ledger import Ledger
+from nightdesk.stores.purse import Purse
+from nightdesk.stores.spend_file import sync_spend_file
+from nightdesk.tasks.desk import open_desk
+from nightdesk.tasks.retrying import scrubbed
+from nightdesk.tasks.showing import best_effort, forward_log, show_markdown, show_table
+from nightdesk.tasks.slot import slot
+
+log = logging.getLogger(__name__)
+
+
+async def open_project(root: str) -> Project:
+    """A flow's first step: the project's settings, under the Budget block's policy."""
+    forward_log()
+    return (await Budget.current()).applied_to(root)
+
+
+@flow(name="investigation", flow_run_name="{request.job}: {request.question:.70}")
+async def investigation(request: Request) -> State[Any]:
+    """One item of a batch, as a run of its own."""
+    return conclude(await investigate(load_project(request.project), request))
+
+
+async def investigate(project: Project, request: Request) -> Result:
+    """Run the request inside the current flow run. Whatever stops it comes back as a Result."""
+    try:
+        records, asked_at = Investigations(project), time.time()
+        with await _claim(records, request) as claim:
+            latest = records.latest(request.key)
+            if latest and latest.result and latest.state not in UNFINISHED and latest.updated_at > asked_at:
+                return Result.model_validate(latest.result)  # the run that we waited for has the answer
+            return await _with_claim(project, request, records, claim)
+    except NightdeskError as error:
+        return Result.of(error).model_copy(update={"writer": request.writer})
+
+
+def conclude(result: Result, fail_if_deferred: bool = False) -> State[Any]:
+    """The state for a flow to return. Calling the flow then gives the Result, or raises NoReport with it."""
+    if result.report:
+        message = f"{result.report} ({dollars(result.cost_usd)}) {result.message}".strip()
+        return Completed(message=message, data=result)
+    if result.status == "deferred" and not fail_if_deferred:
+        return Completed(name="Deferred", message=result.message, data=result)
+    return Failed(message=f"{result.status}: {result.message}", data=NoReport(result))
+
+
+async def result_of(flow_run: Awaitable[Any]) -> Result:
+    """The Result of a flow that ends in `conclude`, whatever its state."""
+    try:
+        result: Result = await flow_run
+    except NoReport as failure:
+        return failure.result
+    return result
+
+
+async def _claim(records: Investigations, request: Request) -> Claim:
+    if not (claim := records.claim(request.key)):
+        log.info("The same research is already running. Waiting for it.")
+        while not (claim := records.claim(request.key)):
+            await asyncio.sleep(0.5)
+    return claim
+
+
+async def _with_claim(project: Project, request: Request, records: Investigations, claim: Claim) -> Result:
+    paid = job_class(request.job).is_paid(project, request)
+    async with AsyncExitStack() as stack:
+        if paid or request.in_batch:
+            await stack.enter_async_context(slot(project))
+        if paid:
+            sync_spend_file(project)
+            stack.callback(sync_spend_file, project)
+            if request.stagger:
+                await Claims.of(project).wait_turn("paid start", project.config.stagger_seconds)
+        record = records.begin(request.key, request.job, request.question, fresh=request.fresh)
+        try:
+            run = _open_run(project, request, record, claim)
+            result = await _research(run)
+        except BaseException:
+            with suppress(SetupError):
+                records.end(record, "interrupted")
+            raise
+        records.end(record, result.status, result.model_dump(mode="json"))
+    await _show(run, result, paid)
+    return result
+
+
+def _open_run(project: Project, request: Request, record: Investigation, claim: Claim) -> Run:
+    if record.updated_at > record.started_at:
+        log.info("Resuming. Calls that were answered before are not sent again.")
+    purse = Purse(Ledger(project), record, claim, most_it_can_cost(project, request))
+    purse.start_clock(request.seconds)
+    return Run(record.id, request, project, datetime.fromtimestamp(record.started_at, project.now().tzinfo), purse)
+
+
+async def _research(run: Run) -> Result:
+    job: Job | None = None
+    try:
+        job = job_class(run.request.job)(run)
+        async with open_desk(job) as desk:
+            result = await Loop(desk).research()
+    except Exception as error:
+        if isinstance(error, BadReply):
+            run.journal.forget(error.culprits)
+        result = Result.of(error if isinstance(error, NightdeskError) else scrubbed(error))
+        log.debug("The investigation stopped here.", exc_info=error)
+    bill = {
+        "id": run.id,
+        "writer": run.request.writer,
+        "cost_usd": run.purse.spent(),
+        "unknown_usd": run.purse.unknown(),
+    }
+    result = result.model_copy(update=bill)
+    if result.status in ("failed", "no_evidence") and result.cost_usd:
+        kept = trace_path(run.project.state_dir() / "traces" / run.id)
+        write_file(kept, build_trace(run, f"{result.status}: {result.message}", {}))
+        log.info("The trace is in %s", run.project.relative(kept))
+    if job:
+        job.on_end(result)
+    return result
+
+
+async def _show(run: Run, result: Result, paid: bool) -> None:
+    question = run.request.question
+    if result.report:
+        with best_effort("show the report"):
+            await show_markdown("report", question, (run.project.root / result.report).read_text(encoding="utf-8"))
+    if rows := summarise(run):
+        await show_table("trace", question, rows)
+    if paid:
+        with best_effort("show today's spend"):
+            await Budget.show_spend(run.project)

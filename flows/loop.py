@@ -1,0 +1,121 @@
+"""The one research loop: survey, plan, gather and assess in rounds, write, verify, publish."""
+
+import asyncio
+import logging
+
+from nightdesk.engine import rounds
+from nightdesk.engine.records import Gathered, Round, Stage, Subtask
+from nightdesk.engine.report import render_plan
+from nightdesk.engine.request import ClaimCounts, Result
+from nightdesk.errors import BadReply, Deferred, NightdeskError, SetupError
+from nightdesk.money import dollars
+from nightdesk.tasks import steps
+from nightdesk.tasks.desk import Desk
+from nightdesk.tasks.showing import ProgressBar, show_markdown
+from nightdesk.text import count, one_line
+
+log = logging.getLogger(__name__)
+
+PARALLEL_SUBAGENTS = 5
+_PERCENT: dict[Stage, int] = {"exploring": 5, "planning": 15, "researching": 30, "synthesizing": 75}
+
+
+class Loop:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._job, self._run, self._progress = desk, desk.job, desk.job.run, desk.job.run.progress
+        self._bar, self._seats = ProgressBar(), asyncio.Semaphore(PARALLEL_SUBAGENTS)
+
+    async def research(self) -> Result:
+        progress = self._progress
+        await self._enter("exploring", "Surveying")
+        progress.survey = await steps.survey()
+        self._desk.set_limits(self._job.size(progress.survey))
+        if self._job.reuses_evidence:
+            progress.recalled = await steps.recall()
+
+        await self._enter("planning", "Planning")
+        progress.plan = await steps.plan()
+        subtasks = progress.plan.subtasks
+        while progress.stop_reason is None:
+            await self._gather_round(subtasks)
+            progress.rounds[-1].assessment = await steps.assess(len(progress.rounds))
+            progress.stop_reason = rounds.stop_reason(progress, self._run.limits)
+            subtasks = rounds.next_subtasks(progress, self._run.limits)
+        if not progress.evidence:
+            return self._nothing_found()
+
+        self._run.purse.writing = True
+        await self._enter("synthesizing", "Writing")
+        await steps.write()
+        self._say("Checking claims")
+        draft = await steps.verify()
+        if all(claim.is_label for claim in draft.claims):
+            return self._nothing_passed(len(draft.rejected))
+        result = await steps.publish()
+        await self._bar.move(100, "Done")
+        return result
+
+    async def _gather_round(self, subtasks: list[Subtask]) -> None:
+        progress = self._progress
+        round = Round(subtasks=rounds.numbered(subtasks, progress))
+        progress.rounds.append(round)
+        await self._enter("researching", f"Round {len(progress.rounds)}: {count(len(subtasks), 'subagent')}")
+        for subtask in round.subtasks:
+            log.info("  %s %s", subtask.id, one_line(subtask.objective, 110))
+        await show_markdown("plan", self._run.request.question, render_plan(self._run))
+        await self._gather_batch(round, round.subtasks)
+        if again := rounds.numbered(rounds.replacements(round.gathered), progress):
+            round.subtasks = [*round.subtasks, *again]
+            await self._gather_batch(round, again)
+
+    async def _gather_batch(self, round: Round, subtasks: list[Subtask]) -> None:
+        # If one must stop, the others' calls are still let finish: they are paid for, so they should be journalled.
+        for outcome in await asyncio.gather(*(self._gather(round, each) for each in subtasks), return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _gather(self, round: Round, subtask: Subtask) -> None:
+        async with self._seats:
+            try:
+                gathered = await steps.gather(subtask)
+            except (Deferred, SetupError):
+                raise
+            except NightdeskError as error:
+                culprits = error.culprits if isinstance(error, BadReply) else []
+                failed = Gathered(subtask=subtask, status="failed", answered=False, error=str(error), culprits=culprits)
+                gathered = self._run.journal.put(steps.gather_key(subtask), Gathered, failed)
+        round.gathered = sorted([*round.gathered, gathered], key=lambda each: each.subtask.id)
+        self._job.on_subagent(gathered)
+        self._job.on_progress()
+        outcome = f"failed: {gathered.error}" if gathered.error else f"found {count(len(gathered.findings), 'thing')}"
+        self._say(f"Subagent {subtask.id} {outcome}")
+
+    def _nothing_found(self) -> Result:
+        gathered = self._progress.gathered
+        failed = [each for each in gathered if each.status == "failed"]
+        if any(each.subtask.replaces for each in failed):
+            anew = [key for each in failed for key in (steps.gather_key(each.subtask), *each.culprits)]
+            message = f"No subagent found anything, and {len(failed)} failed. {failed[-1].error}"
+            raise BadReply(message, [*anew, steps.assess_key(1)])
+        if rejected := sum(len(each.rejected) for each in gathered):
+            return self._nothing_passed(rejected)
+        problems = [*self._progress.survey.problems, *(problem for each in gathered for problem in each.problems)]
+        if cause := next((each.cut_short for each in gathered if each.cut_short), None):
+            message = f"Nothing was found before {cause}. Raise it, and ask again."
+        else:
+            message = "Nothing relevant was found, so no report was written. Try other words, or other sources."
+        return Result(status="no_evidence", message=" ".join([message, *list(dict.fromkeys(problems))[:3]]))
+
+    def _nothing_passed(self, removed: int) -> Result:
+        message = f"No claim passed the checks ({removed} removed), so no report was written. Try a more capable model."
+        return Result(status="no_evidence", message=message, claims=ClaimCounts(removed=removed))
+
+    async def _enter(self, stage: Stage, step: str) -> None:
+        self._progress.stage = stage
+        self._job.on_progress()
+        await self._bar.move(_PERCENT[stage], self._say(step))
+
+    def _say(self, step: str) -> str:
+        line = f"{step} ({count(len(self._progress.sources_read), 'source')}, {dollars(self._run.purse.spent())})"
+        log.info("%s", line, extra={"progress": True})
+        return line

@@ -1,0 +1,123 @@
+"""What the research commands share: their flags, running a flow with live progress, and showing its result."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NoReturn, get_args
+
+import click
+
+from nightdesk.cli.output import Command, common_options, show
+from nightdesk.engine.request import NoReport, Request, Result, run_cap
+from nightdesk.money import dollars, parse_dollars
+from nightdesk.server.connect import connect
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterChoice
+from nightdesk.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+
+def research_options(command: Command) -> Command:
+    """Passes `writer`, `budget` (a float or None, as flows take it), `fresh` and `dry_run`."""
+    options = [
+        click.option(
+            "--writer",
+            type=click.Choice(get_args(WriterChoice), case_sensitive=False),
+            default="auto",
+            help="claude needs a key; extractive quotes for free. auto takes claude if a key is set.",
+        ),
+        click.option("--budget", metavar="USD", callback=_budget, help="This run's cap."),
+        click.option("--fresh", is_flag=True, help="Start afresh, even if unfinished work could be resumed."),
+        click.option("--dry-run", is_flag=True, help="Say what would run, and the most that it could cost."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return common_options(command)
+
+
+def _budget(_: click.Context, __: click.Parameter, written: str | None) -> float | None:
+    try:
+        budget = None if written is None else float(parse_dollars(written))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    run_cap(budget)
+    return budget
+
+
+def run_flow(project: Project, name: str, **parameters: Any) -> Any:
+    """Run the flow `module:function` of `nightdesk.flows` on the project, and return what it returns."""
+    from pkgutil import resolve_name
+
+    connect(project.home)
+    flow = resolve_name(f"nightdesk.flows.{name}")
+
+    async def run() -> Any:
+        try:
+            return await flow(project=str(project.root), **parameters)
+        except NoReport as failure:
+            return failure.result
+
+    with _live_progress():
+        return asyncio.run(run())
+
+
+def finish(result: Result) -> NoReturn:
+    """Print the report's path, or why there is none, and exit with the status's code."""
+    claims = f"{result.claims.kept} claims kept, {result.claims.removed} removed, " if result.report else ""
+    summary = f"{result.status.replace('_', ' ').capitalize()} ({claims}{dollars(result.cost_usd)})"
+    click.echo(printable(f"{summary}: {result.message}" if result.message else f"{summary}."), err=True)
+    show(result.model_dump(mode="json"), result.report or "")
+    raise click.exceptions.Exit(result.exit_code)
+
+
+def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
+    from nightdesk.jobs.registry import most_it_can_cost
+    from nightdesk.stores.ledger import Ledger
+
+    most: Decimal = most_it_can_cost(project, request)
+    data = {
+        "dry_run": True,
+        **request.model_dump(include={"job", "question", "writer", "options"}),
+        "max_cost_usd": most,
+    }
+    cost = "It would cost nothing."
+    if most:
+        data["left_today_usd"] = left = Ledger(project).left()
+        cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
+    show(data, f"Would research “{request.question}”: {what}, with the {request.writer} writer. {cost}")
+    raise click.exceptions.Exit
+
+
+class _IntoStatus(logging.Filter):
+    def __init__(self, status: "Status") -> None:
+        super().__init__()
+        self._status = status
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        from rich.text import Text
+
+        if is_progress := getattr(record, "progress", False):
+            self._status.update(Text(one_line(record.getMessage())))
+        return not is_progress
+
+
+@contextmanager
+def _live_progress() -> Iterator[None]:
+    """On a terminal, each line of progress replaces the last."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+
+    handler = logging.getLogger("nightdesk").handlers[0]
+    with Console(stderr=True).status("Starting") as status:
+        handler.addFilter(diversion := _IntoStatus(status))
+        try:
+            yield
+        finally:
+            handler.removeFilter(diversion)

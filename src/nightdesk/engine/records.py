@@ -1,0 +1,169 @@
+"""The values that pass between the loop's steps."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel
+
+from nightdesk.corpora.base import Locator, Reading
+from nightdesk.engine.evidence import Evidence
+
+Kind = Literal["text", "bullet", "step", "heading", "columns", "row", "edge", "excerpt"]
+Stage = Literal["initializing", "exploring", "planning", "researching", "synthesizing", "complete", "failed"]
+StopReason = Literal["sufficient", "capped", "budget", "no_progress"]
+
+
+class Limits(BaseModel):
+    """How deep an investigation may go."""
+
+    tier: str
+    cap: Decimal
+    words: int
+    subtasks: tuple[int, int] = (1, 1)
+    """The fewest and most in the first plan."""
+    subagents: int = 15
+    """The most in all, leaving out those that failed."""
+    rounds: int = 1
+    turns: int = 1
+    """Model turns for each gatherer. With one, it reads what the search found and has no tools."""
+    findings: int = 10
+    """About how many each gatherer should return."""
+    quick: bool = False
+    """No model call to plan, assess or judge: the question is the one subtask."""
+
+
+class Claim(BaseModel):
+    """One piece of a report, and the unit that is checked, kept or removed.
+
+    text: a paragraph. bullet, step: a list item. heading: a subheading. columns, row: a table's header and a row,
+    with cells joined by " | ". edge: an arrow of a diagram, "A -> B: label". excerpt: the first evidence's quote,
+    shown whole, with `text` as an optional caption.
+    """
+
+    section: str = ""
+    kind: Kind = "bullet"
+    text: str = ""
+    cites: list[str] = []
+    inference: bool = False
+
+    @property
+    def is_label(self) -> bool:
+        return self.kind in ("heading", "columns")
+
+
+class Rejected(BaseModel):
+    text: str
+    cites: list[str] = []
+    reason: str
+
+
+class Criterion(BaseModel):
+    id: str
+    description: str
+
+
+class Subtask(BaseModel):
+    id: str = ""
+    """001, 002 and so on, given by the loop."""
+    objective: str
+    boundaries: str = ""
+    queries: list[str] = []
+    replaces: str | None = None
+
+
+class Plan(BaseModel):
+    strategy: str
+    subtasks: list[Subtask]
+    criteria: list[Criterion]
+
+
+class Gathered(BaseModel):
+    """What one subagent has found, so far or in the end."""
+
+    subtask: Subtask
+    status: Literal["searching", "analyzing", "complete", "failed"] = "complete"
+    findings: list[Claim] = []
+    evidence: list[Evidence] = []
+    examined: list[Locator] = []
+    searches: list[str] = []
+    summary: str = ""
+    missing: list[str] = []
+    """What it could not answer, and what it saw mentioned but did not read."""
+    answered: bool = True
+    problems: list[str] = []
+    rejected: list[Rejected] = []
+    cut_short: str | None = None
+    """The cap or time limit that stopped it early."""
+    error: str | None = None
+    culprits: list[str] = []
+
+
+class Assessment(BaseModel):
+    met: dict[str, list[str]] = {}
+    """Evidence ids by criterion id. A criterion is met only by named evidence."""
+    gaps: list[str] = []
+    subtasks: list[Subtask] = []
+    cut_short: str | None = None
+
+
+class Round(BaseModel):
+    subtasks: list[Subtask]
+    gathered: list[Gathered] = []
+    assessment: Assessment | None = None
+
+
+class Draft(BaseModel):
+    claims: list[Claim]
+    rejected: list[Rejected] = []
+    shortfalls: list[str] = []
+    """What makes the report partial."""
+    notes: list[str] = []
+    """For the methodology."""
+    judged: bool = False
+
+
+class Progress(BaseModel):
+    """An investigation so far. A resumed run rebuilds it from the journal."""
+
+    stage: Stage = "initializing"
+    survey: Reading = Reading()
+    limits: Limits | None = None
+    recalled: Gathered | None = None
+    """Evidence from earlier reports that still verifies."""
+    plan: Plan | None = None
+    rounds: list[Round] = []
+    stop_reason: StopReason | None = None
+
+    @property
+    def subtasks(self) -> list[Subtask]:
+        return [subtask for round in self.rounds for subtask in round.subtasks]
+
+    @property
+    def gathered(self) -> list[Gathered]:
+        return [gathered for round in self.rounds for gathered in round.gathered]
+
+    @property
+    def findings(self) -> list[Claim]:
+        return [finding for gathered in self.harvests for finding in gathered.findings]
+
+    @property
+    def evidence(self) -> dict[str, Evidence]:
+        return {evidence.id: evidence for gathered in self.harvests for evidence in gathered.evidence}
+
+    @property
+    def harvests(self) -> list[Gathered]:
+        return [*self.gathered, self.recalled] if self.recalled else self.gathered
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return self.plan.criteria if self.plan else []
+
+    @property
+    def met(self) -> dict[str, list[str]]:
+        """As of the last assessment that was made."""
+        made = [round.assessment for round in self.rounds if round.assessment and not round.assessment.cut_short]
+        return made[-1].met if made else {}
+
+    @property
+    def sources_read(self) -> set[str]:
+        return {locator.source for gathered in self.gathered for locator in gathered.examined}

@@ -1,0 +1,42 @@
+"""The job and writer of the investigation in hand. Tasks find them here, so that they take only plain values."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from nightdesk.engine.job import Job, Writer
+from nightdesk.engine.records import Limits
+
+
+@dataclass
+class Desk:
+    job: Job
+    writer: Writer
+
+    def set_limits(self, limits: Limits) -> None:
+        run = self.job.run
+        run.progress.limits = limits
+        run.purse.cap = limits.cap if run.request.budget is None else run.request.budget
+        run.purse.kept_back = self.writer.writing_costs()
+
+
+_current: ContextVar[Desk] = ContextVar("desk")
+current_desk = _current.get
+
+
+@asynccontextmanager
+async def open_desk(job: Job) -> AsyncIterator[Desk]:
+    async with AsyncExitStack() as stack:
+        if job.run.request.writer == "claude":
+            # The SDK is slow to import, and the extractive writer has no use for it.
+            from nightdesk.engine.claude import ClaudeWriter
+            from nightdesk.llm.client import Model
+
+            model = Model(job.run.project, job.run.purse, batched=job.run.request.batch_api)
+            stack.push_async_callback(model.close)
+            desk = Desk(job, ClaudeWriter(job, model))
+        else:
+            desk = Desk(job, job.extractive_writer())
+        stack.callback(_current.reset, _current.set(desk))
+        yield desk

@@ -1,0 +1,76 @@
+"""What the Prefect UI shows of a run: its log, its progress and its artifacts. None of it may fail paid work."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+from prefect.artifacts import (
+    acreate_markdown_artifact,
+    acreate_progress_artifact,
+    acreate_table_artifact,
+    aupdate_progress_artifact,
+)
+from prefect.exceptions import MissingContextError
+from prefect.logging import get_run_logger
+
+from nightdesk.secrets import scrub, without_keys
+from nightdesk.text import digest, inline, one_line, slug
+
+log = logging.getLogger(__name__)
+
+
+class _ToPrefect(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(MissingContextError):
+            get_run_logger().log(record.levelno, "%s", scrub(record.getMessage()))
+
+
+def forward_log() -> None:
+    """From now on, what nightdesk logs inside a flow run is in that run's log too."""
+    logger = logging.getLogger("nightdesk")
+    logger.setLevel(logging.INFO)
+    if not any(isinstance(handler, _ToPrefect) for handler in logger.handlers):
+        logger.addHandler(_ToPrefect())
+
+
+def artifact_key(kind: str, subject: str) -> str:
+    """Prefect allows only a-z, digits and dashes, so the digest keeps other scripts' subjects apart."""
+    readable = slug(subject.encode("ascii", "ignore").decode(), 50, fallback="")
+    return "-".join(filter(None, [kind, readable, digest(subject, length=8)]))
+
+
+async def show_markdown(kind: str, subject: str, markdown: str) -> None:
+    with best_effort(f"save the {kind} artifact"):
+        await acreate_markdown_artifact(without_keys(markdown), artifact_key(kind, subject), _title(kind, subject))
+
+
+async def show_table(kind: str, subject: str, rows: list[dict[str, Any]]) -> None:
+    """Cells must be text, ints or floats."""
+    with best_effort(f"save the {kind} artifact"):
+        await acreate_table_artifact(rows, artifact_key(kind, subject), _title(kind, subject))
+
+
+class ProgressBar:
+    def __init__(self) -> None:
+        self._id: UUID | None = None
+
+    async def move(self, percent: float, description: str) -> None:
+        with best_effort("show progress"):
+            if self._id is None:
+                self._id = await acreate_progress_artifact(percent, description=description)
+            else:
+                await aupdate_progress_artifact(self._id, percent, description=description)
+
+
+@contextmanager
+def best_effort(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Prefect raises several unrelated kinds when its server is away
+        log.warning("Could not %s in Prefect: %s", what, one_line(str(error), 200))
+
+
+def _title(kind: str, subject: str) -> str:
+    return f"{kind.capitalize()}: {inline(one_line(subject, 200))}"

@@ -1,0 +1,100 @@
+"""Prefect's global limit on investigations, taken so that a dead holder's slot comes back at once.
+
+Prefect's own `concurrency()` backs off for up to 30 s while a slot stands free, and leaves a killed run's slot taken
+until its lease runs out. So we lease through the client, and note each lease in the ledger, which knows who is alive.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from uuid import UUID
+
+import httpx
+from prefect.client.orchestration import PrefectClient, get_client
+from prefect.client.schemas.actions import GlobalConcurrencyLimitCreate
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
+from prefect.runtime import flow_run
+from prefect.states import Crashed
+
+from nightdesk.blocks.budget import Budget
+from nightdesk.errors import NightdeskError, SetupError
+from nightdesk.settings.project import Project
+from nightdesk.stores.claims import Claim, Claims
+
+log = logging.getLogger(__name__)
+
+LIMIT_NAME = "nightdesk-investigations"
+LIMIT = 2
+LEASE_SECONDS = 60  # the least that Prefect allows
+CLAIM_PREFIX = "slot:"
+
+
+async def ensure_limit() -> None:
+    """Create the limit if it is missing. A number that the user has changed stays."""
+    async with get_client() as client:
+        with suppress(ObjectAlreadyExists):
+            await client.create_global_concurrency_limit(GlobalConcurrencyLimitCreate(name=LIMIT_NAME, limit=LIMIT))
+
+
+@asynccontextmanager
+async def slot(project: Project) -> AsyncIterator[None]:
+    claims = Claims.of(project)
+    async with get_client() as client:
+        waited = 0.0
+        while not (held := await _try_to_take(client, claims)):
+            if not waited:
+                log.info("Waiting for a slot: other investigations hold them all.")
+            await asyncio.sleep(pause := min(1.0, 0.1 + waited / 20))
+            waited += pause
+        lease, claim = held
+        keeper = asyncio.create_task(_keep(client, lease, project))
+        try:
+            yield
+        finally:
+            keeper.cancel()
+            with claim, suppress(httpx.HTTPError):  # the lease runs out by itself
+                await client.release_concurrency_slots_with_lease(lease)
+
+
+async def _try_to_take(client: PrefectClient, claims: Claims) -> tuple[UUID, Claim] | None:
+    await _bury_the_dead(client, claims)
+    try:
+        response = await client.increment_concurrency_slots_with_lease([LIMIT_NAME], 1, "concurrency", LEASE_SECONDS)
+    except httpx.HTTPStatusError as error:
+        if error.response.status_code == httpx.codes.LOCKED:
+            return None
+        raise SetupError(f"Prefect refused a slot of {LIMIT_NAME}: {error}. Run `nightdesk doctor`.") from None
+    lease, limits = UUID(response.json()["lease_id"]), response.json()["limits"]
+    if not limits:  # Prefect would let everyone through
+        await ensure_limit()
+        return await _try_to_take(client, claims)
+    claim = claims.take(f"{CLAIM_PREFIX}{lease}", note=f"{flow_run.id} {flow_run.run_count}")
+    # A holder whose lease ran out, while the server was down or the laptop slept, still counts.
+    if claim and len(claims.living(CLAIM_PREFIX)) <= limits[0]["limit"]:
+        return lease, claim
+    if claim:
+        claim.release()
+    await client.release_concurrency_slots_with_lease(lease)
+    return None
+
+
+async def _keep(client: PrefectClient, lease: UUID, project: Project) -> None:
+    """Renew the lease, and pick up a cap that was edited in the UI."""
+    while True:
+        await asyncio.sleep(LEASE_SECONDS / 4)
+        with suppress(httpx.HTTPError):
+            await client.renew_concurrency_lease(lease, LEASE_SECONDS)
+        with suppress(httpx.HTTPError, NightdeskError):
+            (await Budget.current()).applied_to(str(project.root))
+
+
+async def _bury_the_dead(client: PrefectClient, claims: Claims) -> None:
+    for name, note in claims.dead(CLAIM_PREFIX).items():
+        if claim := claims.take(name, note):
+            with claim, suppress(ObjectNotFound, ValueError):
+                await client.release_concurrency_slots_with_lease(UUID(name.removeprefix(CLAIM_PREFIX)))
+                run_id, run_count = note.split()
+                dead = await client.read_flow_run(UUID(run_id))
+                if dead.state and dead.state.is_running() and dead.run_count == int(run_count):  # else it was retried
+                    await client.set_flow_run_state(dead.id, Crashed(message="Its process died."), force=True)

@@ -1,0 +1,77 @@
+"""The loop's steps as tasks. Each journals its result, so a resumed run passes through it for nothing."""
+
+from nightdesk.corpora.base import Reading
+from nightdesk.engine import publish as publishing
+from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.request import Result
+from nightdesk.library.recall import recall_evidence
+from nightdesk.tasks.desk import current_desk
+from nightdesk.tasks.retrying import retrying_task
+
+
+def gather_key(subtask: Subtask) -> str:
+    return f"step:gather:{subtask.id}"
+
+
+def assess_key(round_number: int) -> str:
+    return f"step:assess:{round_number}"
+
+
+@retrying_task("Survey")
+async def survey() -> Reading:
+    job = current_desk().job
+    return await job.run.journal.remember("step:survey", Reading, job.survey)
+
+
+@retrying_task("Recall earlier evidence")
+async def recall() -> Gathered:
+    job = current_desk().job
+    return await job.run.journal.remember("step:recall", Gathered, lambda: recall_evidence(job))
+
+
+@retrying_task("Plan")
+async def plan() -> Plan:
+    desk = current_desk()
+    return await desk.job.run.journal.remember("step:plan", Plan, desk.writer.plan)
+
+
+@retrying_task("Gather", "Gather {subtask.id}: {subtask.objective:.60}")
+async def gather(subtask: Subtask) -> Gathered:
+    desk = current_desk()
+
+    async def work() -> Gathered:
+        desk.job.on_subagent(Gathered(subtask=subtask, status="searching"))
+        gathered = await desk.writer.gather(subtask)
+        for evidence in gathered.evidence:
+            await desk.job.keep_source(evidence.locator)
+        return gathered
+
+    return await desk.job.run.journal.remember(gather_key(subtask), Gathered, work)
+
+
+@retrying_task("Assess gaps", "Assess gaps, round {round_number}")
+async def assess(round_number: int) -> Assessment:
+    desk = current_desk()
+    return await desk.job.run.journal.remember(assess_key(round_number), Assessment, desk.writer.assess)
+
+
+@retrying_task("Write")
+async def write() -> Draft:
+    desk = current_desk()
+    return await desk.job.run.journal.remember("step:write", Draft, desk.writer.write)
+
+
+@retrying_task("Verify claims")
+async def verify() -> Draft:
+    desk = current_desk()
+    journal = desk.job.run.journal
+    draft = await journal.remember("step:write", Draft, desk.writer.write)
+    return await journal.remember("step:verify", Draft, lambda: desk.writer.verify(draft))
+
+
+@retrying_task("Publish")
+async def publish() -> Result:
+    job = current_desk().job
+    draft = job.run.journal.get("step:verify", Draft)
+    assert draft, "only a verified draft is published"
+    return publishing.publish(job, draft)

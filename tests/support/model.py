@@ -1,0 +1,213 @@
+"""A Messages API on loopback. It answers our prompts sensibly, keeps its own bill, and can be made to misbehave."""
+
+import json
+import re
+import threading
+from dataclasses import dataclass
+from decimal import Decimal
+
+import pytest
+
+from tests.support.loopback import Loopback, Response
+
+KEY = "sk-ant-test-0123456789abcdef"
+RATES = {  # dollars per million: input, output, cache read. Kept apart from the product's table on purpose.
+    "claude-sonnet-5-6": (Decimal(2), Decimal(10), Decimal("0.10")),
+    "claude-haiku-5-5": (Decimal("0.10"), Decimal("0.50"), Decimal("0.01")),
+}
+STEPS = {
+    "strategy": "plan",
+    "findings": "gather",
+    "gaps": "assess",
+    "sections": "write",
+    "verdicts": "judge",
+    "claims": "mend",
+}
+
+
+@dataclass
+class Call:
+    """One request to /v1/messages."""
+
+    body: dict
+
+    @property
+    def step(self):
+        """plan, gather, assess, write, judge or mend."""
+        properties = self.body["output_config"]["format"]["schema"]["properties"]
+        return next(step for field, step in STEPS.items() if field in properties)
+
+    @property
+    def text(self):
+        """All that the user's turns say."""
+        turns = [turn["content"] for turn in self.body["messages"] if turn["role"] == "user"]
+        blocks = [block for turn in turns for block in ([{"text": turn}] if isinstance(turn, str) else turn)]
+        return "\n".join(block.get("text") or block["content"] for block in blocks)
+
+    @property
+    def turn(self):
+        return 1 + sum(turn["role"] == "assistant" for turn in self.body["messages"])
+
+    @property
+    def fingerprint(self):
+        return json.dumps({key: value for key, value in self.body.items() if key != "max_tokens"}, sort_keys=True)
+
+    def tagged(self, tag):
+        """The passages or evidence in the prompt, by id."""
+        return dict(re.findall(rf'<{tag} id="(\w+)"[^\n]*>\n(.*?)\n</{tag}>', self.text, re.DOTALL))
+
+
+@dataclass
+class Say:
+    """A reply in full. `content` is JSON data, text, or a list of content blocks."""
+
+    content: object
+    stop_reason: str = "end_turn"
+    usage: dict | None = None
+
+
+def error(status, message, headers=None, **details):
+    detail = {"type": "api_error", "message": message} | ({"details": details} if details else {})
+    return Response({"type": "error", "error": detail}, status, headers or {})
+
+
+def use_tools(*calls):
+    blocks = [
+        {"type": "tool_use", "id": f"toolu_{n}", "name": name, "input": given} for n, (name, given) in enumerate(calls)
+    ]
+    return Say(blocks, "tool_use")
+
+
+def tokens(value):
+    return len(json.dumps(value)) // 4
+
+
+def cost_of(model, usage):
+    rate_in, rate_out, rate_read = RATES[model]
+    fresh, read, written = (usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_"))
+    total = (fresh + written * Decimal("1.25")) * rate_in + read * rate_read + usage["output_tokens"] * rate_out
+    return total * (5 if "haiku" in model and fresh + read + written > 100_000 else 1) / 10**6
+
+
+class ModelServer(Loopback):
+    """Set `override` to a function of a Call. It may block, and returns a Response, a Say, JSON data, or None for the
+    usual answer."""
+
+    def __init__(self):
+        super().__init__()
+        self.override = lambda call: None
+        self.bill_at_max_tokens = False
+        self.calls, self.answered, self.bill = [], [], Decimal(0)
+        self._lock = threading.Lock()
+
+    @property
+    def variables(self):
+        return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
+
+    def steps(self):
+        return [call.step for call in self.calls]
+
+    def repeats(self):
+        """How many requests were answered more than once."""
+        return len(self.answered) - len({call.fingerprint for call in self.answered})
+
+    def respond(self, request):
+        body = request.json()
+        if request.headers.get("x-api-key") != KEY:
+            return error(401, f"invalid x-api-key {request.headers.get('x-api-key')}")
+        if unsupported := {"temperature", "top_p", "top_k", "tool_choice", "thinking"} & body.keys():
+            return error(400, f"{unsupported} is not supported")
+        if request.path.endswith("/count_tokens"):
+            return Response({"input_tokens": tokens(body)})
+        if body["model"] not in RATES:
+            return error(404, f"model: {body['model']}")
+        return self.answer(Call(body))
+
+    def answer(self, call, rate=1):
+        self.calls.append(call)
+        said = self.override(call)
+        if isinstance(said, Response):
+            return said
+        said = said if isinstance(said, Say) else Say(usual_answer(call) if said is None else said)
+        content = said.content
+        if not isinstance(content, list):
+            content = [{"type": "text", "text": content if isinstance(content, str) else json.dumps(content)}]
+        most = call.body["max_tokens"]
+        output = most if self.bill_at_max_tokens or said.stop_reason == "max_tokens" else min(most, tokens(content))
+        usage = said.usage or {"input_tokens": tokens(call.body), "output_tokens": output}
+        with self._lock:
+            self.bill += cost_of(call.body["model"], usage) * rate
+            self.answered.append(call)
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"]}
+        return Response(message | {"content": content, "stop_reason": said.stop_reason, "usage": usage})
+
+
+def usual_answer(call):
+    return {"plan": plan, "gather": gather, "assess": assess, "write": write, "judge": judge, "mend": mend}[call.step](
+        call
+    )
+
+
+def subtask(objective, *queries):
+    return {"objective": objective, "boundaries": "Nothing else.", "queries": list(queries)}
+
+
+def plan(call, count=None):
+    question = re.search(r"<question>(.*?)</question>", call.text, re.DOTALL)[1]
+    count = count or int(re.search(r"Give (?:from )?(\d+)", call.body["system"])[1])
+    subtasks = [subtask(f"Part {chr(65 + n)} of: {question}", question) for n in range(count)]
+    return {"strategy": "One part each.", "subtasks": subtasks, "criteria": ["names the main parts"]}
+
+
+def gather(call):
+    findings = []
+    for id, text in list(call.tagged("passage").items())[:4]:
+        line = max(text.split("\n"), key=len).strip()[:300]
+        findings.append({"claim": "The source says something relevant.", "quotes": [{"passage": id, "quote": line}]})
+    return {"findings": findings, "summary": "Found it.", "answered": bool(findings), "missing": []}
+
+
+def assess(call, subtasks=()):
+    evidence = re.findall(r"\be[0-9a-f]{7}\b", call.text)[:2]
+    criteria = [{"id": id, "evidence": evidence} for id in re.findall(r"^- (SC\d+):", call.text, re.MULTILINE)]
+    return {"criteria": criteria, "gaps": [each["objective"] for each in subtasks], "subtasks": list(subtasks)}
+
+
+def block(text, *cites, kind="text", inference=False):
+    return {"kind": kind, "text": text, "cites": list(cites), "inference": inference}
+
+
+def headings(call):
+    outline = call.body["system"].partition("Its outline")[2].partition("\n\n")[0]
+    return re.findall(r"^- (.+?): ", outline, re.MULTILINE)
+
+
+def write(call):
+    ids = list(call.tagged("evidence"))
+    sections = [
+        {"heading": heading, "blocks": [block(f"This is point {chr(65 + n)} of the answer.", ids[n % len(ids)])]}
+        for n, heading in enumerate(headings(call))
+    ]
+    return {"sections": sections}
+
+
+def judge(call, unsupported=lambda text: False):
+    claims = re.findall(r'<claim number="(\d+)"[^>]*>(.*?)</claim>', call.text)
+    verdicts = [
+        {"claim": int(number), "supported": not unsupported(text), "problem": "not shown" * unsupported(text)}
+        for number, text in claims
+    ]
+    return {"verdicts": verdicts}
+
+
+def mend(call):
+    return {"claims": []}
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A ModelServer, with the key and its address in the environment."""
+    with ModelServer() as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        yield server
