@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -163,6 +164,9 @@ class WebCorpus(_Shelved):
     def __init__(self, project: Project, purse: Purse, *, sources: int, passages: int, searches: int) -> None:
         super().__init__(project, purse, sources, passages, room=sources)
         self._service, self._searches = search_service(project), searches
+        self.kept_back = 0
+        """Searches, and a page for each, that are saved for later rounds."""
+        self._promised = 0
         self._asked: dict[str, asyncio.Lock] = {}
         self._offered: dict[str, str] = {}
         """By page key: the only addresses that a gatherer may have fetched."""
@@ -170,16 +174,28 @@ class WebCorpus(_Shelved):
     async def survey(self, question: str) -> Reading:
         await self._open()
         named = [url.rstrip(".,;:!?)") for url in _URL.findall(question)]
-        problems = [
-            page.problem for page in await asyncio.gather(*map(self._pages.read, named)) if page and page.problem
-        ]
-        reading = await self._search(question, self._sources if self._searches == 1 else round(self._sources * 0.3))
-        return reading.model_copy(update={"problems": problems + reading.problems})
+        await asyncio.gather(*map(self._pages.read, named))
+        reading = await self.search(question)
+        return reading.model_copy(update={"problems": self._problems(map(self._pages.tried, named)) + reading.problems})
 
     async def search(self, query: str) -> Reading:
         await self._open()
-        later = max(self._searches - len(self._asked), 1)
-        return await self._search(query, max(round(self._pages.room / later), 1))
+        key = _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
+        if key not in self._asked and (len(self._asked) >= self._searches - self.kept_back or self._pages.room <= 0):
+            return Reading(passages=await self._best(query))
+        turn = self._asked.setdefault(key, asyncio.Lock())
+        wanted = self._share_of_pages()
+        self._promised += wanted
+        try:
+            async with turn:
+                hits = spread(await self._hits(key, query), lambda hit: site_of(hit.url), 1)
+            await self._read_first(hits, wanted, query)
+        finally:
+            self._promised -= wanted
+        problems = self._problems(self._pages.tried(hit.url) for hit in hits)
+        unread = [f"- {hit.url} ({hit.title})" for hit in hits if not self._pages.tried(hit.url)][:_UNREAD_SHOWN]
+        note = "\n".join(["Unread search results:", *unread]) if unread and self._has_spare_room() else ""
+        return Reading(passages=await self._best(query), note=note, problems=problems)
 
     def tools(self) -> list[Tool]:
         return [
@@ -193,8 +209,16 @@ class WebCorpus(_Shelved):
             self._asked[key] = asyncio.Lock()
             self._offered |= {page_key(hit.url): hit.url for hit in hits}
 
-    async def _search(self, query: str, wanted: int) -> Reading:
-        hits = spread(await self._hits(query), lambda hit: site_of(hit.url), 1)
+    def _share_of_pages(self) -> int:
+        """The first search gets a quarter of the room, and the others the rest. One may take what another left."""
+        first, done = self._sources / 4, (len(self._asked) - 1) / (self._searches - 1) if self._searches > 1 else 1
+        return max(math.ceil(first + (self._sources - first) * done) - len(self._shelf.documents) - self._promised, 1)
+
+    def _has_spare_room(self) -> bool:
+        return self._pages.room > self.kept_back
+
+    async def _read_first(self, hits: list[Hit], wanted: int, query: str) -> None:
+        """When a page fails or adds nothing, the next result takes its place."""
         untried = iter([hit.url for hit in hits if not self._pages.tried(hit.url)][: 2 * wanted + 4])
 
         async def read_one() -> None:
@@ -203,21 +227,12 @@ class WebCorpus(_Shelved):
                     return
 
         await asyncio.gather(*(read_one() for _ in range(wanted)))
-        problems = self._problems(self._pages.tried(hit.url) for hit in hits)
-        unread = [f"- {hit.url} ({hit.title})" for hit in hits if not self._pages.tried(hit.url)][:_UNREAD_SHOWN]
-        note = "\n".join(["Unread search results:", *unread]) if unread and self._pages.room > 0 else ""
-        return Reading(passages=await self._best(query), note=note, problems=problems)
 
-    async def _hits(self, query: str) -> list[Hit]:
-        """None once the searches are used up, or there is no room for what another would find."""
-        key = _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
-        if key not in self._asked and (len(self._asked) >= self._searches or self._pages.room <= 0):
-            return []
-        async with self._asked.setdefault(key, asyncio.Lock()):
-            if price := self._service.price:
-                hits = await self._purse.pay(key, list[Hit], self._service.name, price, lambda: self._buy(query))
-            else:
-                hits = await self._purse.journal.remember(key, list[Hit], lambda: self._service.search(query))
+    async def _hits(self, key: str, query: str) -> list[Hit]:
+        if price := self._service.price:
+            hits = await self._purse.pay(key, list[Hit], self._service.name, price, lambda: self._buy(query))
+        else:
+            hits = await self._purse.journal.remember(key, list[Hit], lambda: self._service.search(query))
         self._offered |= {page_key(hit.url): hit.url for hit in hits}
         return hits
 
@@ -236,16 +251,16 @@ class WebCorpus(_Shelved):
 
     async def _read(self, asked: Read) -> Reading:
         await self._open()
-        if url := self._offered.get(page_key(asked.source)):
+        url = self._offered.get(page_key(asked.source))
+        if url and self._has_spare_room():
             await self._pages.read(url)
         page = self._pages.tried(asked.source)
         if page and page.document:
             return await self._within(page.url, asked.looking_for)
+        if page and page.problem:
+            return Reading(note=page.problem, problems=[page.problem])
         if page:
-            return Reading(
-                note=page.problem or "That page adds nothing to the others.",
-                problems=[page.problem][: bool(page.problem)],
-            )
+            raise InputError("That page adds nothing to the others.")
         if url:
-            raise InputError(f"This run may read {count(self._sources, 'page')}, and has. Use those.")
+            raise InputError("No more new pages may be read for now. Use those that have been.")
         raise InputError("Only a page that a search listed can be read. Give its URL exactly as it was listed.")

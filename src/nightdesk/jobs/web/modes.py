@@ -43,7 +43,7 @@ MODES: dict[str, Mode] = {
             gap_rounds=1,
         ),
         Mode(
-            "deep", Decimal("0.85"), Decimal("0.40"), sources=20, words=3500, searches=14, sub_questions=6, gap_rounds=3
+            "deep", Decimal("0.85"), Decimal("0.40"), sources=20, words=3500, searches=11, sub_questions=5, gap_rounds=3
         ),
     )
 }

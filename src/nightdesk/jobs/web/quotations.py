@@ -41,12 +41,17 @@ class Quotation:
     text: str
     """Verbatim: one to three sentences of one paragraph, or a block of code, or a table."""
     score: float
-    covers: frozenset[str]
     kind: str = "text"
 
     @property
     def words(self) -> int:
         return max(len(self.text.split()), len(self.text) // 8)
+
+
+def keywords(question: str) -> str:
+    """The words that say what a question is about, as they were written."""
+    words = [word.strip('?,;:!"“”？') for word in question.split()]
+    return " ".join(word for word in words if set(terms(word)) - _ASKING) or question
 
 
 class Topic:
@@ -95,13 +100,19 @@ class Topic:
         if block.kind in ("code", "table"):
             own = self._in(block.text)
             if own and block.text.count("\n") >= 2:
-                yield Quotation(passage, block.text, self._score(own, around, standing), own | around, block.kind)
+                yield Quotation(passage, block.text, self._score(own, around, standing), block.kind)
         elif block.kind == "text":
             for text, core in _excerpts(block.text):
                 own = self._in(text)
                 score = (self._score(own, around, standing) + self._score(self._in(core), around, standing)) / 2
+                if block.start == 3 and passage.text.startswith("#") and block.text.startswith(text):
+                    score *= 1 + 0.4 * self._aptness(passage.locator.section or "")  # a section opens with its gist
                 if own or self._share(around) >= 0.5:
-                    yield Quotation(passage, text, score * _readability(text), own | around)
+                    yield Quotation(passage, text, score * _readability(text))
+
+    def _aptness(self, heading: str) -> float:
+        """How much of a heading is the topic."""
+        return len(self._in(heading)) / max(len(set(terms(heading))), 1)
 
     def _score(self, own: frozenset[str], around: frozenset[str], standing: float) -> float:
         return (self._share(own) + 0.6 * self._share(around - own)) * (0.4 + 0.6 * standing)

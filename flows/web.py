@@ -1,0 +1,42 @@
+"""Web research."""
+
+from typing import Annotated, Any
+
+from prefect import flow
+from prefect.client.schemas.objects import State
+from pydantic import Field
+
+from nightdesk.engine.request import run_cap
+from nightdesk.flows.investigation import conclude, investigate, open_project
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.jobs.web.modes import ModeName
+from nightdesk.jobs.web.request import web_request
+
+
+@flow(name="research-web", flow_run_name="web: {question:.70}")
+async def research_web(
+    question: Annotated[str, Field(description="What you want to know.")],
+    project: ProjectRoot,
+    mode: Annotated[ModeName, Field(description="How deep to go: up to 4, 10 or 20 sources.")] = "standard",
+    source: Annotated[
+        list[str] | None, Field(description="Files, folders or URLs to research instead of searching the web.")
+    ] = None,
+    output: Annotated[str | None, Field(description="The report's file or folder. Empty for reports/.")] = None,
+    writer: Writer = "auto",
+    budget: RunBudget = None,
+    fresh: Fresh = False,
+    fail_if_deferred: FailIfDeferred = False,
+) -> State[Any]:
+    """Answer a question from the web, or from the given sources, with a cited, checked report."""
+    settings = await open_project(project)
+    request = web_request(
+        settings,
+        question,
+        mode=mode,
+        sources=source or (),
+        output=output,
+        writer=settings.pick_writer(writer),
+        budget=run_cap(budget),
+        fresh=fresh,
+    )
+    return conclude(await investigate(settings, request), fail_if_deferred)

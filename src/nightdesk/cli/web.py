@@ -1,0 +1,53 @@
+"""`nightdesk web`."""
+
+import click
+
+from nightdesk.cli.output import current_project, given_path, given_question
+from nightdesk.cli.research import finish, research_options, run_flow, show_dry_run
+from nightdesk.corpora.web.corpus import is_url
+from nightdesk.engine.request import run_cap
+from nightdesk.jobs.web.modes import MODES
+from nightdesk.jobs.web.request import describe_scope, web_request
+from nightdesk.settings.schema import WriterChoice
+
+
+@click.command()
+@click.argument("question", nargs=-1)
+@click.option("--quick", is_flag=True, help="A short answer, from up to 4 sources.")
+@click.option("--standard", is_flag=True, help="A full report, from up to 10 sources. The default.")
+@click.option("--deep", is_flag=True, help="A longer report, from up to 20 sources, with several gap rounds.")
+@click.option(
+    "--source", multiple=True, metavar="PATH_OR_URL", help="Research only this file, folder or URL. Repeatable."
+)
+@click.option("-o", "--output", metavar="FILE", help="Where the report goes. Default: a new file in reports/.")
+@research_options
+def web(
+    question: tuple[str, ...],
+    source: tuple[str, ...],
+    output: str | None,
+    writer: WriterChoice,
+    budget: float | None,
+    fresh: bool,
+    dry_run: bool,
+    **flags: bool,
+) -> None:
+    """Answer QUESTION from the web, or from given sources, with a cited, checked report. `-` reads it from stdin."""
+    mode, *others = [name for name in MODES if flags[name]] or ["standard"]
+    if others:
+        raise click.UsageError("Give only one of --quick, --standard and --deep.")
+    if output == "-":
+        raise click.UsageError("-o needs a file, as the evidence is written beside the report. Its path is printed.")
+    if not all(map(str.strip, source)):
+        raise click.UsageError("A --source is empty. Give a file, a folder or a URL.")
+    project = current_project()
+    sources = [written if is_url(written) else str(given_path(written)) for written in source]
+    output = output and str(given_path(output)) + "/" * output.endswith("/")
+    request = web_request(
+        project, given_question(question), mode=mode, sources=sources, output=output, writer="extractive"
+    )
+    request = request.model_copy(update={"writer": project.pick_writer(writer), "budget": run_cap(budget)})
+    if dry_run:
+        show_dry_run(project, request, describe_scope(project, request))
+        return
+    parameters = {"mode": mode, "source": sources, "output": output, "writer": request.writer, "budget": budget}
+    finish(run_flow(project, "web:research_web", question=request.question, fresh=fresh, **parameters))

@@ -1,0 +1,99 @@
+"""Web research as a job of the loop."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from nightdesk.corpora.base import Reading
+from nightdesk.corpora.web.corpus import SourceCorpus, WebCorpus
+from nightdesk.corpora.web.search import search_service
+from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.records import Limits, Subtask
+from nightdesk.engine.request import Request
+from nightdesk.engine.template import load_template
+from nightdesk.jobs.web.brief import WebBrief, contrary_query, planned_queries
+from nightdesk.jobs.web.modes import MODES, Mode
+from nightdesk.jobs.web.naming import report_name
+from nightdesk.jobs.web.request import describe_scope, may_replace
+from nightdesk.settings.project import Project
+from nightdesk.text import inline
+
+_PASSAGES_FOR_A_MODEL = 14
+_PASSAGES_A_SOURCE = 6
+"""For the extractive writer, to which reading is free."""
+
+
+class WebJob(Job):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._mode = mode = _mode(run.request)
+        given = run.request.options["sources"]
+        self._extractive = run.request.writer == "extractive"
+        self.template = load_template("web_quick" if mode.name == "quick" else "web_report")
+        passages = _PASSAGES_A_SOURCE * mode.sources if self._extractive else _PASSAGES_FOR_A_MODEL
+        searches = len(planned_queries(run.request.question, mode)) if self._extractive else mode.searches
+        self.corpus = (
+            SourceCorpus(run.project, run.purse, given, sources=mode.sources, passages=passages)
+            if given
+            else WebCorpus(run.project, run.purse, sources=mode.sources, passages=passages, searches=searches)
+        )
+
+    @classmethod
+    def cap(cls, project: Project, request: Request) -> Decimal:
+        return _mode(request).reserved
+
+    @classmethod
+    def is_paid(cls, project: Project, request: Request) -> bool:
+        return request.writer == "claude" or (not request.options["sources"] and search_service(project).price > 0)
+
+    def size(self, survey: Reading) -> Limits:
+        mode = self._mode
+        if mode.name == "quick":
+            return Limits(tier=mode.name, cap=mode.reserved, words=mode.words, findings=8, quick=True)
+        return Limits(
+            tier=mode.name,
+            cap=mode.reserved,
+            words=mode.words,
+            subtasks=(mode.sub_questions - 1, mode.sub_questions),
+            subagents=mode.sub_questions + 1 + 2 * mode.gap_rounds,
+            rounds=1 + mode.gap_rounds,
+            turns=3,
+        )
+
+    def standing_subtasks(self) -> list[Subtask]:
+        return [
+            Subtask(
+                objective="What speaks against the usual answer: criticism, conflicting results, cases where it fails?",
+                boundaries="Leave out what merely supports the usual answer. Finding nothing is a fair result.",
+                queries=[contrary_query(self.run.request.question)],
+            )
+        ]
+
+    def extractive_writer(self) -> Writer:
+        return WebBrief(self, self._mode)
+
+    def on_progress(self) -> None:
+        if isinstance(self.corpus, WebCorpus) and not self._extractive:
+            self.corpus.kept_back = max(0, self._mode.gap_rounds + 1 - max(len(self.run.progress.rounds), 1))
+
+    def report_path(self) -> Path:
+        details, root = self.run.request.details, self.run.project.root
+        place: Path = root / details.get("output", "reports/")
+        if place.is_dir() or details.get("output", "/").endswith("/"):
+            return place / report_name(self.run.request.question, self.run.project.now(), details.get("index", 1))
+        return place
+
+    def replaces(self, report: Path) -> bool:
+        output = self.run.request.details.get("output")
+        return bool(output) and report == self.run.project.root / str(output) and may_replace(report)
+
+    def layout(self, report: Path) -> Layout:
+        return Layout(
+            title=self.run.request.question,
+            methodology=[f"**Scope:** {inline(describe_scope(self.run.project, self.run.request))}."],
+            gaps_under="Limits and gaps",
+            extra={"mode": self._mode.name},
+        )
+
+
+def _mode(request: Request) -> Mode:
+    return MODES[request.options["mode"]]

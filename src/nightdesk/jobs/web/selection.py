@@ -1,0 +1,123 @@
+"""Decides which quotations go under which heading of a brief. Nothing is said twice."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from nightdesk.corpora.ranking import sentences, terms
+from nightdesk.corpora.web.variety import Novelty
+from nightdesk.jobs.web.modes import Mode
+from nightdesk.jobs.web.quotations import Quotation
+
+Test = Callable[[Quotation], object]
+
+_DISPUTES = re.compile(
+    r"\b(?:contrary to|a myth|misconception|(?:no|little) evidence|disputed?|contradicts?|refuted?|debunked|critics|"
+    r"s[ck]eptics|disagrees?|overstated|exaggerated|(?:failed to|could not) (?:replicate|reproduce|confirm))\b",
+    re.IGNORECASE,
+)
+_ADVISES = re.compile(
+    r"\b(?:recommend(?:s|ed)?|preferr?(?:ed|able)|best practice|advis(?:e|ed|able)|(?:you|users|one) should|"
+    r"(?:make|be) sure|(?:better|best) to)\b|^(?:avoid|prefer|never|always|do not|don.t)\b",
+    re.IGNORECASE,
+)
+_QUALIFIES = re.compile(
+    r"\b(?:limitations?|drawbacks?|caveats?|downsides?|disadvantages?|pitfalls?|deprecated|not supported|"
+    r"not guaranteed|no guarantee|not (?:yet )?clear|unclear|only works)\b",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+_REWORDING = 0.55
+
+
+class Selection:
+    """`rankings` has each facet's candidates, best first. The facets take turns."""
+
+    def __init__(self, rankings: Sequence[list[Quotation]], mode: Mode) -> None:
+        self._rankings, self._mode = [ranking for ranking in rankings if ranking], mode
+        self._words_left = mode.words
+        self._sentences: set[str] = set()
+        self._novelty = Novelty(_REWORDING)
+        self._by_source: Counter[str] = Counter()
+        self._by_passage: Counter[str] = Counter()
+
+    def sections(self) -> dict[str, list[Quotation]]:
+        if self._mode.name == "quick":
+            return {"Answer": self._take(6, 0.55, _is_prose) or self._take(1, 0, lambda _: True)}
+        deep, size = self._mode.name == "deep", max(3, 2 * len(self._rankings))
+        summary = self._take(size, 0.7, lambda q: _is_prose(q) and not _DISPUTES.search(q.text))
+        summary = summary or self._take(size, 0.3, _is_prose) or self._take(1, 0, lambda _: True)
+        contrary = self._take(4, 0.4, lambda q: _is_prose(q) and _is_contrary(q, summary))
+        advice = self._take(6 if deep else 4, 0.5, lambda q: _is_prose(q) and _ADVISES.search(q.text))
+        limits = self._take(5 if deep else 3, 0.5, lambda q: _is_prose(q) and _QUALIFIES.search(q.text))
+        findings = self._take(12 if deep else 7, 0.5, _is_prose)
+        examples = self._take(4 if deep else 2, 0.5, lambda q: not _is_prose(q))
+        details = self._take(45 if deep else 16, 0.35 if deep else 0.45, _is_prose)
+        return {
+            "Summary": summary,
+            "Key findings": findings,
+            "Details": details + examples,
+            "Recommendations": advice,
+            "Contrary evidence": contrary,
+            "Limits and gaps": limits,
+        }
+
+    def _take(self, most: int, share_of_best: float, suits: Test) -> list[Quotation]:
+        queues = [
+            [each for each in ranking if each.score >= share_of_best * ranking[0].score and suits(each)]
+            for ranking in self._rankings
+        ]
+        taken: list[Quotation] = []
+        while any(queues) and len(taken) < most:
+            for queue in queues:
+                if len(taken) < most and (next_best := self._pop(queue)):
+                    taken.append(next_best)
+        return taken
+
+    def _pop(self, queue: list[Quotation]) -> Quotation | None:
+        queue.sort(key=self._worth)
+        while queue:
+            if self._admit(candidate := queue.pop()):
+                return candidate
+        return None
+
+    def _worth(self, quotation: Quotation) -> float:
+        """A little less for each quotation that its source and passage have already given."""
+        passage = quotation.passage
+        return quotation.score * 0.97 ** self._by_source[passage.locator.source] * 0.93 ** self._by_passage[passage.id]
+
+    def _admit(self, quotation: Quotation) -> bool:
+        source, own = quotation.passage.locator.source, set(sentences(quotation.text))
+        has_room = source in self._by_source or len(self._by_source) < self._mode.sources
+        if not has_room or quotation.words > self._words_left or own & self._sentences:
+            return False
+        if not self._novelty.admit(quotation.text):
+            return False
+        self._words_left -= quotation.words
+        self._sentences |= own
+        self._by_source[source] += 1
+        self._by_passage[quotation.passage.id] += 1
+        return True
+
+
+def _is_prose(quotation: Quotation) -> bool:
+    return quotation.kind == "text"
+
+
+def _is_contrary(quotation: Quotation, summary: list[Quotation]) -> bool:
+    """It says that it disputes something, or another source says much the same with the opposite sign."""
+    return bool(_DISPUTES.search(quotation.text)) or any(
+        _denies(quotation.text, sentence)
+        for other in summary
+        if other.passage.locator.source != quotation.passage.locator.source
+        for sentence in sentences(other.text)
+    )
+
+
+def _denies(text: str, sentence: str) -> bool:
+    theirs = set(terms(_NEGATION.sub(" ", sentence)))
+    return any(
+        bool(_NEGATION.search(own)) != bool(_NEGATION.search(sentence))
+        and len(theirs & (ours := set(terms(_NEGATION.sub(" ", own))))) >= max(3, 0.7 * len(theirs | ours))
+        for own in sentences(text)
+    )
