@@ -9,11 +9,15 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.utilities.callables import parameter_schema
 
+from nightdesk.blocks.budget import Budget
 from nightdesk.deployments.entrypoints import load
 from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
+from nightdesk.flows.investigation import investigation
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
 from nightdesk.server.plan import Plan
-from nightdesk.settings.project import Project, find_root, load_project
+from nightdesk.settings.places import find_root
+from nightdesk.settings.project import Project, load_project
+from nightdesk.tasks.slot import ensure_limit
 
 
 async def register(project: Project, plan: Plan) -> tuple[str, list[str]]:
@@ -34,7 +38,9 @@ async def prepare_step() -> dict[str, Any]:
 
 async def _prepare(client: PrefectClient, project: Project) -> str:
     await ensure_pool(client)
-    await ensure_crash_rule(client, [load(deployment).name for deployment in DEPLOYMENTS])
+    await ensure_crash_rule(client, [investigation.name, *(load(deployment).name for deployment in DEPLOYMENTS)])
+    await ensure_limit()
+    await Budget.show_spend((await Budget.current()).applied_to(str(project.root)))
     return await claim_name(client, project.root)
 
 

@@ -18,7 +18,7 @@ from nightdesk.secrets import scrub
 from nightdesk.server.catalog import DEPLOYMENTS, POOL
 from nightdesk.server.connect import own_api, variables
 from nightdesk.server.local import LocalServer
-from nightdesk.server.watch import Watch
+from nightdesk.server.watch import Watched, watched
 from nightdesk.server.worker import Worker
 from nightdesk.settings.project import load_project
 
@@ -33,7 +33,7 @@ class Desk:
         self.worker, orders = worker, worker.orders()
         self.root, self.name, self.url = Path(orders["project"]), orders["name"], orders["api"]
         self.server = None if own_api(worker.home) else LocalServer(worker.home)
-        self.watch = Watch()
+        self.watched = watched()
 
     async def run(self) -> None:
         duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.keep_house, 10), _repeat(self.look, 2))
@@ -56,14 +56,18 @@ class Desk:
 
     async def look(self) -> None:
         project = load_project(self.root)
-        for change in await asyncio.to_thread(self.watch.look, project) if project.config.watch else ():
-            flow = load(next(deployment for deployment in DEPLOYMENTS if deployment.schedule == change.schedule))
-            async with get_client() as client:
-                deployment = await client.read_deployment_by_name(f"{flow.name}/{self.name}")
-                # Workers on other machines see the same change, and the key makes one run of it.
-                await client.create_flow_run_from_deployment(deployment.id, idempotency_key=change.key, tags=["watch"])
-            self.watch.done(change)
-            log.info("New work was saved, so %s starts.", flow.name)
+        for each in self.watched if project.config.watch else ():
+            if await asyncio.to_thread(each.has_new_work, project):
+                await self.start_run(each)
+                await asyncio.to_thread(each.take_note, project)
+
+    async def start_run(self, change: Watched) -> None:
+        flow = load(next(deployment for deployment in DEPLOYMENTS if deployment.schedule == change.schedule))
+        async with get_client() as client:
+            deployment = await client.read_deployment_by_name(f"{flow.name}/{self.name}")
+            # Workers on other machines see the same change, and the key makes one run of it.
+            await client.create_flow_run_from_deployment(deployment.id, idempotency_key=change.stamp, tags=["watch"])
+        log.info("New work was saved, so %s starts.", flow.name)
 
 
 async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:

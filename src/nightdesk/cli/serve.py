@@ -10,12 +10,11 @@ import sys
 import sysconfig
 import threading
 from dataclasses import asdict
-from pathlib import Path
 from typing import get_args
 
 import click
 
-from nightdesk.cli.output import DIRECTORY, columns, common_options, current_project, show
+from nightdesk.cli.output import columns, common_options, current_project, current_root, show
 from nightdesk.errors import SetupError
 from nightdesk.money import dollars
 from nightdesk.server.api import Api
@@ -23,7 +22,8 @@ from nightdesk.server.connect import own_api, reach_api, use, variables
 from nightdesk.server.local import LocalServer
 from nightdesk.server.plan import Plan, Schedule
 from nightdesk.server.worker import Worker
-from nightdesk.settings.project import Project, find_root, home_dir
+from nightdesk.settings.places import home_dir
+from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.stores.ledger import Ledger
 from nightdesk.text import count
@@ -57,7 +57,7 @@ def up(detach: bool, writer: WriterChoice | None) -> None:
     name, deployments = asyncio.run(register(project, plan))
     if not worker.start(project.root, name, api):
         log.info("The worker was running already. To give it other keys or variables, run `nightdesk down` first.")
-    _show_desk(project, plan, api, deployments, worker, detach)
+    _show_desk(current_project(), plan, api, deployments, worker, detach)  # now under the Budget block's policy
     if detach:
         return
     try:
@@ -152,13 +152,9 @@ def _follow(worker: Worker) -> None:
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Stop every project's worker, not only this one's.")
 @common_options
-@click.pass_context
-def down(ctx: click.Context, everything: bool) -> None:
+def down(everything: bool) -> None:
     """Stop the project's worker, and the local server unless another project's worker needs it."""
-    home, root = (
-        home_dir(),
-        ctx.meta.get(DIRECTORY) or find_root(Path.cwd().resolve()),
-    )  # broken settings cannot stop it
+    home, root = home_dir(), current_root()  # not the project: broken settings must not stop this
     workers = Worker.running(home) if everything else [Worker.of(home, root)]
     stopped = [worker.orders().get("project") for worker in workers if worker.daemon.stop()]
     server = LocalServer(home)

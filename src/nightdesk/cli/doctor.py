@@ -1,0 +1,28 @@
+"""`nightdesk doctor`."""
+
+from dataclasses import asdict
+
+import click
+
+from nightdesk.cli.output import columns, common_options, current_project, show
+from nightdesk.server.checks import diagnose
+from nightdesk.text import count
+
+
+@click.command()
+@click.option("--repair", is_flag=True, help="Give back concurrency slots that no running investigation holds.")
+@common_options
+@click.pass_context
+def doctor(ctx: click.Context, repair: bool) -> None:
+    """Check settings, keys, prices, the ledger, the server, git and search. Spends nothing and starts nothing.
+
+    Exits 1 if something would stop nightdesk from working. Warnings do not count.
+    """
+    findings = diagnose(current_project, repair=repair)
+    failed = sum(finding.status == "fail" for finding in findings)
+    table = columns([(finding.status.replace("fail", "FAIL"), finding.name, finding.message) for finding in findings])
+    verdict = f"{count(failed, 'problem')} to mend." if failed else "Nothing stands in the way."
+    show(
+        {"status": "failed" if failed else "ok", "checks": [asdict(each) for each in findings]}, f"{table}\n\n{verdict}"
+    )
+    ctx.exit(1 if failed else 0)
