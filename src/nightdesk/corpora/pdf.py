@@ -101,7 +101,7 @@ def read_layout(data: bytes, name: object = "The PDF") -> Layout:
     except subprocess.TimeoutExpired:
         raise InputError(f"{name} could not be read in {MAX_SECONDS} s. Get another copy.") from None
     except subprocess.CalledProcessError as error:
-        locked = b"password" in error.stderr.lower()
+        locked = b"Incorrect password" in error.stderr
         raise InputError(f"{name} {'needs a password' if locked else 'is corrupt'}. Get another copy.") from None
     read = json.loads(done.stdout)
     pages = []

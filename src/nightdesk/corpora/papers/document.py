@@ -28,7 +28,8 @@ _ROLES: dict[Role, str] = {
     "conclusion": r"conclu|discussion|impact|ethic|final remarks|^summary$",
     "related": r"related|(prior|previous) (work|research|art)|background|literature|preliminar",
     "introduction": r"introduction|motivation",
-    "results": r"result|experiment|evaluation|ablation|^((error|qualitative|quantitative|further) )?analys[ie]s|findings|empirical|comparison",
+    "results": r"result|experiment|evaluation|ablation|"
+    r"^((error|qualitative|quantitative|further) )?analys[ie]s|findings|empirical|comparison",
 }
 
 

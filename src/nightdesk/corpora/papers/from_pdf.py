@@ -101,15 +101,23 @@ class _Reader:
                 outline.add("reference", self.layout.join(line.text for line in entry), page=page)
         elif (kind := self._kind(group, text)) == "text":
             self._add_prose(group, text, page)
-        else:
+        elif kind == "caption" or not self._is_label(group, text):
             outline.add(kind, text, page=page)
+
+    def _is_label(self, group: Group, text: str) -> bool:
+        """Of a figure: an axis's ticks, or type too small for even a footnote."""
+        return group[0].size < 0.65 * self.layout.body_size or len(text) < 25 or not any(map(str.isalpha, text))
 
     def _kind(self, group: Group, text: str) -> Kind:
         if CAPTION.match(text):
             return "caption"
         blocks, words = self.outline.blocks, text.split()
         plain = sum(word.strip(".,;:()").replace("-", "").isalpha() and len(word) > 1 for word in words)
-        if text[0] == "^" or plain < len(words) / 2 or re.match(r"(Keywords|Index Terms)\b", text):
+        if (
+            text[0] == "^"
+            or plain < len(words) / 2
+            or re.match(r"(Keywords|Index Terms|Algorithm \d+:? [A-Z]\w*)\b", text)
+        ):
             return "aside"
         opens_abstract = self.outline.section == "Abstract" and (not blocks or blocks[-1].section != "Abstract")
         if abs(group[0].size - self.layout.body_size) > 0.5 and not opens_abstract and (blocks or len(group) < 4):
@@ -163,4 +171,4 @@ def _distance(one: Group, other: Group) -> float:
 
 
 def _is_finished(text: str) -> bool:
-    return bool(re.search(r"[.?!:][”’\")]*(\^\S+)?$", text[-20:]))
+    return bool(re.search(r"[.?!:][”’\")]*(\^\S+)?$", text[-20:])) and not text.endswith((" al.", "e.g.", "i.e."))

@@ -1,0 +1,52 @@
+"""The user's project, as a summary's Relevance section knows it."""
+
+import json
+import re
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from nightdesk.decoding import read_text
+from nightdesk.errors import InputError
+from nightdesk.settings.project import Project
+from nightdesk.text import one_line
+
+_MAX_BYTES = 2 * 2**20
+
+
+def describe_project(project: Project) -> tuple[str, str]:
+    """Its name and description: from the config, else its README and `projectId`, else its folder."""
+    heading, paragraph = _from_readme(project.root)
+    name = project.config.name or heading or _project_id(project.root) or project.root.name
+    return one_line(name, 80), one_line(project.config.description or paragraph, 500)
+
+
+def _from_readme(root: Path) -> tuple[str, str]:
+    """Its title, if that is a name, and its first paragraph of prose."""
+    heading, text = "", ""
+    for path in sorted(root.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name)):
+        with suppress(InputError):
+            text = text or (read_text(path, _MAX_BYTES)[:10_000] if path.resolve().is_relative_to(root) else "")
+    tokens = MarkdownIt().parse(text)
+    for opening, content in pairwise(tokens):
+        parts = [part for part in content.children or [] if part.type in ("text", "code_inline", "softbreak")]
+        words = one_line("".join(part.content or " " for part in parts))
+        if opening.type == "heading_open" and opening.tag == "h1" and not heading:
+            heading = re.split(r": | [-–—] ", words, maxsplit=1)[0]
+        elif opening.type == "paragraph_open" and len(words.split()) > 4 and not words.startswith(("..", "|")):
+            return _as_name(heading), words
+    return _as_name(heading), ""
+
+
+def _as_name(heading: str) -> str:
+    return heading if len(heading.split()) <= 3 and heading.lower() not in ("readme", "about", "overview") else ""
+
+
+def _project_id(root: Path) -> str:
+    try:
+        stated = json.loads(read_text(root / ".openagents" / "project.json", _MAX_BYTES))["projectId"]
+    except (InputError, ValueError, KeyError, TypeError):
+        return ""
+    return stated if isinstance(stated, str) else ""

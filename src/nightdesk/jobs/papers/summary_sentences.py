@@ -1,0 +1,207 @@
+"""Picks the sentences of a paper that state its contribution, method, results and limitations."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from nightdesk.corpora.papers.document import Role, unnumbered
+from nightdesk.corpora.papers.passages import Piece
+from nightdesk.corpora.ranking import sentences, terms
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
+
+
+_PROPOSES = _cue(
+    r"we (?:\w+ )?(?:propose|introduce|present|develop|describe|study|investigate|design|argue|show|prove|report)"
+    r"|in this (?:paper|work|study|article)|this (?:paper|work|study|article) \w+s\b|here,? we"
+)
+_IDEA = _cue(
+    r"(?:key|main|core|central) (?:idea|insight|contribution)|novel|unlike|instead of|in contrast to|advantage"
+)
+_FINDS = _cue(
+    r"outperform|achiev|improv|surpass|we (?:find|found|observe|show)|results? (?:show|suggest|indicate)|reduc"
+)
+_FIGURE = re.compile(r"\d ?(?:%|×|x\b|percent|points?\b|times\b|BLEU|F1)|(?<![\w.])\d+\.\d+(?![\d.]*\))")
+_MEASURE = _cue(r"BLEU|ROUGE|F1|AUC|pass@\d+|exact match|accuracy|precision|recall|perplexity|success rate|speedup")
+_MECHANISM = _cue(
+    r"consists? of|composed of|we (?:use|apply|train|compute|employ|define|finetune|fine-tune)|given an? "
+)
+_LIMIT = _cue(
+    r"limitations?\b|future (?:work|research|direction)|in the future|drawback|shortcoming|we (?:leave|plan|intend)"
+    r"|remains? (?:open|unclear|to be)|open question|further (?:work|research|stud)|beyond the scope"
+)
+_WEAKNESS = _cue(r"cannot|can ?not|not able|unable|inability|fails?\b|struggles?|does not|do not|only|however|limited")
+_RESOURCES = _cue(
+    r"GPUs?\b|TPUs?\b|\d+ (?:hours|days)|computational|expensive|overhead|latency|batch size|learning rate|requir"
+    r"|in practice|(?:code|implementation|models?|data\w*) (?:\w+ ){0,12}(?:available|released)|we release"
+)
+_PROMISE = _cue(r"enabl|can be (?:used|applied)|useful|promis|benefit|could|potential|faster|without|implication")
+_SIGNPOST = _cue(
+    r"(?:in )?(?:this|the (?:next|following)) (?:sub)?section|as follows|the following|(?:rest|remainder) of"
+    r"|(?:is|are) (?:shown|given|listed|described|illustrated|summari[sz]ed) in|^(?:table|figure|fig\.|see) |below\b"
+)
+_LEANS_BACK = re.compile(
+    r"(?:This|These|That|Those|It|They|Such|Both|However|Thus|Therefore|Hence|Then|Here|Again|Similarly|Moreover"
+    r"|Furthermore|Finally|Next|Also|Second|Third|Instead|Specifically|Concretely|For (?:example|instance|each|this)"
+    r"|In (?:addition|contrast|particular|this (?:case|way))|As (?:a result|such)|To (?:this end|do so)|The latter)\b"
+)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    piece: Piece
+    text: str
+    position: int
+    """In its passage, from 0."""
+
+    @property
+    def role(self) -> Role:
+        return self.piece.block.role
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def clarity(self) -> float:
+        """Less for what cannot be understood out of its place; 0 for what is no sentence."""
+        text = self.text
+        letters = sum(character.isalpha() or character == " " for character in text) / len(text)
+        whole = not text[0].islower() and re.search(r"[.!?。][”\")]?(\^\d+)?$", text) and 30 < len(text) < 600
+        if not whole or letters < 0.75:
+            return 0
+        maths = len(re.findall(r"[$^=∈]", text))
+        return (0.6 if _LEANS_BACK.match(text) else 1) * (0.3 if _SIGNPOST.search(text) else 1) * 0.85**maths
+
+
+class Chooser:
+    """Each call gives sentences in the paper's order, and none that says what an earlier one did."""
+
+    def __init__(self, pieces: Sequence[Piece], keywords: Sequence[str], names: Sequence[str]) -> None:
+        self.sentences = [
+            Sentence(piece, text.lstrip("•◦-– "), position)
+            for piece in pieces
+            if piece.block.kind == "text" and piece.block.role not in ("appendix", "related")
+            for position, text in enumerate(sentences(piece.passage.text))
+            if text.lstrip("•◦-– ")
+        ]
+        self._topic, self._names = frozenset(terms(" ".join(keywords))), names
+        self._taken: list[Sentence] = []
+
+    def overview(self) -> list[Sentence]:
+        """What the abstract proposes, what it says next, and what it finds."""
+        abstract = self._of("abstract") or self.sentences[:8]
+        start = next((n for n, sentence in enumerate(abstract) if _PROPOSES.search(sentence.text)), 0)
+        opening = self._take(abstract[start : start + 2], lambda _: 1, 2, strict=False)
+
+        def finding(sentence: Sentence) -> float:
+            return 0.1 + bool(_FINDS.search(sentence.text)) + bool(_FIGURE.search(sentence.text))
+
+        found = self._take(abstract[start + 2 :], finding, 1) or self._take(abstract[:start], lambda _: 1, 1)
+        return [sentence for sentence in abstract if sentence in opening + found]
+
+    def contribution(self) -> list[Sentence]:
+        listed = set()
+        for before, piece in zip(
+            pieces := list(dict.fromkeys(s.piece for s in self.sentences)), pieces[1:], strict=False
+        ):
+            if re.search(r"contributions?\b[^.]{0,40}[:.]$", before.passage.text[-80:]) or before in listed:
+                listed |= {piece} if len(piece.passage.text) < 500 and piece.block.role == "introduction" else set()
+
+        def score(sentence: Sentence) -> float:
+            cues = bool(_PROPOSES.search(sentence.text)) + bool(_IDEA.search(sentence.text))
+            cues += 2 * (sentence.piece in listed and not sentence.position)
+            return (cues + 0.3 * (sentence.role == "abstract")) * (1 + self._about(sentence))
+
+        return self._take(self._of("abstract", "introduction"), score, 4)
+
+    def method(self) -> list[tuple[str, list[Sentence]]]:
+        """For each of the method's sections, its name and the sentences that best say what it does."""
+        sections: dict[tuple[str, ...], list[Sentence]] = {}
+        for sentence in self._of("method"):
+            sections.setdefault(sentence.piece.block.headings, []).append(sentence)
+        found = []
+        for headings in sorted(sorted(sections, key=len)[:10], key=list(sections).index):
+            group = sections[headings]
+            name = unnumbered(headings[-1]) if headings else ""
+
+            def score(sentence: Sentence, group: list[Sentence] = group, name: str = name) -> float:
+                named = bool(sentence.terms.intersection(terms(name)))
+                telling = 1 + bool(_MECHANISM.search(sentence.text)) + named + self._about(sentence)
+                return telling / (1 + group.index(sentence)) ** 0.5
+
+            found.append((name, self._take(group[:40], score, 5 if len(sections) < 3 else 2)))
+        return [(name, chosen) for name, chosen in found if chosen]
+
+    def results(self, limit: int) -> list[Sentence]:
+        def score(sentence: Sentence) -> float:
+            finds, figure = bool(_FINDS.search(sentence.text)), has_figure(sentence.text)
+            prominent = sentence.role in ("abstract", "introduction", "conclusion")
+            own = self._is_own(sentence) or sentence.role in ("abstract", "results")
+            return own * finds * (0.4 + 2 * figure + 0.6 * prominent + 0.5 * self._is_own(sentence))
+
+        return self._take(self.sentences, score, limit)
+
+    def limitations(self) -> list[Sentence]:
+        def score(sentence: Sentence) -> float:
+            stated, weak = bool(_LIMIT.search(sentence.text)), bool(_WEAKNESS.search(sentence.text))
+            if sentence.role == "limitations":
+                return 2 + stated + weak + (not sentence.position)
+            if sentence.role == "conclusion":
+                return 2 * stated
+            return stated * bool(re.search(r"future|we (leave|plan)|limitations? of (our|this)", sentence.text, re.I))
+
+        return self._take(self.sentences, score, 6)
+
+    def considerations(self) -> list[Sentence]:
+        def score(sentence: Sentence) -> float:
+            own = self._is_own(sentence) or "http" in sentence.text
+            return own * len({cue.lower()[:5] for cue in _RESOURCES.findall(sentence.text)})
+
+        return self._take(self.sentences, score, 3)
+
+    def value(self) -> list[Sentence]:
+        def score(sentence: Sentence) -> float:
+            return (len(_PROMISE.findall(sentence.text)) + bool(_FINDS.search(sentence.text))) * (
+                1 + self._about(sentence)
+            )
+
+        return self._take(self._of("conclusion") or self._of("abstract"), score, 2)
+
+    def _of(self, *roles: Role) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.role in roles]
+
+    def _about(self, sentence: Sentence) -> float:
+        return min(len(sentence.terms & self._topic), 4) / 4
+
+    def _is_own(self, sentence: Sentence) -> bool:
+        return bool(re.search(r"\b([Ww]e|[Oo]ur)\b", sentence.text)) or any(n in sentence.text for n in self._names)
+
+    def _take(
+        self, candidates: Iterable[Sentence], score: Callable[[Sentence], float], limit: int, strict: bool = True
+    ) -> list[Sentence]:
+        scored = [(score(each) * (each.clarity if strict else 1), n, each) for n, each in enumerate(candidates)]
+        chosen: list[tuple[int, Sentence]] = []
+        floor = 0.3 * max((worth for worth, _, _ in scored), default=0)
+        for worth, number, sentence in sorted(scored, key=lambda entry: -entry[0]):
+            if len(chosen) < limit and worth > floor and not any(_alike(sentence, other) for other in self._taken):
+                chosen.append((number, sentence))
+                self._taken.append(sentence)
+        return [sentence for _, sentence in sorted(chosen, key=lambda entry: entry[0])]
+
+
+def has_figure(text: str) -> bool:
+    return bool(_FIGURE.search(re.sub(r"(?i:section|table|figure|appendix|§) ?[\d.]+", "", text)))
+
+
+def measure_in(text: str) -> str:
+    """The metric that a sentence names, if it names one."""
+    found = _MEASURE.search(text)
+    return found[0][0].upper() + found[0][1:] if found else ""
+
+
+def _alike(one: Sentence, other: Sentence) -> bool:
+    return len(one.terms & other.terms) >= 0.6 * min(len(one.terms), len(other.terms))
