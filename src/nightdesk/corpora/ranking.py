@@ -25,7 +25,7 @@ _WORD = regex.compile(
 )
 _ACCENT = regex.compile("[\u0300-\u036f\u00ad]")
 _SENTENCE_END = regex.compile(
-    r"[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)|[。！？।][」』”）]?|\n[ \t]*+(?=\n|[-*•|] |\d{1,3}[.)] )"
+    r"(?<!\s)[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)|[。！？।][」』”）]?|\n[ \t]*+(?=\n|[-*•|] |\d{1,3}[.)] )"
 )
 _ABBREVIATION = regex.compile(
     r"(?:\b(?:\p{Lu}|(?:\p{L}\.)+\p{L}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|No|[Vv]ol|[Ff]igs?|[Ee]qs?|[Ss]ec|"
@@ -79,9 +79,12 @@ class Index:
             self._counts.append(Counter(self._words[-1]))
         self._mean_length = sum(map(len, self._words)) / max(len(self._words), 1)
 
+    def holders(self, term: str) -> list[Passage]:
+        return [passage for passage, counts in zip(self.passages, self._counts, strict=True) if term in counts]
+
     def weights(self, query: str) -> dict[str, float]:
         """How telling each of a query's terms is: the rarer here, the more."""
-        return {term: rarity(sum(term in c for c in self._counts), len(self._counts)) for term in terms(query)}
+        return {term: rarity(len(self.holders(term)), len(self.passages)) for term in terms(query)}
 
     def rank(self, query: str, limit: int | None = None) -> list[Passage]:
         weights, phrases = self.weights(query), set(pairwise(terms(query)))

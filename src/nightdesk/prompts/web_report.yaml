@@ -24,13 +24,13 @@ sections:
     guidance: >-
       How and why, under a subheading for each theme rather than each source. Use a table to compare things, and an
       excerpt where code or exact wording matters.
-    empty: The sources that were read give no further detail.
+    empty: Nothing further was found.
   - heading: Recommendations
     guidance: What the reader should do, and when. Leave it out if the question calls for no action.
-    empty: The sources that were read give no ground for one.
+    empty: None was drawn from the sources that were read.
   - heading: Contrary evidence
     guidance: Only what speaks against the answer, or where sources disagree, with who says it. A caveat is not that.
     empty: None was found in the sources that were read, which does not show that there is none.
   - heading: Limits and gaps
     guidance: Where the answer stops holding, such as versions, dates, conditions or a thin or interested source.
-    empty: The sources that were read state none. The answer rests on those sources alone.
+    empty: The answer rests on the sources listed below, and on no others.

@@ -17,7 +17,7 @@ from nightdesk.corpora.web.fetch import Fetcher
 from nightdesk.corpora.web.local import Skim, list_documents, read_document
 from nightdesk.corpora.web.pages import Page, Pages
 from nightdesk.corpora.web.search import Hit, NoAnswer, search_service
-from nightdesk.corpora.web.shelf import Shelf
+from nightdesk.corpora.web.shelf import Matches, Shelf
 from nightdesk.corpora.web.variety import page_key, site_of, spread
 from nightdesk.errors import InputError, NightdeskError, PassingFault
 from nightdesk.settings.project import Project
@@ -46,7 +46,12 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-class _Shelved:
+def _search_key(query: str) -> str:
+    """The same words in another order or form are not worth a second search."""
+    return _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
+
+
+class ShelvedCorpus:
     """What both corpora do with the sources once they are on the shelf."""
 
     def __init__(self, project: Project, purse: Purse, sources: int, passages: int, room: int) -> None:
@@ -59,6 +64,10 @@ class _Shelved:
         await self._open()
         document = self._shelf.documents.get(locator.source)
         return document.text if document else ""
+
+    async def matches(self, query: str) -> Matches:
+        """From what has been read so far."""
+        return await asyncio.to_thread(self._shelf.matches, query, self._passages, sources=self._sources)
 
     async def _open(self) -> None:
         async with self._opening:
@@ -85,7 +94,7 @@ class _Shelved:
         return [page.problem for page in failed]
 
 
-class SourceCorpus(_Shelved):
+class SourceCorpus(ShelvedCorpus):
     """Files, folders and URLs. No search service is asked."""
 
     def __init__(self, project: Project, purse: Purse, given: Sequence[str], *, sources: int, passages: int) -> None:
@@ -158,14 +167,18 @@ class SourceCorpus(_Shelved):
         return problems
 
 
-class WebCorpus(_Shelved):
+class WebCorpus(ShelvedCorpus):
     """Makes at most `searches` searches, and shares the room for `sources` pages between them."""
 
-    def __init__(self, project: Project, purse: Purse, *, sources: int, passages: int, searches: int) -> None:
+    def __init__(
+        self, project: Project, purse: Purse, *, sources: int, passages: int, searches: int, assured: str = ""
+    ) -> None:
+        """`assured` is a query for which a search and a page are saved, however late it is asked."""
         super().__init__(project, purse, sources, passages, room=sources)
         self._service, self._searches = search_service(project), searches
         self.kept_back = 0
         """Searches, and a page for each, that are saved for later rounds."""
+        self._assured = {_search_key(assured)} if assured else set()
         self._promised = 0
         self._asked: dict[str, asyncio.Lock] = {}
         self._offered: dict[str, str] = {}
@@ -180,8 +193,9 @@ class WebCorpus(_Shelved):
 
     async def search(self, query: str) -> Reading:
         await self._open()
-        key = _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
-        if key not in self._asked and (len(self._asked) >= self._searches - self.kept_back or self._pages.room <= 0):
+        key = _search_key(query)
+        is_spare = len(self._asked) + self._saved() < self._searches and self._pages.room > 0
+        if not (is_spare or key in self._asked or key in self._assured):
             return Reading(passages=await self._best(query))
         turn = self._asked.setdefault(key, asyncio.Lock())
         wanted = self._share_of_pages()
@@ -215,7 +229,10 @@ class WebCorpus(_Shelved):
         return max(math.ceil(first + (self._sources - first) * done) - len(self._shelf.documents) - self._promised, 1)
 
     def _has_spare_room(self) -> bool:
-        return self._pages.room > self.kept_back
+        return self._pages.room > self._saved()
+
+    def _saved(self) -> int:
+        return self.kept_back + len(self._assured - self._asked.keys())
 
     async def _read_first(self, hits: list[Hit], wanted: int, query: str) -> None:
         """When a page fails or adds nothing, the next result takes its place."""

@@ -19,7 +19,9 @@ _HEADING = re.compile(r"#{1,6} +\S")
 _UNDERLINE = re.compile(r"([=~^*-])\1{2,}")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}(?=\w)")
 _SIGNATURE = re.compile(r"([\w.]{2,80})\(.*\)")
-_REFERENCE = re.compile(r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–")
+_REFERENCE = re.compile(
+    r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–|\d{4};\d"
+)
 _BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|external links)", re.IGNORECASE)
 
 
@@ -34,14 +36,16 @@ class Block:
 
 def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     """Lists of references are left out: they match every query and answer none."""
-    found, section = [], None
+    found, section, references_level = [], None, 0
     for number, page in enumerate(document.pages, 1):
         lines = page.split("\n")
         for group in _groups(blocks(page)):
             first, last = group[0], group[-1]
             if first.kind == "heading":
-                section = _section_name(first.text)
-            if last.kind == "heading" or _BACK_MATTER.fullmatch(section or ""):
+                section, level = _section_name(first.text), len(first.text) - len(first.text.lstrip("#")) or 2
+                if not 0 < references_level < level:
+                    references_level = level if found and _BACK_MATTER.fullmatch(section) else 0
+            if last.kind == "heading" or references_level:
                 continue
             place: dict[str, object] = {"section": section, "page": number if document.paged else None}
             text = "\n".join(lines[first.start - 1 : last.end])

@@ -20,6 +20,7 @@ MAX_HITS = 20
 MAX_QUERY = 400
 """Characters; Tavily refuses more."""
 SECONDS = 40
+_LONGEST_WAIT = 90
 _MAX_REPLY_BYTES = 10 * 2**20
 _OTHER_WAYS = "Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY, or name your own documents with --source."
 
@@ -133,9 +134,12 @@ async def _ask(name: str, method: str, url: str, headers: dict[str, str], **requ
         raise Unreachable(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
     except (httpx.HTTPError, TimeoutError, FetchError) as error:
         raise NoAnswer(f"{name} gave no whole answer ({str(error) or 'timed out'}).") from None
-    status, wait = response.status_code, response.headers.get("retry-after", "")
+    status, pause = response.status_code, response.headers.get("retry-after", "")
     if status == 429:
-        raise Throttled(f"{name} is throttling requests (HTTP 429).", float(wait) if wait.isdecimal() else 0)
+        wait = float(pause) if pause.isdecimal() else 0
+        if wait > _LONGEST_WAIT:
+            raise Deferred(f"{name} is throttling requests, and asks for a pause of {wait / 60:.0f} minutes.")
+        raise Throttled(f"{name} is throttling requests (HTTP 429).", wait)
     if status >= 500 or status == 408:
         raise PassingFault(f"{name} has a fault (HTTP {status}).")
     with suppress(ValueError, RecursionError):

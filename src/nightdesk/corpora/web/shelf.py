@@ -1,17 +1,30 @@
 """The sources that a run has read, cut into passages and ready to rank."""
 
+import re
 import threading
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from nightdesk.corpora.base import Locator, Passage
-from nightdesk.corpora.ranking import Index
+from nightdesk.corpora.ranking import Index, terms
 from nightdesk.corpora.web.extract import Extracted
 from nightdesk.corpora.web.passages import split_passages
 from nightdesk.corpora.web.variety import varied
 from nightdesk.text import digest
 
+_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")  # prose calls a `TaskGroup` a task group
 _WORTH_PASSING_ON = 0.3
 """The share of the best passage's score below which a passage costs more to read than it gives."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The passages that rank for a query, and how common its terms are in all that was read."""
+
+    passages: list[Passage]
+    holders: dict[str, list[str]]
+    """For each term, the source of every passage that has it."""
+    total: int
 
 
 class Shelf:
@@ -37,6 +50,7 @@ class Shelf:
 
     def best(self, query: str, limit: int, *, sources: int, among: Collection[str] | None = None) -> list[Passage]:
         """The passages that rank, without near-duplicates, from at most that many sources."""
+        query += "".join(f" {_HUMP.sub(' ', word)}" for word in query.split() if _HUMP.search(word))
         with self._lock:
             ranked = [
                 passage for passage in self._index.rank(query) if among is None or passage.locator.source in among
@@ -44,6 +58,11 @@ class Shelf:
         leading = list(dict.fromkeys(passage.locator.source for passage in ranked))[:sources]
         strong = [passage for passage in ranked if passage.score >= _WORTH_PASSING_ON * ranked[0].score]
         return varied((passage for passage in strong[: 20 * limit] if passage.locator.source in leading), limit)
+
+    def matches(self, query: str, limit: int, *, sources: int) -> Matches:
+        with self._lock:
+            holders = {term: [each.locator.source for each in self._index.holders(term)] for term in terms(query)}
+        return Matches(self.best(query, limit, sources=sources), holders, len(self._index.passages))
 
     def section(self, source: str, name: str, limit: int) -> list[Passage]:
         """The passages under a heading, or on a page given by its number, in order."""

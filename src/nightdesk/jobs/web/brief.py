@@ -4,16 +4,19 @@ import asyncio
 from collections.abc import Iterator
 
 from nightdesk.corpora.base import Locator
+from nightdesk.corpora.web.corpus import SourceCorpus, WebCorpus
 from nightdesk.engine.evidence import Evidence, cite_span
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Assessment, Claim, Criterion, Gathered, Plan, Subtask
-from nightdesk.errors import CapReached
-from nightdesk.jobs.web.facets import facets
+from nightdesk.engine.records import Assessment, Claim, Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.errors import CapReached, PassingFault
+from nightdesk.jobs.web.facets import facets, keywords
 from nightdesk.jobs.web.modes import Mode
-from nightdesk.jobs.web.quotations import Quotation, Topic, keywords
+from nightdesk.jobs.web.quotations import Quotation, Topic
 from nightdesk.jobs.web.selection import Selection
 from nightdesk.text import one_line
+
+_ASSESSMENT = "brief-assessment"
 
 
 def contrary_query(question: str) -> str:
@@ -22,7 +25,7 @@ def contrary_query(question: str) -> str:
 
 def planned_queries(question: str, mode: Mode) -> list[str]:
     """The question, then each facet, the case against, and in deep mode practice and examples."""
-    parts = facets(question)
+    parts = [facet.text for facet in facets(question)]
     queries = [question, *(map(keywords, parts) if len(parts) > 1 else []), contrary_query(question)]
     if mode.name == "deep":
         queries += [f"{keywords(question)} {angle}" for angle in ("recommended practice", "example", "explained")]
@@ -30,9 +33,9 @@ def planned_queries(question: str, mode: Mode) -> list[str]:
 
 
 class WebBrief(ExtractiveWriter):
-    def __init__(self, job: Job, mode: Mode) -> None:
+    def __init__(self, job: Job, corpus: SourceCorpus | WebCorpus, mode: Mode) -> None:
         super().__init__(job)
-        self._mode, self._question = mode, job.run.request.question
+        self._corpus, self._mode, self._question = corpus, mode, job.run.request.question
         self._facets = facets(self._question)
 
     async def plan(self) -> Plan:
@@ -40,45 +43,53 @@ class WebBrief(ExtractiveWriter):
             strategy="Search for the question and its parts, and quote the sentences that answer each.",
             subtasks=[Subtask(objective=self._question, queries=planned_queries(self._question, self._mode))],
             criteria=[
-                Criterion(id=f"SC{number}", description=f"a quotation bears on “{one_line(facet, 150)}”")
+                Criterion(
+                    id=f"SC{number}",
+                    description=f"a quotation bears on {facet.side or f'“{one_line(facet.text, 150)}”'}",
+                )
                 for number, facet in enumerate(self._facets, 1)
             ],
         )
 
     async def gather(self, subtask: Subtask) -> Gathered:
-        gathered = Gathered(subtask=subtask, searches=subtask.queries)
-        try:
-            for query in subtask.queries[1:]:  # the survey has made the first
-                gathered.problems += (await self.job.corpus.search(query)).problems
-            readings = [await self.job.corpus.search(facet) for facet in self._facets]
-        except CapReached as reached:
-            gathered.cut_short, readings = str(reached), [self.run.progress.survey] * len(self._facets)
-        topics = [Topic(facet, reading.passages) for facet, reading in zip(self._facets, readings, strict=True)]
+        gathered = await self._search(subtask)
+        matches = [await self._corpus.matches(f"{facet.text} {facet.other_side}") for facet in self._facets]
+        topics = list(map(Topic, self._facets, matches))
         rankings = await asyncio.to_thread(lambda: [topic.quotations() for topic in topics])
-        sections = Selection(rankings, self._mode).sections()
-        chosen = {quotation for quotations in sections.values() for quotation in quotations}
+        sections = await asyncio.to_thread(Selection(rankings, self._mode).sections)
+        evidence = {quotation.text: _evidence(quotation) for found in sections.values() for quotation in found}
         gathered.findings = [claim for name, quotations in sections.items() for claim in _claims(name, quotations)]
-        gathered.evidence = list(
-            {each.id: each for found in sections.values() for each in map(_evidence, found)}.values()
+        gathered.evidence, gathered.answered = list(evidence.values()), bool(evidence)
+        gathered.examined = [passage.locator for found in matches for passage in found.passages]
+        cited = [list(dict.fromkeys(evidence[q.text].id for q in found if q.text in evidence)) for found in rankings]
+        absent = ", ".join(dict.fromkeys(word for topic in topics for word in topic.unknown_words()))
+        assessment = Assessment(
+            met={f"SC{number}": ids[:3] for number, ids in enumerate(cited, 1) if ids},
+            gaps=[f"No source that was read has these words of the question: {absent}."] if absent else [],
         )
-        for evidence in gathered.evidence:
-            await self.job.keep_source(evidence.locator)
-        gathered.examined = [passage.locator for reading in readings for passage in reading.passages]
-        gathered.problems += [problem for reading in readings for problem in reading.problems]
-        if absent := list(dict.fromkeys(word for topic in topics for word in topic.missing)):
-            gathered.missing = [f"These words of the question are in no passage that ranked: {', '.join(absent)}."]
-        quoted = {each.text: _evidence(each).id for each in chosen}
-        met = {
-            f"SC{number}": ids
-            for number, ranking in enumerate(rankings, 1)
-            if (ids := list(dict.fromkeys(quoted[each.text] for each in ranking if each.text in quoted))[:3])
-        }
-        self.run.journal.put("brief-assessment", Assessment, Assessment(met=met, gaps=gathered.missing))
-        gathered.answered = bool(chosen)
+        self.run.journal.put(_ASSESSMENT, Assessment, assessment)
+        return gathered
+
+    async def _search(self, subtask: Subtask) -> Gathered:
+        """A search that has failed through all of its retries no longer holds up the others."""
+        gathered = Gathered(subtask=subtask, searches=subtask.queries)
+        for query in subtask.queries:
+            try:
+                gathered.problems += (await self._corpus.search(query)).problems
+            except CapReached as reached:
+                gathered.cut_short = str(reached)
+            except PassingFault as fault:
+                if not subtask.replaces:
+                    raise
+                gathered.missing.append(f"The search for “{one_line(query, 100)}” failed. {fault}")
         return gathered
 
     async def assess(self) -> Assessment:
-        return self.run.journal.get("brief-assessment", Assessment) or Assessment()
+        return self.run.journal.get(_ASSESSMENT, Assessment) or Assessment()
+
+    async def write(self) -> Draft:
+        progress = self.run.progress
+        return Draft(claims=progress.findings, shortfalls=[line for each in progress.gathered for line in each.missing])
 
 
 def _evidence(quotation: Quotation) -> Evidence:
@@ -87,23 +98,27 @@ def _evidence(quotation: Quotation) -> Evidence:
 
 
 def _claims(section: str, quotations: list[Quotation]) -> Iterator[Claim]:
+    """Details are whole paragraphs, under the heading that they had. The other sections are lists of sentences."""
     if section != "Details":
         yield from (_claim(section, quotation) for quotation in _in_reading_order(quotations))
         return
-    for source in dict.fromkeys(quotation.passage.locator.source for quotation in quotations):
-        own = _in_reading_order([quotation for quotation in quotations if quotation.passage.locator.source == source])
-        locator = own[0].passage.locator
-        title = one_line(locator.title or locator.source.rpartition("/")[2] or locator.source, 120)
-        yield Claim(section=section, kind="heading", text=title, cites=[_evidence(own[0]).id])
-        yield from (_claim(section, quotation) for quotation in own)
+    for heading in dict.fromkeys(_heading(quotation.passage.locator) for quotation in quotations):
+        own = _in_reading_order([each for each in quotations if _heading(each.passage.locator) == heading])
+        yield Claim(section=section, kind="heading", text=heading, cites=[_evidence(own[0]).id])
+        yield from (Claim(section=section, kind="excerpt", cites=[_evidence(quotation).id]) for quotation in own)
 
 
 def _claim(section: str, quotation: Quotation) -> Claim:
     place, cites = _place(quotation.passage.locator), [_evidence(quotation).id]
-    if quotation.kind != "text":
+    if quotation.kind != "sentences":
         return Claim(section=section, kind="excerpt", text=place, cites=cites)
     quote = f"“{one_line(quotation.text)}”"
     return Claim(section=section, text=f"{quote} ({place})" if place else quote, cites=cites)
+
+
+def _heading(locator: Locator) -> str:
+    title = one_line(locator.title or locator.source.rstrip("/").rpartition("/")[2], 120)
+    return ": ".join(filter(None, [title, _place(locator)]))
 
 
 def _place(locator: Locator) -> str:

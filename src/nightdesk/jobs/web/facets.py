@@ -1,36 +1,66 @@
-"""Splits a question into the parts that each need an answer, with no model."""
+"""What a question is about, and the parts of it that each need an answer, found with no model."""
 
 import re
+from dataclasses import dataclass
 
 from nightdesk.corpora.ranking import terms
 
 MOST = 4
 
+_ASKING = frozenset(
+    terms(
+        """best better between compare comparison describe differ difference different exactly explain get good happen
+        know main make many mean need one people please really say someone tell thing use used versus vs way work"""
+    )
+)
+_UNSPACED_ASKING = re.compile("为什么|什么|什麼|如何|怎么样?|怎样|哪些|是否|[的吗呢是]|ですか|ますか|とは|[のはをがに]")
+_URL = re.compile(r"https?://\S+")
 _JOINT = re.compile(
     r"(?<=[?;]) |(?<=[？；])|,? and (?=(?:how|what|why|when|which|who|where|does|do|is|are|can|should) )", re.IGNORECASE
 )
 _POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|this|that|these|those|so|he|she|his|her)\b", re.IGNORECASE)
 _NAME = re.compile(r"\w[A-Z_]| [A-Z]\w|\w\.\w")
 _COMPARES = re.compile(r"\b(?:differ\w*|compar\w*|versus|vs|better|faster|trade-?offs?)\b", re.IGNORECASE)
-_PAIR = re.compile(
-    r"(?<!\S)([\w.+#()-]{1,40}) (?:and|or|vs\.?|versus|differs? from|compares? (?:to|with)) ([\w.+#()-]{1,40})"
-)
+_SIDE = r"([\w.+#()-]{1,40})"
+_PAIR = re.compile(rf"(?<!\S){_SIDE} (?:and|or|vs\.?|versus|differs? from|compares? (?:to|with)) {_SIDE}")
 
 
-def facets(question: str) -> list[str]:
+@dataclass(frozen=True)
+class Facet:
+    text: str
+    side: str = ""
+    other_side: str = ""
+    """In a comparison: what this facet is about, and what that is compared with."""
+
+
+def topic_terms(question: str) -> frozenset[str]:
+    """Without the words that merely ask, unless there are no others."""
+    asked = frozenset(terms(_UNSPACED_ASKING.sub(" ", _URL.sub(" ", question))))
+    return asked - _ASKING or asked
+
+
+def keywords(question: str) -> str:
+    """The words that say what a question is about, as they were written."""
+    words = [word.strip('?,;:!"“”？()') for word in _URL.sub(" ", question).split()]
+    return " ".join(word for word in words if set(terms(word)) - _ASKING) or question
+
+
+def facets(question: str) -> list[Facet]:
     """Two questions in one give one each; a comparison gives one for each side; any other stays whole."""
     first, *others = [part for part in _JOINT.split(" ".join(question.split())) if terms(part)] or [question]
     if others:
-        return [first, *(part if _stands_alone(part) else f"{first} {part}" for part in others)][:MOST]
-    if _COMPARES.search(first):
-        for pair in _PAIR.finditer(first):
-            if all(
-                terms(side) and not _COMPARES.match(side) and side.lower() not in ("pros", "cons")
-                for side in pair.groups()
-            ):
-                return [first[: pair.start()] + side + first[pair.end() :] for side in pair.groups()]
-    return [first]
+        return [Facet(first), *(Facet(_completed(part, first)) for part in others)][:MOST]
+    for pair in _PAIR.finditer(first) if _COMPARES.search(first) else ():
+        if all(set(terms(side)) - _ASKING - {"pros", "con"} for side in pair.groups()):
+            before, after = first[: pair.start()], first[pair.end() :]
+            return [Facet(before + side + after, side, other) for side, other in (pair.groups(), pair.groups()[::-1])]
+    return [Facet(first)]
 
 
-def _stands_alone(part: str) -> bool:
-    return not _POINTS_BACK.search(part) and (len(terms(part)) > 2 or bool(_NAME.search(part)))
+def _completed(part: str, first: str) -> str:
+    """A later part often leaves its subject, or what it asks about another subject, to the first."""
+    if not _POINTS_BACK.search(part) and len(topic_terms(part)) > 2:
+        return part
+    has_own_subject = _NAME.search(part) and not _POINTS_BACK.search(part)
+    carried = [word for word in keywords(first).split() if not (has_own_subject and _NAME.search(f" {word}"))]
+    return f"{part} ({' '.join(carried)})" if carried else part

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from pathlib import Path
 
-from nightdesk.corpora.base import Reading
+from nightdesk.corpora.base import Locator, Reading
 from nightdesk.corpora.web.corpus import SourceCorpus, WebCorpus
 from nightdesk.corpora.web.search import search_service
 from nightdesk.engine.job import Job, Layout, Run, Writer
@@ -23,18 +23,27 @@ _PASSAGES_A_SOURCE = 6
 
 
 class WebJob(Job):
+    corpus: SourceCorpus | WebCorpus
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._mode = mode = _mode(run.request)
-        given = run.request.options["sources"]
-        self._extractive = run.request.writer == "extractive"
-        self.template = load_template("web_quick" if mode.name == "quick" else "web_report")
-        passages = _PASSAGES_A_SOURCE * mode.sources if self._extractive else _PASSAGES_FOR_A_MODEL
-        searches = len(planned_queries(run.request.question, mode)) if self._extractive else mode.searches
-        self.corpus = (
-            SourceCorpus(run.project, run.purse, given, sources=mode.sources, passages=passages)
-            if given
-            else WebCorpus(run.project, run.purse, sources=mode.sources, passages=passages, searches=searches)
+        self._mode, self._given = _mode(run.request), run.request.options["sources"]
+        self._has_model = self.reuses_evidence = run.request.writer == "claude"
+        self.template = load_template("web_quick" if self._mode.name == "quick" else "web_report")
+        self.corpus = self._open_corpus()
+
+    def _open_corpus(self) -> SourceCorpus | WebCorpus:
+        run, mode, question = self.run, self._mode, self.run.request.question
+        passages = _PASSAGES_FOR_A_MODEL if self._has_model else _PASSAGES_A_SOURCE * mode.sources
+        if self._given:
+            return SourceCorpus(run.project, run.purse, self._given, sources=mode.sources, passages=passages)
+        return WebCorpus(
+            run.project,
+            run.purse,
+            sources=mode.sources,
+            passages=passages,
+            searches=mode.searches if self._has_model else len(planned_queries(question, mode)),
+            assured="" if mode.name == "quick" else contrary_query(question),
         )
 
     @classmethod
@@ -59,6 +68,14 @@ class WebJob(Job):
             turns=3,
         )
 
+    def covers(self, locator: Locator) -> bool:
+        if locator.kind == "web":
+            return not self._given or locator.source in self._given
+        root = self.run.project.root
+        return locator.kind == "file" and any(
+            (root / locator.source).resolve().is_relative_to((root / source).resolve()) for source in self._given
+        )
+
     def standing_subtasks(self) -> list[Subtask]:
         return [
             Subtask(
@@ -69,10 +86,10 @@ class WebJob(Job):
         ]
 
     def extractive_writer(self) -> Writer:
-        return WebBrief(self, self._mode)
+        return WebBrief(self, self.corpus, self._mode)
 
     def on_progress(self) -> None:
-        if isinstance(self.corpus, WebCorpus) and not self._extractive:
+        if isinstance(self.corpus, WebCorpus) and self._has_model:
             self.corpus.kept_back = max(0, self._mode.gap_rounds + 1 - max(len(self.run.progress.rounds), 1))
 
     def report_path(self) -> Path:

@@ -1,130 +1,144 @@
-"""Finds the whole sentences that answer a question, with no model."""
+"""Scores what could be quoted by how well it answers a question, with no model."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from nightdesk.corpora.base import Passage
-from nightdesk.corpora.ranking import sentences, terms
+from nightdesk.corpora.ranking import rarity, terms
 from nightdesk.corpora.web.passages import Block, blocks
-from nightdesk.text import one_line
+from nightdesk.corpora.web.shelf import Matches
+from nightdesk.jobs.web.facets import Facet, topic_terms
+from nightdesk.jobs.web.stretches import Kind, readability, stretches
 
-_ASKING = frozenset(
-    terms(
-        """best better between compare comparison describe differ difference different exactly explain get good happen
-        know main make many mean need one people please really say someone tell thing use used versus vs way work"""
-    )
-)
-_UNSPACED_ASKING = re.compile("什么|什麼|如何|怎么样?|怎样|为什么|哪些|是否|[的吗呢是]|ですか|ますか|とは|[のはをがに]")
-_ITEM = re.compile(r"^\s*(?:(?:[-*+•>]|\d{1,3}[.)])\s+)+")
-_WHOLE = re.compile(r"[.!。！।][\"'”’)」*_]{0,3}(?:\[\w{1,3}\]){0,5}$")
-_LEANS_BACK = re.compile(
-    r"(?:This|These|That|Those|It|Its|They|Their|He|She|His|Her|Such|Both|But|And|So|Also|However|Otherwise|Instead|"
-    r"Thus|Therefore|Hence|Then|Here|Yet|Similarly|Likewise|Conversely|For example|For instance|As a result|"
-    r"In (?:this|that|other|contrast|particular)|On the other hand|The (?:latter|former|same))\b"
-    r"(?! (?:module|function|method|class|paper|is (?:possible|recommended|important|often|not|also)))"
-)
-_BOILERPLATE = re.compile(
-    r"we use cookies|uses cookies|all rights reserved|subscribe to|sign up (?:for|to)|our newsletter|click here|"
-    r"affiliate link|follow us on|enable javascript|©|^(?:see|source code|availability|read more|photo|image|credit)\b|"
-    r"^(?:changed|new) in version [\d.]+\.$|^\(?contributed by|^raises an auditing event|^\.\. |"
-    r"^(?:this|the following) (?:section|chapter|page|document|table|example)s? |\b(?:previous|prior) instructions",
-    re.IGNORECASE,
-)
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
+_SYMBOL = re.compile(r"\w\w\.([a-z_]{4,40})\b(?!\.\w)|\b(\w{2,40})\(\)")
+_OBJECT = re.compile(r"\b(?:of|about) (\w{1,40})\W{0,2}$")
+_CHANGE_NOTE = re.compile(r"(?:Changed in|New in|Added in|Deprecated since) version ")
+_ASKS_FOR_CHANGES = re.compile(r"chang|\bnew\b|version|deprecat|\badded|\bsince", re.IGNORECASE)
+_ASKS_FOR_A_NUMBER = re.compile(r"\bhow (?:many|much|long|old|big|large|fast|often)|\bwhat year", re.IGNORECASE)
+_FIGURE = re.compile(r"(?<![\w.\[])(?<!ection )(?<!able )\d")
+_DEFINES = re.compile(r"\)| (?:is|are) (?:an?|the)\b| refers to| means| stands for")
+_RICH_VOCABULARY = 300
+"""Passages. So many hold nearly every common word, so a word that they lack is probably the subject."""
 
 
 @dataclass(frozen=True)
 class Quotation:
     passage: Passage
     text: str
-    """Verbatim: one to three sentences of one paragraph, or a block of code, or a table."""
     score: float
-    kind: str = "text"
+    kind: Kind
 
     @property
     def words(self) -> int:
         return max(len(self.text.split()), len(self.text) // 8)
 
 
-def keywords(question: str) -> str:
-    """The words that say what a question is about, as they were written."""
-    words = [word.strip('?,;:!"“”？') for word in question.split()]
-    return " ".join(word for word in words if set(terms(word)) - _ASKING) or question
-
-
 class Topic:
-    """What a question is about, and how far some passages speak of it."""
+    """One facet of a question, and how far the passages that ranked for it speak of it."""
 
-    def __init__(self, question: str, passages: Sequence[Passage]) -> None:
-        self._question = re.sub(r"https?://\S+", " ", question)
-        asked = list(dict.fromkeys(terms(_UNSPACED_ASKING.sub(" ", self._question))))
-        self.terms = frozenset(term for term in asked if term not in _ASKING) or frozenset(asked)
-        self._held = {passage.id: self._in(passage.text) | self._in(_heading(passage)) for passage in passages}
-        self._passages = passages
+    def __init__(self, facet: Facet, matches: Matches) -> None:
+        self._facet, self._question, self._matches = facet, facet.text, matches
+        self._terms = topic_terms(facet.text)
+        self._held = {passage.id: self._in(f"{_heading(passage)}\n{passage.text}") for passage in matches.passages}
+        self._found = frozenset[str]().union(*self._held.values())
+        self._unknown = frozenset(term for term in self._terms - self._found if not matches.holders.get(term))
 
-    @cached_property
-    def missing(self) -> list[str]:
-        """The question's own words that no passage has."""
-        absent = self.terms.difference(*self._held.values())
-        words = dict.fromkeys(re.findall(r"\w[\w+#]*(?:\.\d+)*", self._question))
-        return [word for word in words if (own := set(terms(word)) & self.terms) and own <= absent]
-
-    @cached_property
-    def relevant(self) -> list[Passage]:
-        """None, unless the passages together have most of the terms, and one of the names that the question has."""
-        found = frozenset().union(*self._held.values())
-        names = self._in(" ".join(re.findall(r"(?<=[\w,] )[A-Z]\w+", self._question)))
-        enough = min(math.ceil(0.4 * len(self.terms)), 4)
-        if len(found) <= min(len(self.terms) / 2, 5) or (names and names.isdisjoint(found)):
-            return []
-        if max(map(len, self._held.values())) < max(enough, min(len(self.terms) - 1, 2)):
-            return []
-        best = max(map(self._share, self._held.values()))
-        return [passage for passage in self._passages if self._share(self._held[passage.id]) >= 0.5 * best]
+    def unknown_words(self) -> list[str]:
+        """The question's own words that no source has."""
+        words = dict.fromkeys(re.findall(r"[A-Za-z][\w+#]*", self._question))
+        return [word for word in words if (own := self._in(word)) and own <= self._unknown]
 
     def quotations(self) -> list[Quotation]:
-        """Every candidate, best first. They may overlap."""
-        best = max((passage.score for passage in self.relevant), default=0) or 1
+        """Every candidate, best first; none if the sources are about something else."""
+        if not self._is_covered():
+            return []
+        named_in = {source for name in self._names for source in self._matches.holders.get(name, ())}
+        passages = [each for each in self._matches.passages if not named_in or each.locator.source in named_in]
+        best = max((passage.score for passage in passages), default=1)
         found = [
             quotation
-            for passage in self.relevant
+            for passage in passages
             for block in blocks(passage.text)
             for quotation in self._candidates(passage, block, passage.score / best)
         ]
         return sorted(found, key=lambda quotation: -quotation.score)
 
+    def _is_covered(self) -> bool:
+        """Most of the terms occur, several of them together, and the question's subject is among them."""
+        asked = len(self._terms)
+        together = max(min(math.ceil(0.4 * asked), 4), min(asked - 1, 2))
+        if len(self._found) <= min(asked / 2, 5) or max(map(len, self._held.values())) < together:
+            return False
+        if self._names:
+            return not self._names.isdisjoint(self._found)
+        if self._unknown and max(map(len, self._held.values())) < min(len(self._found), 3):
+            return False
+        is_rich = self._matches.total >= _RICH_VOCABULARY and asked <= 5
+        return not self._unknown & (self._terms if is_rich else self._in(" ".join(_OBJECT.findall(self._question))))
+
     def _candidates(self, passage: Passage, block: Block, standing: float) -> Iterator[Quotation]:
         around = self._in(_heading(passage))
-        if block.kind in ("code", "table"):
-            own = self._in(block.text)
-            if own and block.text.count("\n") >= 2:
-                yield Quotation(passage, block.text, self._score(own, around, standing), block.kind)
-        elif block.kind == "text":
-            for text, core in _excerpts(block.text):
-                own = self._in(text)
-                score = (self._score(own, around, standing) + self._score(self._in(core), around, standing)) / 2
-                if block.start == 3 and passage.text.startswith("#") and block.text.startswith(text):
-                    score *= 1 + 0.4 * self._aptness(passage.locator.section or "")  # a section opens with its gist
-                if own or self._share(around) >= 0.5:
-                    yield Quotation(passage, text, score * _readability(text))
+        opens_section = block.start == 3 and passage.text.startswith("#")
+        for kind, text in stretches(block):
+            own = self._in(text)
+            if self._is_on_topic(own, around, self._held[passage.id]):
+                score = (self._share(own) + 0.6 * self._share(around - own)) * (0.4 + 0.6 * standing)
+                if opens_section and block.text.startswith(text):  # a section opens with its gist
+                    score *= 1 + 0.4 * self._aptness(passage.locator.section or "")
+                yield Quotation(passage, text, score * readability(kind, text) * self._fit(text), kind)
+
+    def _is_on_topic(self, own: frozenset[str], around: frozenset[str], in_passage: frozenset[str]) -> bool:
+        if self._subject and self._subject.isdisjoint(own | around):
+            return False
+        return self._share(in_passage) >= self._least_share and bool(own or self._share(around) >= 0.6)
+
+    @cached_property
+    def _least_share(self) -> float:
+        return 0.6 * max(map(self._share, self._held.values()))
+
+    def _fit(self, text: str) -> float:
+        """More for the kind of answer that is asked for: a contrast, a number or a definition."""
+        fit = 0.6 if _CHANGE_NOTE.match(text) and not _ASKS_FOR_CHANGES.search(self._question) else 1.0
+        if self._facet.other_side and set(terms(self._facet.other_side)) <= set(terms(text)):
+            fit *= 1.3
+        if _ASKS_FOR_A_NUMBER.search(self._question) and _FIGURE.search(text):
+            fit *= 1.4
+        if len(self._terms) <= 2 and self._question.lower().startswith(("what is", "what are", "who is", "who was")):
+            subject = (text[max(0, verb.start() - 25) : verb.start()] for verb in _DEFINES.finditer(text))
+            fit *= 1.5 if any(self._in(words) == self._terms for words in subject) else 1
+        return fit
 
     def _aptness(self, heading: str) -> float:
         """How much of a heading is the topic."""
         return len(self._in(heading)) / max(len(set(terms(heading))), 1)
 
-    def _score(self, own: frozenset[str], around: frozenset[str], standing: float) -> float:
-        return (self._share(own) + 0.6 * self._share(around - own)) * (0.4 + 0.6 * standing)
-
     def _in(self, text: str) -> frozenset[str]:
-        return self.terms.intersection(terms(text))
+        """The topic's terms in a text, where "task group" also stands for `TaskGroup`."""
+        words = terms(text)
+        return self._terms.intersection([*words, *map("".join, pairwise(words))])
+
+    @cached_property
+    def _subject(self) -> frozenset[str]:
+        """A side of a comparison, or a name from code. A sentence without it is about something else."""
+        symbols = " ".join("".join(groups) for groups in _SYMBOL.findall(self._question))
+        return self._in(self._facet.side.rstrip(".").rpartition(".")[2] or symbols)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        is_title_case = not re.search(r"\b[a-z]{2}", self._question)
+        return self._subject or self._in("" if is_title_case else " ".join(_NAME.findall(self._question)))
 
     @cached_property
     def _weights(self) -> dict[str, float]:
-        """A term that few passages have counts up to twice as much as one that all have."""
-        shares = {term: sum(term in held for held in self._held.values()) / len(self._held) for term in self.terms}
-        return {term: 2 - share for term, share in shares.items() if share}
+        """Rare terms and names count more, but none is so common that it does not count."""
+        matches = self._matches
+        rarities = {term: rarity(len(matches.holders.get(term, ())), matches.total) for term in self._found}
+        return {term: 1 + min(rare, 5) / 2 + (term in self._names) for term, rare in rarities.items()}
 
     def _share(self, found: frozenset[str]) -> float:
         return math.fsum(self._weights.get(term, 0) for term in found) / math.fsum(self._weights.values())
@@ -132,39 +146,3 @@ class Topic:
 
 def _heading(passage: Passage) -> str:
     return f"{passage.locator.title or ''}\n{passage.locator.section or ''}"
-
-
-def _excerpts(paragraph: str) -> Iterator[tuple[str, str]]:
-    """Each whole sentence, with the one that it leans on and one that leans on it; and the sentence alone."""
-    pieces, spans, end = sentences(paragraph), [], 0
-    for piece in pieces:
-        start = paragraph.index(piece, end)
-        end = start + len(piece)
-        spans.append((end - len(_ITEM.sub("", piece)), end))
-    texts = [paragraph[start:end] for start, end in spans]
-    usable = [_is_whole(one_line(text)) for text in texts]
-    joins = [n > 0 and usable[n - 1] and usable[n] and texts[n] == pieces[n] for n in range(len(texts))]
-    for number, text in enumerate(texts):
-        if not usable[number]:
-            continue
-        first = number - 1 if joins[number] and _LEANS_BACK.match(text) else number
-        last = number
-        if number + 1 < len(texts) and joins[number + 1] and len(text) + len(texts[number + 1]) < 420:
-            last += bool(_LEANS_BACK.match(texts[number + 1])) or len(text) < 120
-        yield paragraph[spans[first][0] : spans[last][1]], text
-
-
-def _is_whole(sentence: str) -> bool:
-    spaced = sentence[:1] < "\u0e00" and sentence[-1:] < "\u2100"
-    if not _WHOLE.search(sentence) or not (20 if spaced else 8) <= len(sentence) <= 600:
-        return False
-    letters = sum(character.isalpha() or character == " " for character in sentence)
-    return letters >= 0.7 * len(sentence) and not _BOILERPLATE.search(sentence)
-
-
-def _readability(text: str) -> float:
-    """Less for what cannot be understood out of its place, and for a long text, which matches by its length alone."""
-    first_word = text.split(maxsplit=1)[0]
-    adrift = _LEANS_BACK.match(text) or (first_word.isalpha() and first_word.islower())
-    points_away = re.search(r"\b(?:above|below|as follows|Table \d|Figure \d|Section \d)", text)
-    return (0.6 if adrift else 1) * (0.8 if points_away else 1) * min(1, (300 / len(text)) ** 0.3)

@@ -12,7 +12,8 @@ from nightdesk.jobs.web.quotations import Quotation
 Test = Callable[[Quotation], object]
 
 _DISPUTES = re.compile(
-    r"\b(?:contrary to|a myth|misconception|(?:no|little) evidence|disputed?|contradicts?|refuted?|debunked|critics|"
+    r"\b(?:contrary to (?:popular|common|what|claims|earlier|previous|expectations|the (?:claim|belief|usual))|"
+    r"a myth|misconception|(?:no|little) evidence|disputed?|contradicts?|refuted?|debunked|critics|"
     r"s[ck]eptics|disagrees?|overstated|exaggerated|(?:failed to|could not) (?:replicate|reproduce|confirm))\b",
     re.IGNORECASE,
 )
@@ -50,9 +51,9 @@ class Selection:
         contrary = self._take(4, 0.4, lambda q: _is_prose(q) and _is_contrary(q, summary))
         advice = self._take(6 if deep else 4, 0.5, lambda q: _is_prose(q) and _ADVISES.search(q.text))
         limits = self._take(5 if deep else 3, 0.5, lambda q: _is_prose(q) and _QUALIFIES.search(q.text))
-        findings = self._take(12 if deep else 7, 0.5, _is_prose)
-        examples = self._take(4 if deep else 2, 0.5, lambda q: not _is_prose(q))
-        details = self._take(45 if deep else 16, 0.35 if deep else 0.45, _is_prose)
+        findings = self._take(10 if deep else 6, 0.55, _is_prose)
+        examples = self._take(4 if deep else 2, 0.55, lambda q: q.kind in ("code", "table"))
+        details = self._take(30 if deep else 10, 0.35 if deep else 0.45, lambda q: q.kind == "paragraph")
         return {
             "Summary": summary,
             "Key findings": findings,
@@ -101,7 +102,7 @@ class Selection:
 
 
 def _is_prose(quotation: Quotation) -> bool:
-    return quotation.kind == "text"
+    return quotation.kind == "sentences"
 
 
 def _is_contrary(quotation: Quotation, summary: list[Quotation]) -> bool:

@@ -1,1 +1,0 @@
-from tests.support.web import tavily, web  # noqa: F401
