@@ -86,7 +86,7 @@ class Budget(Block):
                 if not isinstance(error.__cause__, ObjectNotFound):
                     raise SetupError(f"The Budget block cannot be read, so nothing is spent: {error}") from None
             try:
-                await cls().save(BLOCK_NAME)  # type: ignore[misc]
+                await cls().save(BLOCK_NAME)
             except ValueError:
                 continue  # another process saved it first
         raise SetupError("The Budget block can be neither read nor created. Run `nightdesk doctor`.")

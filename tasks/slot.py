@@ -6,8 +6,10 @@ until its lease runs out. So we lease through the client, and note each lease in
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from itertools import count
 from uuid import UUID
 
 import httpx
@@ -19,15 +21,15 @@ from prefect.states import Crashed
 
 from nightdesk.blocks.budget import Budget
 from nightdesk.errors import NightdeskError, SetupError
+from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
 from nightdesk.settings.project import Project
 from nightdesk.stores.claims import Claim, Claims
 
 log = logging.getLogger(__name__)
 
-LIMIT_NAME = "nightdesk-investigations"
 LIMIT = 2
 LEASE_SECONDS = 60  # the least that Prefect allows
-CLAIM_PREFIX = "slot:"
+SERVER_AWAY_SECONDS = 300
 
 
 async def ensure_limit() -> None:
@@ -41,13 +43,7 @@ async def ensure_limit() -> None:
 async def slot(project: Project) -> AsyncIterator[None]:
     claims = Claims.of(project)
     async with get_client() as client:
-        waited = 0.0
-        while not (held := await _try_to_take(client, claims)):
-            if not waited:
-                log.info("Waiting for a slot: other investigations hold them all.")
-            await asyncio.sleep(pause := min(1.0, 0.1 + waited / 20))
-            waited += pause
-        lease, claim = held
+        lease, claim = await _wait_for_slot(client, claims)
         keeper = asyncio.create_task(_keep(client, lease, project))
         try:
             yield
@@ -55,6 +51,23 @@ async def slot(project: Project) -> AsyncIterator[None]:
             keeper.cancel()
             with claim, suppress(httpx.HTTPError):  # the lease runs out by itself
                 await client.release_concurrency_slots_with_lease(lease)
+
+
+async def _wait_for_slot(client: PrefectClient, claims: Claims) -> tuple[UUID, Claim]:
+    started = answered = time.monotonic()
+    for attempt in count():
+        try:
+            if held := await _try_to_take(client, claims):
+                break
+            answered = time.monotonic()
+        except httpx.TransportError:  # the server may be restarting
+            if time.monotonic() - answered > SERVER_AWAY_SECONDS:
+                raise SetupError("The Prefect API stopped answering. Run `nightdesk doctor`.") from None
+        if not attempt:
+            log.info("Waiting for a slot: other investigations hold them all.")
+        await asyncio.sleep(min(1, 0.1 + (time.monotonic() - started) / 20))
+    assert held
+    return held
 
 
 async def _try_to_take(client: PrefectClient, claims: Claims) -> tuple[UUID, Claim] | None:

@@ -68,6 +68,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.do_GET()
 
+    def do_PATCH(self):
+        self.do_GET()
+
     def send(self, response):
         body, headers = response.body, {"content-type": "text/html; charset=utf-8"}
         if isinstance(body, dict | list):

@@ -13,15 +13,17 @@ from nightdesk.engine.records import Claim, Rejected
 from nightdesk.engine.request import Cost, Status
 from nightdesk.errors import InputError
 from nightdesk.settings.schema import WriterName
+from nightdesk.stores.reports import evidence_path
 
 VERSION = 1
-SUFFIX = ".evidence.json"
 MAX_BYTES = 64 * 2**20
 
 
 class WrittenClaim(Claim):
     markdown: str
     """The claim as the report had it when it was checked. If that is no longer there, it was edited."""
+    by_user: bool = False
+    """The user reworded it, and the new words passed the checks. `refresh` never replaces it."""
 
 
 class EvidenceFile(BaseModel, extra="allow"):
@@ -48,17 +50,8 @@ class EvidenceFile(BaseModel, extra="allow"):
     rejected: list[Rejected] = []
     extra: dict[str, Any] = {}
 
-    @property
-    def cited(self) -> list[Evidence]:
-        ids = {cited for claim in self.claims for cited in claim.cites}
-        return [each for each in self.evidence if each.id in ids]
-
     def to_json(self) -> str:
         return self.model_dump_json(indent=1, exclude_none=True) + "\n"
-
-
-def evidence_path(report: Path) -> Path:
-    return report.with_name(report.name.removesuffix(".md") + SUFFIX)
 
 
 def trace_path(report: Path) -> Path:

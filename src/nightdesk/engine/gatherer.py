@@ -152,7 +152,8 @@ class Gatherer:
         return "\n\n".join(parts) or "Nothing was found."
 
     async def _take(self, reply: GatherReply) -> None:
-        gathered, findings, evidence = self._gathered, [], {}
+        gathered, findings = self._gathered, []
+        evidence: dict[str, Evidence] = {}
         for finding in reply.findings:
             found = [each for quote in finding.quotes if (each := self._find(quote))]
             if found and len(found) == len(finding.quotes):

@@ -145,7 +145,11 @@ class Job(ABC):
 
     async def keep_source(self, locator: Locator) -> None:
         """Journal the whole text of a source that evidence comes from, for the claim checks."""
-        await self.run.journal.remember(f"source:{locator.content_hash}", str, lambda: self.corpus.full_text(locator))
+        if not self.kept_source(locator):
+            self.note_source(locator, await self.corpus.full_text(locator))
+
+    def note_source(self, locator: Locator, text: str) -> None:
+        self.run.journal.put(f"source:{locator.content_hash}", str, text)
 
     def kept_source(self, locator: Locator) -> str:
         return self.run.journal.get(f"source:{locator.content_hash}", str) or ""

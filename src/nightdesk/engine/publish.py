@@ -1,9 +1,10 @@
 """Writes the report, its evidence file and its trace. Safe to run twice."""
 
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from nightdesk.engine.evidence_file import EvidenceFile, evidence_path, read_evidence, trace_path
+from nightdesk.engine.evidence_file import EvidenceFile, read_evidence, trace_path
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft
 from nightdesk.engine.report import Report
@@ -11,6 +12,7 @@ from nightdesk.engine.request import Result, Status
 from nightdesk.engine.trace import build_trace
 from nightdesk.errors import InputError
 from nightdesk.stores.files import create_file, edit_file, write_file
+from nightdesk.stores.reports import evidence_path, note_published
 from nightdesk.text import digest
 
 
@@ -30,6 +32,8 @@ def publish(job: Job, draft: Draft) -> Result:
     write_file(trace_path(path), build_trace(run, f"{status}: {run.project.relative(path)}", report.layout.extra))
     if not create_file(path, report.markdown):
         edit_file(run.project, path, lambda _: report.markdown.encode())
+    with suppress(OSError):  # it only helps to list a report in an unusual place
+        note_published(run.project, path)
     return Result(
         status=status,
         report=run.project.relative(path),

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from nightdesk.corpora.base import Locator
 from nightdesk.engine import rounds
-from nightdesk.engine.evidence_file import WrittenClaim, evidence_path, trace_path
+from nightdesk.engine.evidence_file import WrittenClaim, trace_path
 from nightdesk.engine.job import Job, Layout, Run
 from nightdesk.engine.markdown import References, render_claim, render_section, without_idle_labels
 from nightdesk.engine.records import Draft
 from nightdesk.engine.request import ClaimCounts
 from nightdesk.engine.template import Section
 from nightdesk.money import dollars
+from nightdesk.stores.reports import evidence_path
 from nightdesk.text import cell, count, inline, link, one_line
 
 _WHY_IT_STOPPED = {

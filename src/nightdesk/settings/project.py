@@ -3,7 +3,7 @@
 import io
 import logging
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -84,16 +84,32 @@ def load_project(root: Path | str) -> Project:
     if not root.is_dir():
         raise InputError(f"The project folder {root} does not exist. Check the path.")
     variables = _read_dotenv(root / ".env") | {name: value for name, value in os.environ.items() if value.strip()}
-    config = layers.validate(
-        Config,
-        layers.from_project_json(root / ".openagents" / "project.json"),
-        layers.from_yaml(root / "nightdesk.yaml"),
-        layers.from_variables(variables, Config),
-    )
+    config = layers.validate(Config, *_file_layers(root), layers.from_variables(variables, Config))
     keys = {name: variables[name].strip() for name in KEY_VARIABLES if name in variables}
     for key in keys.values():
         conceal(key)
     return Project(root, home_dir(), config, load_user_config(home_dir()), keys)
+
+
+def other_projects(project: Project) -> list[Project]:
+    """The projects in `libraries`, with their own settings. They are only ever read."""
+    found = []
+    for written in project.config.libraries:
+        root = (project.root / Path(written.replace("\\", "/")).expanduser()).resolve()
+        if not root.is_dir():
+            log.warning("The library %s does not exist, so it is left out. Check `libraries` in nightdesk.yaml.", root)
+        elif root != project.root:
+            try:
+                config = layers.validate(Config, *_file_layers(root))
+            except InputError as error:
+                log.warning("%s The usual folders of that library are used.", error)
+                config = Config()
+            found.append(replace(project, root=root, config=config))
+    return found
+
+
+def _file_layers(root: Path) -> list[layers.Layer]:
+    return [layers.from_project_json(root / ".openagents" / "project.json"), layers.from_yaml(root / "nightdesk.yaml")]
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -45,6 +45,18 @@ class Spend:
     @property
     def held(self) -> Decimal:
         return self.in_flight + self.set_aside
+
+
+class RunSpend(NamedTuple):
+    day: str
+    id: str | None
+    job: str | None
+    question: str
+    """For money that was spent outside an investigation, its label."""
+    status: str | None
+    cost_usd: Decimal
+    unknown_usd: Decimal
+    """The part of the cost whose outcome is unknown."""
 
 
 @dataclass(frozen=True)
@@ -135,8 +147,8 @@ class Ledger:
         with self.database.reading() as connection:
             return _sum(connection, charges.c.investigation == investigation, charges.c.state == state)
 
-    def history(self, first_day: str) -> list[sa.Row[Any]]:
-        """The project's spend from that day on: (day, id, job, question, state, amount, unknown), a row a run."""
+    def history(self, first_day: str) -> list[RunSpend]:
+        """The project's spend from that day on, by day and run."""
         run = investigations.c
         unknown = sa.func.sum(sa.case((charges.c.state == "unknown", charges.c.amount), else_=0))
         group = charges.c.day, run.id, run.job, sa.func.coalesce(run.question, charges.c.label), run.state
@@ -148,7 +160,7 @@ class Ledger:
             .order_by(charges.c.day, sa.func.min(charges.c.created_at))
         )
         with self.database.reading() as connection:
-            return list(connection.execute(query))
+            return [RunSpend(*row) for row in connection.execute(query)]
 
     def _charge(
         self, connection: sa.Connection, day: str, amount: Decimal, label: str, state: str, investigation: str | None

@@ -1,0 +1,49 @@
+"""`nightdesk budget`."""
+
+from datetime import timedelta
+from itertools import groupby
+
+import click
+
+from nightdesk.cli.output import columns, common_options, current_project, show
+from nightdesk.money import ZERO, dollars
+from nightdesk.stores.ledger import Ledger
+from nightdesk.stores.spend_file import sync_spend_file
+from nightdesk.text import one_line
+
+
+@click.command()
+@click.option("--days", type=click.IntRange(1, 36_500), default=7, show_default=True, help="How far back to list.")
+@common_options
+def budget(days: int) -> None:
+    """Show today's spend against the daily caps, and spend by day and run."""
+    project = current_project()
+    if (project.queue_path.parent / "meta" / "daily_spend.json").exists():
+        sync_spend_file(project)
+    ledger = Ledger(project)
+    lines, caps = [], []
+    for cap in ledger.caps():
+        spend = ledger.spend(all_projects=cap.project is None)
+        caps.append({"budget": cap.amount, "spent": spend.spent, "held": spend.held})
+        held = f" and {dollars(spend.held)} held for work under way" if spend.held else ""
+        lines.append(f"{ledger.today()}: {dollars(spend.spent)} spent{held}, of {cap.name} of {dollars(cap.amount)}.")
+
+    history = ledger.history((project.now().date() - timedelta(days=days - 1)).isoformat())
+    by_day = []
+    for day, group in groupby(history, lambda line: line.day):
+        runs = list(group)
+        total = sum((run.cost_usd for run in runs), ZERO)
+        by_day.append({"date": day, "spent": total, "runs": [run._asdict() for run in runs]})
+        rows = [
+            (
+                f"  {dollars(run.cost_usd)}",
+                run.job or "other",
+                run.status or "",
+                one_line(run.question, 70)
+                + f" ({dollars(run.unknown_usd)} of unknown outcome)" * bool(run.unknown_usd),
+            )
+            for run in runs
+        ]
+        lines += ["", f"{day}  {dollars(total)}", columns(rows)]
+    data = {"date": ledger.today(), **caps[0], "overall": caps[1] if caps[1:] else None, "days": by_day}
+    show(data, "\n".join(lines))

@@ -1,0 +1,34 @@
+"""`nightdesk reports`."""
+
+from dataclasses import asdict
+
+import click
+
+from nightdesk.cli.output import columns, common_options, current_project, show
+from nightdesk.stores.reports import list_reports
+from nightdesk.text import one_line
+
+
+@click.command()
+@click.option("-n", "limit", type=click.IntRange(min=1), help="Only the newest N.")
+@common_options
+def reports(limit: int | None) -> None:
+    """List the project's reports and summaries, newest first."""
+    project = current_project()
+    listed = list_reports(project)[:limit]
+    data = [
+        {"report": project.relative(each.path), "created_at": each.created_at.isoformat()}
+        | {key: value for key, value in asdict(each).items() if key not in ("path", "created_at")}
+        for each in listed
+    ]
+    rows = [
+        (
+            f"{each.created_at:%Y-%m-%d %H:%M}",
+            each.job or "-",
+            each.status or "-",
+            one_line(each.question, 50),
+            record["report"],
+        )
+        for each, record in zip(listed, data, strict=True)
+    ]
+    show(data, columns(rows) or 'There are no reports yet. Try: nightdesk code "How does this work?"')

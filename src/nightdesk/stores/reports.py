@@ -1,0 +1,95 @@
+"""Finds a project's reports. It reads only the head of each evidence file, to stay quick."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nightdesk.settings.project import Project
+
+EVIDENCE_SUFFIX = ".evidence.json"
+_PUBLISHED = "published.txt"
+_NOT_REPORTS = ("queue.md", "queue-archive.md", "readme.md")
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: Path
+    question: str
+    created_at: datetime
+    job: str | None = None
+    """None, like the rest, for a report with no readable evidence file, such as one from before nightdesk."""
+    status: str | None = None
+    writer: str | None = None
+    cost_usd: float | None = None
+
+
+def evidence_path(report: Path) -> Path:
+    return report.with_name(report.name.removesuffix(".md") + EVIDENCE_SUFFIX)
+
+
+def report_path(path: Path) -> Path:
+    """The report that an evidence file lies beside. Any other path is itself."""
+    if not path.name.endswith(EVIDENCE_SUFFIX):
+        return path
+    bare = path.with_name(path.name.removesuffix(EVIDENCE_SUFFIX))
+    return bare if bare.is_file() else bare.with_name(f"{bare.name}.md")
+
+
+def note_published(project: Project, report: Path) -> None:
+    """Remember a report, in case it lies outside the usual folders."""
+    with (project.state_dir() / _PUBLISHED).open("a", encoding="utf-8", errors="replace") as file:
+        file.write(f"{project.relative(report)}\n")
+
+
+def list_reports(project: Project) -> list[Listed]:
+    """Newest first."""
+    paths = {path for path in _candidates(project) if path.is_file()}
+    return sorted(map(_describe, paths), key=lambda listed: (listed.created_at, listed.path), reverse=True)
+
+
+def checkable_reports(project: Project) -> list[Path]:
+    """Those that have an evidence file."""
+    return [listed.path for listed in list_reports(project) if evidence_path(listed.path).is_file()]
+
+
+def _candidates(project: Project) -> Iterator[Path]:
+    root = project.root
+    yield from (path for path in root.glob("reports/*.md") if path.name.lower() not in _NOT_REPORTS)
+    yield from root.glob("agents/sessions/*/research/*/report*.md")
+    yield from (root / project.config.summary_output_dir).glob("*.md")
+    yield from map(report_path, root.glob(f"reports/**/*{EVIDENCE_SUFFIX}"))
+    with suppress(OSError):
+        published = (root / ".nightdesk" / _PUBLISHED).read_text(encoding="utf-8", errors="replace")
+        yield from (root / line for line in published.split("\n") if line and evidence_path(root / line).is_file())
+    with suppress(OSError, subprocess.SubprocessError):  # a fresh clone knows them only through git
+        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", f"*{EVIDENCE_SUFFIX}"]
+        tracked = subprocess.run(command, cwd=root, capture_output=True, timeout=20, check=False).stdout
+        yield from (report_path(root / name) for name in tracked.decode(errors="replace").split("\0") if name)
+
+
+def _describe(path: Path) -> Listed:
+    try:
+        head = _head(evidence_path(path))
+        created_at = datetime.fromisoformat(head["created_at"]).astimezone()
+        return Listed(path, head["question"], created_at, head["job"], head["status"], head["writer"], head["cost_usd"])
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return Listed(path, _title(path), datetime.fromtimestamp(int(path.stat().st_mtime)).astimezone())
+
+
+def _head(path: Path) -> Any:
+    with path.open(encoding="utf-8-sig") as file:
+        start = file.read(32_000)
+        head, cut, _ = start.partition(',\n "claims": [')
+        return json.loads(head + "}" if cut else start + file.read())
+
+
+def _title(path: Path) -> str:
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        headings = [line for line in file.read(4000).splitlines() if line.startswith("# ")]
+        return headings[0][2:].strip() if headings else path.stem
+    return path.stem
