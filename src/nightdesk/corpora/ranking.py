@@ -25,7 +25,8 @@ _WORD = regex.compile(
 )
 _ACCENT = regex.compile("[\u0300-\u036f\u00ad]")
 _SENTENCE_END = regex.compile(
-    r"(?<!\s)[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)|[。！？।][」』”）]?|\n[ \t]*+(?=\n|[-*•|] |\d{1,3}[.)] )"
+    r"(?<!\s)[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)"
+    r"|[。！？।][」』”）]?|\n[ \t]*+(?=\n|[-*•|] |\d{1,3}[.)] )"
 )
 _ABBREVIATION = regex.compile(
     r"(?:\b(?:\p{Lu}|(?:\p{L}\.)+\p{L}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|No|[Vv]ol|[Ff]igs?|[Ee]qs?|[Ss]ec|"

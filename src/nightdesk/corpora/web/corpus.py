@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 MAX_URLS = 100
 _SEARCH_PREFIX = "web-search:"
 _URL = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
+_PLACE = re.compile(r", §|, p\. \d|:\d+-\d+$")
 _FEW_FILES = 12
 _UNREAD_SHOWN = 6
 
@@ -38,8 +39,13 @@ class Query(BaseModel):
 
 
 class Read(BaseModel):
-    source: str = Field(description="A URL or path, exactly as a passage or a list of results gave it.")
+    source: str = Field(description="A URL or path that a passage or a list of results gave.")
     looking_for: str = Field(description="A few keywords, or a section's exact name, or a PDF's page number.")
+
+    @property
+    def address(self) -> str:
+        """A passage shows its source with lines, a section or a page after it."""
+        return _PLACE.split(self.source.strip(), maxsplit=1)[0]
 
 
 def is_url(source: str) -> bool:
@@ -134,7 +140,7 @@ class SourceCorpus(ShelvedCorpus):
 
     async def _read(self, asked: Read) -> Reading:
         await self._open()
-        source = asked.source.strip()
+        source = asked.address
         if path := self._files.get(source):
             await asyncio.to_thread(self._shelve, [path])
         if source not in self._shelf.documents:
@@ -189,7 +195,8 @@ class WebCorpus(ShelvedCorpus):
         named = [url.rstrip(".,;:!?)") for url in _URL.findall(question)]
         await asyncio.gather(*map(self._pages.read, named))
         reading = await self.search(question)
-        return reading.model_copy(update={"problems": self._problems(map(self._pages.tried, named)) + reading.problems})
+        problems = self._problems(map(self._pages.tried, named)) + reading.problems
+        return Reading(passages=reading.passages, problems=problems)
 
     async def search(self, query: str) -> Reading:
         await self._open()
@@ -268,10 +275,10 @@ class WebCorpus(ShelvedCorpus):
 
     async def _read(self, asked: Read) -> Reading:
         await self._open()
-        url = self._offered.get(page_key(asked.source))
+        url = self._offered.get(page_key(asked.address))
         if url and self._has_spare_room():
             await self._pages.read(url)
-        page = self._pages.tried(asked.source)
+        page = self._pages.tried(asked.address)
         if page and page.document:
             return await self._within(page.url, asked.looking_for)
         if page and page.problem:

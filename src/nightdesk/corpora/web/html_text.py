@@ -49,6 +49,7 @@ def main_text(html: str) -> tuple[str, str]:
     _tidy(page)
     chosen = trafilatura.extract(page, fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
+    _drop_navigation(page)
     text = "\n\n".join(block.text for block in _among(_Walk(page).blocks, chosen))
     if len(text) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         text = "\n\n".join(filter(None, map(one_line, chosen.split("\n"))))
@@ -89,6 +90,15 @@ def _tidy(page: Element) -> None:
                 element.clear(keep_tail=True)
         elif element.get("hidden") in ("", "hidden") and not element.get("id"):  # one with an id may be a tab
             element.clear(keep_tail=True)
+
+
+def _drop_navigation(page: Element) -> None:
+    """A table of contents has the words of the headings, and so would pass for main text."""
+    for menu in page.xpath("//nav[not(.//h1)] | //*[@role='navigation'][not(.//h1)]"):
+        menu.clear(keep_tail=True)
+    for link in page.xpath("//li/a[starts-with(@href, '#')] | //li/p/a[starts-with(@href, '#')]"):
+        if link.getprevious() is None and not f"{link.getparent().text or ''}{link.tail or ''}".strip():
+            link.clear(keep_tail=True)
 
 
 class _Walk:

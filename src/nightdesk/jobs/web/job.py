@@ -79,8 +79,8 @@ class WebJob(Job):
     def standing_subtasks(self) -> list[Subtask]:
         return [
             Subtask(
-                objective="What speaks against the usual answer: criticism, conflicting results, cases where it fails?",
-                boundaries="Leave out what merely supports the usual answer. Finding nothing is a fair result.",
+                objective="Find criticism of the answer that most sources give, conflicting results and exceptions.",
+                boundaries="Leave out what merely supports that answer. Finding nothing is a fair result.",
                 queries=[contrary_query(self.run.request.question)],
             )
         ]
@@ -96,7 +96,8 @@ class WebJob(Job):
         details, root = self.run.request.details, self.run.project.root
         place: Path = root / details.get("output", "reports/")
         if place.is_dir() or details.get("output", "/").endswith("/"):
-            return place / report_name(self.run.request.question, self.run.project.now(), details.get("index", 1))
+            name: str = details.get("name") or report_name(self.run.request.question, self.run.project.now())
+            return place / name
         return place
 
     def replaces(self, report: Path) -> bool:

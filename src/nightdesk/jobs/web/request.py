@@ -8,11 +8,11 @@ from typing import Any
 from nightdesk.corpora.web.corpus import MAX_URLS, is_url
 from nightdesk.corpora.web.local import list_documents
 from nightdesk.corpora.web.search import search_service
-from nightdesk.engine.evidence_file import evidence_path
 from nightdesk.engine.request import Request
 from nightdesk.errors import InputError
 from nightdesk.jobs.web.modes import MODES
 from nightdesk.settings.project import Project
+from nightdesk.stores.reports import evidence_path
 from nightdesk.text import one_line
 
 MAX_QUESTION = 2000
@@ -25,7 +25,6 @@ def web_request(
     mode: str = "standard",
     sources: Sequence[str] = (),
     output: str | None = None,
-    index: int = 1,
     **settings: Any,
 ) -> Request:
     """`sources` default to the config's. Paths are relative to the project. `settings` are other fields of Request."""
@@ -41,7 +40,7 @@ def web_request(
         job="web",
         question=question,
         options={"mode": mode, "sources": _checked_sources(project, sources or project.config.sources)},
-        details={"index": index} | ({"output": _checked_output(project, output)} if output else {}),
+        details={"output": _checked_output(project, output)} if output else {},
         **settings,
     )
 
