@@ -31,7 +31,7 @@ _WITHDRAWAL_ABSTRACT = re.compile(
 
 
 class Arxiv:
-    """Calls block. They raise Throttled or PassingFault when arXiv could not be asked."""
+    """Calls block. When arXiv could not be asked they raise a PassingFault, or Deferred if it wants a long pause."""
 
     name = "arXiv"
 
@@ -86,6 +86,8 @@ class Arxiv:
         except TooLarge as error:
             log.warning("The %s of %s is not read: %s", form.upper(), arxiv_id, error)
             return None
+        except PassingFault as fault:  # if it lasts, the paper should wait as it does when throttled, not fail
+            raise Throttled(str(fault), fault.retry_after) from None
 
     def _batch(self, arxiv_ids: list[str]) -> list[Paper]:
         with suppress(Refused):

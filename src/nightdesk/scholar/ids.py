@@ -95,8 +95,6 @@ def web_url(text: str) -> str | None:
 
 def url_key(url: str) -> str | None:
     """What two links to one paper share, or None for a page that many papers could share, such as a listing."""
-    if url.startswith("file:"):
-        return url
     if not (address := web_url(url)):
         return None
     parts = urlsplit(address)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nightdesk.errors import InputError
+from nightdesk.scholar import ids
 from nightdesk.scholar.identity import Index
 from nightdesk.scholar.lists import read_requests
 from nightdesk.scholar.paper import Paper
@@ -49,6 +50,8 @@ class Wanted:
 class Intake:
     new: list[Record] = field(default_factory=list)
     known: list[Record] = field(default_factory=list)
+    linked: list[Record] = field(default_factory=list)
+    """Known papers for which the file now gives a link."""
     merged: int = 0
     """Mentions that repeated a paper of the same file."""
     warnings: list[tuple[int, str]] = field(default_factory=list)
@@ -110,6 +113,10 @@ def register(
             ]
             if known := next(filter(None, map(index.find, names)), None):
                 intake.known.append(known)
+                if known.status in ("pending", "failed") and _first_link(known, paper):
+                    intake.linked.append(
+                        registry.update(known, urls=paper.urls, status="pending", error=None, attempts=None)
+                    )
                 continue
             title = paper.title or stand_in_title(paper)
             record = Record(registry.new_id(title, paper.year), title, urls=paper.urls, **fields_of(paper))
@@ -127,7 +134,11 @@ def register(
         return intake
 
     foreseen = sort_out(read_registry(project))
-    return edit_registry(project, add) if foreseen.new and not dry_run else foreseen
+    return edit_registry(project, add) if (foreseen.new or foreseen.linked) and not dry_run else foreseen
+
+
+def _first_link(record: Record, paper: Paper) -> bool:
+    return any(map(ids.url_key, paper.urls)) and not (record.file or any(map(ids.url_key, record.urls)))
 
 
 def with_task(project: Project, registry: Registry, record: Record) -> Record:

@@ -154,7 +154,8 @@ def _read_item(item: Item, section: Section, requests: Requests) -> None:
         papers[0] = papers[0].filled_from(_credit(span)).filled_from(Paper(year=year))
     for paper in papers:
         requests.add(Request(paper, span.line, tagged or section.priority, section.asks))
-    for child in others + [inner for child in item.children if _is_detail(child.span) for inner in child.children]:
+    deeper = [inner for detail in item.children if _is_detail(detail.span) for inner in detail.children]
+    for child in others + deeper:
         _read_item(child, section if groups else Section(), requests)
 
 

@@ -67,9 +67,10 @@ def reads_as_topic(query: str) -> bool:
     return 1 < len(words) <= 8 and not (capitalised or ":" in query or _SENTENCE_WORDS.intersection(words))
 
 
-def choose_for_topic(topic: str, hits: Sequence[Paper]) -> Paper | None:
+def choose_for_topic(wanted: Paper, hits: Sequence[Paper]) -> Paper | None:
     """Of the hits that mention every word, the first of those with the most words in their title."""
-    asked = set(_stems(topic))
+    asked = set(_stems(wanted.title))
+    hits = [hit for hit in hits if wanted.year in (None, hit.year) and _share_an_author(wanted, hit) is not False]
     about = [hit for hit in hits if not hit.withdrawn and asked <= set(_stems(f"{hit.title} {hit.abstract}"))]
     return max(about, key=lambda hit: len(asked & set(_stems(hit.title))), default=None)
 
@@ -78,9 +79,18 @@ def is_near(title: str, other: str) -> bool:
     return fuzz.ratio(titles.key(title), titles.key(other)) >= _NEAR
 
 
+def contradicts(wanted: Paper, known: Paper) -> bool:
+    return _share_an_author(wanted, known) is False or _same_time(wanted, known) is False
+
+
+def _same_time(one: Paper, other: Paper) -> bool | None:
+    """None if either does not say. A preprint often comes a year before the print."""
+    return abs(one.year - other.year) <= 1 if one.year and other.year else None
+
+
 def _fit(wanted: Paper, hit: Paper) -> Fit:
     same_authors = _share_an_author(wanted, hit)
-    same_time = abs(wanted.year - hit.year) <= 1 if wanted.year and hit.year else None  # preprints come a year early
+    same_time = _same_time(wanted, hit)
     length = len(wanted.title.split())
     if same_authors is False or not titles.key(hit.title):
         return Fit.NONE

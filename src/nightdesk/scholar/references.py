@@ -17,10 +17,10 @@ _RIS_TAG = re.compile(r"^[ \t]{0,8}([A-Za-z][A-Za-z0-9])[ \t]{1,8}-(?:[ \t]{1,8}
 
 
 def read_bibtex(text: str) -> Requests:
-    import bibtexparser
+    from bibtexparser.entrypoint import parse_string
 
     logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # we report its failed blocks ourselves
-    library: Any = bibtexparser.parse_string(text)
+    library: Any = parse_string(text)
     requests, entries = Requests(), list(library.entries)
     for block in library.failed_blocks:
         if hasattr(block.ignore_error_block, "fields"):  # only a key or a field is repeated

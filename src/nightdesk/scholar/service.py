@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from nightdesk.errors import NightdeskError, PassingFault, SetupError, Throttled
+from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled
 from nightdesk.settings.project import Project
 from nightdesk.stores.claims import Claims
 from nightdesk.stores.files import write_file
@@ -93,7 +93,7 @@ class Service:
         """Sit out the service's pause, then the gap since anyone's last request, on any machine."""
         while True:
             if (wait := self._paused_until() - time.time()) > LONGEST_WAIT_SECONDS:
-                raise Throttled(f"{self.name} asked for a pause, which lasts another {_span(wait)}.", wait)
+                raise Deferred(f"{self.name} is throttling requests, and its pause lasts another {_span(wait)}.")
             if wait <= 0 and self.gap_seconds:
                 wait = Claims.of(self.project).try_turn(f"scholar:{self.url}", self.gap_seconds)
             if wait <= 0:
@@ -125,7 +125,8 @@ class Service:
             if wait := _retry_after(reply.headers.get("retry-after", "")):
                 self._pause_for(wait)
             asked = f" and asks for a pause of {_span(wait)}" if wait else ""
-            raise Throttled(f"{self.name} is throttling requests (HTTP {status}){asked}.", wait)
+            message = f"{self.name} is throttling requests (HTTP {status}){asked}."
+            raise Deferred(message) if wait > LONGEST_WAIT_SECONDS else Throttled(message, wait)
         if status in (401, 403):
             raise PassingFault(f"{self.name} denies access (HTTP {status}). If you set a key for it, check the key.")
         if status >= 500 or status == 408:

@@ -50,8 +50,6 @@ class Record:
     """The paper's own title, where it was asked for under another."""
     file: str | None = None
     """The local file that it is read from."""
-    summary_hash: str | None = None
-    """Of the summary as we wrote it, to notice the user's edits."""
     attempts: int | None = None
     """Runs that took it up and then failed or died."""
     duplicate_of: str | None = None

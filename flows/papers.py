@@ -1,0 +1,131 @@
+"""The paper researcher: one paper on demand, or the pending ones in a batch."""
+
+import asyncio
+import logging
+from contextlib import nullcontext, suppress
+from typing import Annotated, Any
+
+from prefect import flow
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
+from pydantic import Field
+
+from nightdesk.engine.request import NoReport, Result, run_cap
+from nightdesk.errors import NightdeskError
+from nightdesk.flows.investigation import conclude, open_project, result_of
+from nightdesk.flows.paper_steps import Terms, summarise_named, summarise_record
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.jobs.papers.batch import SWITCHED_OFF, Batch
+from nightdesk.jobs.papers.desk import Desk
+from nightdesk.scholar.arxiv import IDS_A_REQUEST, Arxiv
+from nightdesk.scholar.records import paper_of
+from nightdesk.settings.project import load_project
+from nightdesk.settings.schema import Priority
+from nightdesk.stores.registry import Record, read_registry
+from nightdesk.tasks.papers import read_analyses
+from nightdesk.tasks.showing import show_table
+
+log = logging.getLogger(__name__)
+
+AT_A_TIME = 2
+
+Commit = Annotated[bool | None, Field(description="Commit each summary to git. Empty for the project's setting.")]
+
+
+@flow(name="research-paper", flow_run_name="paper: {query:.70}")
+async def research_paper(
+    query: Annotated[str, Field(description="A title, short name, topic, URL, arXiv id, DOI or file on the worker.")],
+    project: ProjectRoot,
+    authors: Annotated[str | None, Field(description="Family names, to tell namesakes apart.")] = None,
+    year: Annotated[int | None, Field(description="The year, to tell namesakes apart.")] = None,
+    topic: Annotated[bool, Field(description="The query is a topic: take the paper that fits it best.")] = False,
+    priority: Annotated[Priority | None, Field(description="Its priority in the registry.")] = None,
+    writer: Writer = "auto",
+    budget: RunBudget = None,
+    commit: Commit = None,
+    fresh: Fresh = False,
+    fail_if_deferred: FailIfDeferred = False,
+) -> State[Any]:
+    """Find one paper and write a checked summary of what it means for the project."""
+    settings = await open_project(project)
+    terms = Terms(writer=settings.pick_writer(writer), budget=run_cap(budget), fresh=fresh, commit=commit)
+    result = await summarise_named(settings, query, terms, authors=authors, year=year, priority=priority, topic=topic)
+    return conclude(result, fail_if_deferred)
+
+
+@flow(name="papers-auto", flow_run_name="pending papers")
+async def papers_auto(
+    project: ProjectRoot,
+    max_papers: Annotated[int | None, Field(ge=0, description="The most papers. Empty for the usual limit.")] = None,
+    priority: Annotated[Priority | None, Field(description="Only this priority. Empty for the usual ones.")] = None,
+    retry_failed: Annotated[bool, Field(description="Also try failed papers again.")] = False,
+    upgrade: Annotated[
+        bool, Field(description="Also redo summaries that were extractive or from an abstract.")
+    ] = False,
+    writer: Writer = "auto",
+    budget: Annotated[float | None, Field(description="Each paper's cap in dollars. Empty for the usual one.")] = None,
+    commit: Commit = None,
+    fresh: Fresh = False,
+    fail_if_deferred: FailIfDeferred = False,
+) -> State[Any]:
+    """Read the analysis documents, then summarise pending papers: HIGH first and then oldest, two at a time."""
+    settings = await open_project(project)
+    if not settings.config.enabled:
+        return Completed(message=SWITCHED_OFF, data=Result(status="complete", message=SWITCHED_OFF))
+    chosen = settings.pick_writer(writer, batch=True)
+    terms = Terms(
+        writer=chosen,
+        budget=run_cap(budget),
+        fresh=fresh,
+        commit=commit,
+        in_batch=True,
+        batch_api=settings.config.batch_api,
+    )
+    await read_analyses(project)
+    desk, records = terms.desk(settings), read_registry(settings).records
+    desk.close_forgotten_tasks(records)
+    waiting = desk.waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
+    batch = Batch(waiting, settings.config.max_papers_per_session if max_papers is None else max_papers)
+    log.info("%d waiting; this run takes up to %d.", len(waiting), batch.limit)
+    await _ask_arxiv_ahead(desk, waiting[: min(batch.limit, IDS_A_REQUEST)])
+    await asyncio.gather(*(_work(batch, desk, terms) for _ in range(AT_A_TIME)))
+    if batch.rows:
+        await show_table("papers", settings.root.name, [row | {"report": row["report"] or ""} for row in batch.rows])
+    result = batch.result(chosen)
+    if result.status == "failed" or (result.status == "deferred" and fail_if_deferred):
+        return Failed(message=result.message, data=NoReport(result))
+    return Completed(
+        name="Deferred" if result.status == "deferred" else "Completed", message=result.message, data=result
+    )
+
+
+@flow(name="paper", flow_run_name="paper: {title:.70}")
+async def pending_paper(project: str, record_id: str, title: str, terms: Terms) -> State[Any]:
+    """One paper of a batch, as a run of its own."""
+    settings = load_project(project)
+    try:
+        record = read_registry(settings).get(record_id) or Record(record_id, title)
+        return conclude(await summarise_record(terms.desk(settings), record, terms))
+    except NightdeskError as error:
+        return conclude(Result.of(error))
+
+
+async def _ask_arxiv_ahead(desk: Desk, records: list[Record]) -> None:
+    """One request fills the cache for them all. If it fails, each paper finds that out for itself."""
+    arxiv_ids = [arxiv_id for record in records if not record.file and (arxiv_id := paper_of(record).arxiv_id)]
+    if len(arxiv_ids) > 1 and "arxiv" in desk.project.config.paper_sources:
+        with suppress(NightdeskError):
+            await asyncio.to_thread(Arxiv(desk.project).by_ids, arxiv_ids)
+
+
+async def _work(batch: Batch, desk: Desk, terms: Terms) -> None:
+    while record := batch.next():
+        claim = desk.claim(record.id)
+        with claim or nullcontext():
+            if not claim or read_registry(desk.project).get(record.id) != record:  # another run has got to it
+                batch.drop()
+                continue
+            log.info("Taking up %s (%s).", record.title, record.priority)
+            own = terms.model_copy(update={"upgrade": record.status == "complete"})
+            result = await result_of(pending_paper(str(desk.project.root), record.id, record.title, own))
+            batch.note(record, result)

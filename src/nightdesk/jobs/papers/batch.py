@@ -1,0 +1,74 @@
+"""A batch of papers: which comes next, when to stop, and how it went."""
+
+import logging
+from collections import deque
+from typing import Any
+
+from nightdesk.engine.request import Result, Status
+from nightdesk.money import ZERO, dollars
+from nightdesk.settings.schema import WriterName
+from nightdesk.stores.registry import Record
+from nightdesk.text import count
+
+log = logging.getLogger(__name__)
+
+SWITCHED_OFF = "The paper researcher is switched off: `enabled` is false in the project's settings."
+_DEFERRED_IN_A_ROW = 4
+
+
+class Batch:
+    """A paper that is only put back does not use up the limit, so it cannot keep the others waiting."""
+
+    def __init__(self, waiting: list[Record], limit: int) -> None:
+        self.limit, self.pending = limit, len(waiting)
+        self.rows: list[dict[str, Any]] = []
+        self._waiting = deque(waiting)
+        self._results: list[Result] = []
+        self._taken = self._deferred = 0
+        self._stop: Result | None = None
+
+    def next(self) -> Record | None:
+        if self._stop or self._taken >= self.limit or not self._waiting:
+            return None
+        self._taken += 1
+        return self._waiting.popleft()
+
+    def drop(self) -> None:
+        """The paper that `next` gave is no longer ours to do."""
+        self._taken -= 1
+        self.pending -= 1
+
+    def note(self, record: Record, result: Result) -> None:
+        title = result.extra.get("record", {}).get("title", record.title)
+        log.info(
+            "%s: %s. %s",
+            title,
+            result.status.replace("_", " "),
+            " ".join(filter(None, [result.report, result.message])),
+        )
+        shown = result.model_dump(mode="json", include={"status", "report", "cost_usd", "message"})
+        self.rows.append({"id": record.id, "title": title, **shown})
+        self._results.append(result)
+        self._deferred = self._deferred + 1 if result.status == "deferred" else 0
+        if result.status == "deferred" or (record.status == "complete" and result.extra.get("reused")):
+            self._taken -= 1
+        if result.cause in ("budget", "setup") or self._deferred >= _DEFERRED_IN_A_ROW:
+            self._stop = self._stop or result
+
+    def result(self, writer: WriterName) -> Result:
+        """Failed if any paper did; else deferred if work waited and none could be done."""
+        done = sum(bool(result.report) for result in self._results)
+        deferred = [result for result in self._results if result.status == "deferred"]
+        failed = len(self._results) - done - len(deferred)
+        status: Status = "failed" if failed else "deferred" if deferred and not done else "complete"
+        cost = sum((result.cost_usd for result in self._results), ZERO)
+        others = "".join(
+            f", {number} {word}" for number, word in ((failed, "failed"), (len(deferred), "deferred")) if number
+        )
+        message = f"Processed {done} of {count(self.pending, 'pending paper')}{others} ({dollars(cost)})."
+        if cause := self._stop or next(iter(deferred), None):
+            message += f" {cause.message}"
+        counts = {"pending": self.pending, "processed": done, "failed": failed, "deferred": len(deferred)}
+        return Result(
+            status=status, message=message, cost_usd=cost, writer=writer, extra=counts | {"papers": self.rows}
+        )
