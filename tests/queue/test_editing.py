@@ -10,6 +10,7 @@ from nightdesk.errors import SetupError
 from nightdesk.stores.queue_archive import archive_completed, archive_path
 from nightdesk.stores.queue_file import add_item, read_queue, record_result, retry_failed
 from nightdesk.stores.queue_lines import Item, clean_question, short_reason, visible
+from nightdesk.text import printable
 from tests.queue.files import questions, queue_text, save, waiting
 
 COST = Decimal("0.04")
@@ -42,7 +43,7 @@ def finish(project, question="a"):
     record_result(project, Item("quick", question).completed("reports/a.md", COST))
 
 
-@given(question_texts.filter(lambda text: visible(text.replace("\0", ""))), st.sampled_from(ENCODINGS), question_texts)
+@given(question_texts.filter(lambda text: visible(printable(text))), st.sampled_from(ENCODINGS), question_texts)
 @example('say "a" <!-- b', "utf-8", "<!--")
 @example('x" → y ($1.00)', "utf-8", '" → z')
 @example("日本語 &#65;", "cp1252", "日本語")

@@ -108,7 +108,7 @@ def _refuse_deep_nesting(text: str, path: Path) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        where = f"{path}, line {event.start_mark.line + 1}"
+        where = f"{path}, line {event.start_mark.line + 1}" if event.start_mark else path
         if depth > MAX_DEPTH:
             raise InputError(f"{where}: nested more than {MAX_DEPTH} deep. No setting is; check the indentation.")
         if isinstance(event, yaml.AliasEvent):

@@ -1,5 +1,6 @@
 """`reports/queue.md`, which people and other programs edit while we work through it."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,13 +14,17 @@ from nightdesk.money import CENT, dollars
 from nightdesk.settings.project import Project
 from nightdesk.stores.files import create_file, edit_file
 from nightdesk.stores.queue_edits import edited
-from nightdesk.stores.queue_lines import Item
-from nightdesk.stores.queue_parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, Queue, parse_queue
+from nightdesk.stores.queue_lines import EXAMPLE, Item
+from nightdesk.stores.queue_parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, Notice, Queue, parse_queue
+from nightdesk.text import count
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 2**20
 SAVE_SECONDS = 1.0
 """How long an editor may take over a save, during which the file can be empty or missing."""
 
+_WARNINGS_SHOWN = 50
 _NEW_FILE = """\
 # Research Queue
 
@@ -75,6 +80,19 @@ def require_budget(project: Project) -> Decimal:
 def read_queue(project: Project) -> Queue:
     """The file as it now stands. A missing one reads as empty."""
     return _parse(_settled_bytes(project), project.queue_path)[1]
+
+
+def warn_of_lines(project: Project, notices: list[Notice]) -> None:
+    name = project.relative(project.queue_path)
+    for notice in notices[:_WARNINGS_SHOWN]:
+        log.warning("%s, line %d: %s", name, notice.line, notice.message)
+    if (more := len(notices) - _WARNINGS_SHOWN) > 0:
+        log.warning("%s has %s; `nightdesk queue status --json` lists them.", name, count(more, "more warning"))
+
+
+def how_to_add(project: Project) -> str:
+    name = project.relative(project.queue_path)
+    return f'Add a question with `nightdesk queue add "..."`, or write {EXAMPLE} under ## Queued in {name}.'
 
 
 def _settled_bytes(project: Project) -> bytes:

@@ -61,6 +61,10 @@ class Item:
         """The question without its job."""
         return _JOB.sub("", self.question)
 
+    @property
+    def label(self) -> str:
+        return f"{self.mode} “{one_line(self.question, 100)}”"
+
     def completed(self, report: str, cost: Decimal) -> "Item":
         return replace(self, marker="x", outcome=report, cost=cost)
 
@@ -128,7 +132,7 @@ def clean_question(written: str) -> str:
     if not written:
         raise NotAnItem("the question is empty")
     question = _LINE_BREAKS.sub(" ", written).strip().encode(errors="replace").decode()
-    if not visible(question):
+    if not visible(printable(question)):
         raise NotAnItem("the question is only whitespace")
     if _JOB.fullmatch(question):
         raise NotAnItem(f"the question is empty after {question}")

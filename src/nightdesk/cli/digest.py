@@ -1,0 +1,40 @@
+"""`nightdesk digest`. It imports Prefect only to send."""
+
+import asyncio
+
+import click
+
+from nightdesk.cli.output import common_options, current_project, show
+from nightdesk.cli.research import run_flow
+from nightdesk.library.digest import DEFAULT_HOURS, MOST_HOURS, Digest, NotSent, gather_digest
+from nightdesk.library.digest_page import render_digest
+from nightdesk.text import printable
+
+
+@click.command()
+@click.option(
+    "--hours",
+    type=click.FloatRange(0, MOST_HOURS, min_open=True),
+    default=DEFAULT_HOURS,
+    show_default=True,
+    help="How far back to look.",
+)
+@click.option("--notify", metavar="BLOCK", help="Send it through this Prefect block. Default: the `notify` setting.")
+@click.option("--no-notify", is_flag=True, help="Only print it.")
+@common_options
+def digest(hours: float, notify: str | None, no_notify: bool) -> None:
+    """Print what finished, failed or waits, what it cost, and which reports went stale, as Markdown."""
+    project = current_project()
+    if no_notify or not (notify or project.config.notify):
+        return _show(asyncio.run(gather_digest(project, hours)))
+    try:
+        _show(run_flow(project, "digest:morning_digest", hours=hours, notify=notify))
+    except NotSent as failure:
+        _show(failure.digest)
+        click.echo(printable(f"Error: {failure}"), err=True)
+        raise click.exceptions.Exit(failure.exit_code) from None
+
+
+def _show(night: Digest) -> None:
+    markdown = render_digest(night)
+    show(night.model_dump(mode="json") | {"markdown": markdown}, markdown)

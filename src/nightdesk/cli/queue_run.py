@@ -1,0 +1,52 @@
+"""`nightdesk queue run`."""
+
+from decimal import Decimal
+from typing import Any
+
+import click
+
+from nightdesk.cli.output import current_project, show
+from nightdesk.cli.research import research_options, run_flow
+from nightdesk.engine.request import run_cap
+from nightdesk.jobs.queue_start import nothing_to_run, rehearse
+from nightdesk.jobs.queue_summary import QueueFailed, QueueSummary
+from nightdesk.money import dollars
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterChoice, WriterName
+from nightdesk.text import count
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Run one batch of two items, and stop.")
+@research_options
+def run(once: bool, writer: WriterChoice, budget: float | None, fresh: bool, dry_run: bool) -> None:
+    """Work through the queue within the day's budget."""
+    project = current_project()
+    if why := nothing_to_run(project, create=not dry_run):
+        summary = QueueSummary(message=why)
+    elif dry_run:
+        return _show_dry_run(project, project.pick_writer(writer, batch=True), once, run_cap(budget), fresh)
+    else:
+        parameters = {"writer": project.pick_writer(writer, batch=True), "once": once, "budget": budget, "fresh": fresh}
+        try:
+            summary = run_flow(project, "queue:run_queue", **parameters)
+        except QueueFailed as failure:
+            summary = failure.summary
+    reports = dict.fromkeys(item.report for item in summary.items if item.report)
+    show(summary.model_dump(mode="json"), "\n".join([*reports, summary.message]))
+    raise click.exceptions.Exit(summary.exit_code)
+
+
+def _show_dry_run(project: Project, writer: WriterName, once: bool, budget: Decimal | None, fresh: bool) -> None:
+    plan = rehearse(project, writer, once=once, budget=budget, fresh=fresh)
+    items: list[dict[str, Any]] = [
+        {"mode": work.item.mode, "query": work.item.question, "max_cost_usd": work.reserved, "outlook": outlook}
+        for work, outlook in plan.items
+    ]
+    lines = [f"{outlook:<12}  {work.item.label} ({work.price})" for work, outlook in plan.items]
+    lines.append(
+        f"{count(len(items), 'item')} for the {writer} writer. "
+        f"The run could cost at most {dollars(plan.most)}; {dollars(plan.left)} is left today."
+    )
+    data = {"dry_run": True, "writer": writer, "items": items, "max_cost_usd": plan.most, "left_today_usd": plan.left}
+    show(data, "\n".join(lines))

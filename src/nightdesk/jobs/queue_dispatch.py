@@ -1,0 +1,212 @@
+"""The decisions of a queue run: which item starts next, and what becomes of each when it ends."""
+
+import logging
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from nightdesk.engine.request import Request, Result
+from nightdesk.errors import NightdeskError, OverBudget
+from nightdesk.jobs.queue_items import Work, work_for
+from nightdesk.jobs.queue_rules import MOST_CRASHES, earlier_result, hits_every_item, leaves_it_queued, parked
+from nightdesk.jobs.queue_summary import ItemOutcome, QueueSummary
+from nightdesk.money import ZERO, dollars
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterName
+from nightdesk.stores.claims import Claim
+from nightdesk.stores.investigations import UNFINISHED, Investigations
+from nightdesk.stores.ledger import Ledger
+from nightdesk.stores.queue_file import read_queue, record_result, require_budget
+from nightdesk.stores.queue_lines import Item
+from nightdesk.stores.queue_turns import AT_ONCE, Turns
+
+log = logging.getLogger(__name__)
+
+_REFUSALS_SHOWN = 20
+_CHARGE_STATES = ("settled", "reserved", "unknown")
+
+
+@dataclass(eq=False)
+class Turn:
+    """An item that this run has claimed, with its seat and its reservation."""
+
+    work: Work
+    claim: Claim
+    held: ExitStack = field(default_factory=ExitStack)
+    paid_before: Decimal = ZERO
+    alone: bool = False
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        project: Project,
+        writer: WriterName,
+        *,
+        once: bool = False,
+        budget: Decimal | None = None,
+        fresh: bool = False,
+    ) -> None:
+        self.project, self._writer, self._once, self._budget, self._fresh = project, writer, once, budget, fresh
+        self._ledger, self._records, self._turns = Ledger(project), Investigations(project), Turns(project)
+        self._summary = QueueSummary()
+        self._running: list[Turn] = []
+        self._started = 0
+        self._work: dict[tuple[str, str], Work] = {}
+        self._unfit: dict[tuple[str, str], ItemOutcome] = {}
+        self._refused_at: dict[tuple[str, str], Decimal] = {}
+        self._deferred: set[tuple[str, str]] = set()
+        self._waits_for_others = False
+        self._began = time.time()
+
+    def next_turn(self) -> Turn | None:
+        """The first item from the top that can start now. Items that need no work are settled on the way."""
+        self._waits_for_others = False
+        try:
+            return self._next_turn() if self._may_start() else None
+        except NightdeskError as error:
+            self._stop(Result.of(error))
+            return None
+
+    def is_over(self) -> bool:
+        """Ask once `next_turn` has given nothing."""
+        return not (self._running or self._waits_for_others)
+
+    def finish(self, turn: Turn, result: Result) -> None:
+        """The caller then releases `turn.held`."""
+        self._running.remove(turn)
+        try:
+            self._conclude(turn.work.item, result, max(ZERO, result.cost_usd + result.unknown_usd - turn.paid_before))
+        except NightdeskError as error:
+            self._stop(Result.of(error))
+
+    def summary(self) -> QueueSummary:
+        summary, queue = self._summary, read_queue(self.project)
+        waiting = {item.identity for item in queue.items()}
+        summary.items += [outcome for identity, outcome in self._unfit.items() if identity in waiting]
+        summary.remaining, summary.budget = len(queue.items()), queue.budget
+        summary.elsewhere = summary.remaining - len(self._turns.unclaimed(queue.items()))
+        summary.spent_today_usd = self._ledger.spend().spent
+        summary.message = summary.in_words()
+        return summary
+
+    def _may_start(self) -> bool:
+        if self._summary.stopped or (self._once and self._started >= AT_ONCE):
+            return False
+        return len(self._running) < AT_ONCE and not any(turn.alone for turn in self._running)
+
+    def _next_turn(self) -> Turn | None:
+        require_budget(self.project)
+        waiting = [item for item in read_queue(self.project).items() if item.identity not in self._deferred]
+        if not (items := self._turns.unclaimed(waiting)):
+            return None
+        if not (seat := self._turns.take_seat()):
+            self._waits_for_others = True
+            return None
+        with ExitStack() as held:
+            held.enter_context(seat)
+            money_may_return = self._ledger.spend().set_aside > 0
+            left = min(self._ledger.left(), self._left_of_run())
+            for item in items:
+                if self._refused_at.get(item.identity, -1) < left and (turn := self._try(item, left)):
+                    turn.held.enter_context(held.pop_all())
+                    return turn
+        self._waits_for_others = money_may_return
+        return None
+
+    def _try(self, item: Item, left: Decimal) -> Turn | None:
+        if not (claim := self._turns.claim(item)):
+            return None
+        with ExitStack() as held:
+            held.enter_context(claim)
+            if not read_queue(self.project).find(item):  # another run has just moved it
+                return None
+            if item.identity not in self._work:
+                self._work[item.identity] = work_for(self.project, item, self._writer, self._fresh)
+            turn = Turn(self._work[item.identity], claim)
+            key, not_before = turn.work.request.key, self._began if self._fresh else 0
+            if known := parked(self.project, item, key) or earlier_result(self.project, item, key, not_before):
+                self._conclude(item, known, ZERO)
+                return None
+            # Whatever ran beside the culprit has crashed as often, so a last try is made alone.
+            turn.alone = self._records.crashes(key) == MOST_CRASHES - 1
+            if (turn.alone and self._running) or not self._reserve(turn, left):
+                return None
+            self._start(turn)
+            turn.held = held.pop_all()
+            return turn
+
+    def _reserve(self, turn: Turn, left: Decimal) -> bool:
+        item = turn.work.item
+        try:
+            self.hold(turn, turn.work.request)
+        except OverBudget as refusal:
+            if item.identity not in self._unfit and len(self._unfit) < _REFUSALS_SHOWN:
+                log.info("Does not fit now: %s. %s", item.label, refusal)
+            self._unfit[item.identity] = _outcome(item, Result.of(refusal), ZERO)
+            self._refused_at[item.identity] = left
+            return False
+        return True
+
+    def hold(self, turn: Turn, request: Request) -> None:
+        """Set the item's reservation aside for this request, or raise OverBudget."""
+        if not (needed := turn.work.reserved):
+            return
+        if (latest := self._records.latest(request.key)) and latest.state in UNFINISHED and not self._fresh:
+            turn.paid_before = sum((self._ledger.cost(latest.id, state) for state in _CHARGE_STATES), ZERO)
+        if turn not in self._running and needed > (left := self._left_of_run()):
+            raise OverBudget(
+                f"{dollars(left)} is left of this run's budget, and this needs up to {dollars(needed)}. Raise --budget."
+            )
+        self._ledger.hold(turn.claim, request.key, needed)
+
+    def _left_of_run(self) -> Decimal:
+        if self._budget is None:
+            return Decimal("Infinity")
+        return max(ZERO, self._budget - self._summary.cost - sum(turn.work.reserved for turn in self._running))
+
+    def _start(self, turn: Turn) -> None:
+        self._turns.open(turn.work.item)
+        self._started += 1
+        self._running.append(turn)
+        self._unfit.pop(turn.work.item.identity, None)
+        work = turn.work = turn.work.numbered(self.project, self._started)
+        log.info("Starting: %s → %s (%s)", work.item.label, work.destination(self.project), work.price)
+
+    def _conclude(self, item: Item, result: Result, paid: Decimal) -> None:
+        if result.cause == "input":
+            require_budget(self.project)  # if the budget's line has been spoilt, the item is not to blame
+        if not leaves_it_queued(result):
+            self._summary.items.append(_outcome(item, result, paid))
+            self._record(item, result, paid)
+            return
+        self._deferred.add(item.identity)
+        self._summary.items.append(_outcome(item, result.model_copy(update={"status": "deferred"}), paid))
+        if hits_every_item(item, result):
+            self._stop(result)
+        else:
+            log.info("Deferred: %s. %s", item.label, result.message)
+
+    def _record(self, item: Item, result: Result, paid: Decimal) -> None:
+        cost = result.cost_usd
+        reason = f"no_evidence: {result.message}" if result.status == "no_evidence" else result.message
+        record_result(self.project, item.completed(result.report, cost) if result.report else item.failed(reason, cost))
+        self._turns.close(item)
+        log.info(
+            "%s: %s → %s (%s). Spent today: %s of %s.",
+            result.status.replace("_", " ").capitalize() + " earlier" * bool(result.extra.get("reused")),
+            item.label,
+            result.report or result.message,
+            dollars(paid),
+            dollars(self._ledger.spend().spent),
+            dollars(self._ledger.caps()[0].amount),
+        )
+
+    def _stop(self, fault: Result) -> None:
+        self._summary.stopped = self._summary.stopped or fault
+
+
+def _outcome(item: Item, result: Result, paid: Decimal) -> ItemOutcome:
+    fields = result.model_dump(include={"status", "report", "message"})
+    return ItemOutcome(mode=item.mode, query=item.question, cost_usd=paid, **fields)
