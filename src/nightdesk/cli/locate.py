@@ -12,7 +12,7 @@ from nightdesk.corpora.code.ranking import Hit, rank
 from nightdesk.corpora.code.repository import Repository
 from nightdesk.decoding import decode
 from nightdesk.errors import InputError
-from nightdesk.settings.project import find_root, home_dir
+from nightdesk.settings.places import find_root, home_dir
 
 
 @click.command()

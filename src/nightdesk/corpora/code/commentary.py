@@ -11,7 +11,8 @@ _OPENING_QUOTES = re.compile(r"""\s*[rRuU]?("{3}|'{3})""")
 _C_COMMENT = re.compile(r"\s*(//[/!]?|/\*\*?|\*/|\*(?= |$)) ?")
 _HASH_COMMENT = re.compile(r"\s*#[:!]? ?")
 _NOT_PROSE = re.compile(
-    r"[:@>|<]|\.\. |[-=~^#]{3}|```|(type|noqa|pylint|pragma|fmt|eslint[\w-]*)[: ]|/usr/|-\*-|"
+    r":(?!\w+:(\w+:)?`)|[@>|]|<(?!span|p>)|\.\. |[-=~^#]{3}|```|[\w.]+( = \S+\(|\(.*\);?$)|"
+    r"(type|noqa|pylint|pragma|fmt|eslint[\w-]*)[: ]|/usr/|-\*-|"
     r"(Copyright|SPDX|Licensed|TODO|FIXME|XXX)\b"
 )
 _MAX_HEADER = 80  # lines of a signature

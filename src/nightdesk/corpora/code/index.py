@@ -26,7 +26,7 @@ from nightdesk.text import count, digest
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to the schema, to splitting or to terms."""
 _SCHEMA = (
     "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",
@@ -82,6 +82,9 @@ class Snapshot:
     def holding(self, term: str) -> int:
         """How many files hold a term."""
         return int(self._db.execute("SELECT count(*) FROM postings WHERE term = ?", (term,)).fetchone()[0])
+
+    def spans_holding(self, term: str) -> int:
+        return sum(len(spans) for _, spans in self.postings(term))
 
     def span(self, file: File, number: int) -> Span:
         start, end, *owner = self._db.execute(

@@ -34,13 +34,14 @@ _FRAME = re.compile(
     r"|\b(?:in )?(?:this|the|our) (?:code|project|repo|repository)(?=\??$| do\b| work\b)",
     re.IGNORECASE,
 )
-_GENERIC = frozenset(map(stem, ("class", "code", "function", "method", "module", "object", "system", "logic")))
+GENERIC = frozenset(map(stem, ("class", "code", "function", "method", "module", "object", "system", "logic")))
 _WRITTEN_AS_CODE = re.compile(r"`([^`]+)`|\b(\w+)\(\)|\b(\w\w+(?:\.\w\w+)+)")
-_SHORT_FORMS = """
+_OTHER_FORMS = """
     application:app argument:arg asynchronous:async attribute:attr authentication:auth authorization:auth command:cmd
     configuration:config configuration:conf connection:conn context:ctx database:db dependency:dep dictionary:dict
-    dimension:dim directory:dir document:doc environment:env equality:eq error:err exception:exc expression:expr
-    extension:ext identifier:id image:img information:info initialization:init internationalization:i18n library:lib
+    dimension:dim directory:dir document:doc environment:env equality:eq error:err error:exception expression:expr
+    exception:exc extension:ext identifier:id image:img
+    information:info initialization:init internationalization:i18n library:lib
     message:msg number:num option:opt package:pkg parameter:param pointer:ptr reference:ref repository:repo
     representation:repr request:req response:resp source:src specification:spec string:str synchronization:sync
     temporary:tmp temporary:temp transaction:tx utility:util variable:var
@@ -69,12 +70,12 @@ def parse_query(question: str) -> Query:
             words[first].add(joined(first, second))
             words[second].add(joined(first, second))
     weights = dict.fromkeys(sorted(term for terms in words.values() for term in terms), _IMPLIED)
-    weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in _GENERIC}
+    weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in GENERIC}
     return Query(words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1])
 
 
 def _other_forms(word: str) -> Iterator[str]:
-    for pair in _SHORT_FORMS.split():
+    for pair in _OTHER_FORMS.split():
         forms = [stem(form) for form in pair.split(":")]
         if stem(word) in forms:
             yield from forms

@@ -38,11 +38,15 @@ class Hit(NamedTuple):
 
 def rank(index: Snapshot, question: str, limit: int) -> list[Hit]:
     """The best spans first. A score means something only beside the others for the same question."""
-    query = parse_query(question)
-    hits = _best_first([_with_name(hit, query) for hit in _by_words(index, query, max(limit, _CANDIDATES))])
+    return _spread(scored(index, parse_query(question), max(limit, _CANDIDATES)))[:limit]
+
+
+def scored(index: Snapshot, query: Query, limit: int = _CANDIDATES) -> list[Hit]:
+    """As `rank`, but one file may fill the list."""
+    hits = _best_first([_with_name(hit, query) for hit in _by_words(index, query, limit)])
     links = _linked_files(index, hits[:_LEADERS])
     hits = [hit._replace(score=hit.score + _LINK * links[hit.file] * (hits[0].score - hit.score)) for hit in hits]
-    return _spread(_best_first(hits))[:limit]
+    return _best_first(hits)
 
 
 def rarity(holding: int, total: int) -> float:
@@ -113,7 +117,7 @@ def _with_name(hit: Hit, query: Query) -> Hit:
 
 
 def _linked_files(index: Snapshot, leaders: list[Hit]) -> defaultdict[File, float]:
-    """From 0 to 1: how closely a file defines what the leaders use, or uses (calls, imports, tests) what they define."""
+    """From 0 to 1: how closely a file defines what the leaders use, or calls, imports or tests what they define."""
     links: defaultdict[File, float] = defaultdict(float)
     for file, (start, end, owner), score in leaders:
         used = set(WORD.findall("\n".join(index.lines(file.path)[start - 1 : end])))

@@ -32,7 +32,7 @@ _NODE_TYPES = {
     "function_item function_signature_item macro_definition method_definition method_declaration "
     "abstract_method_signature constructor_declaration",
     "variable": "assignment assignment_expression variable_declarator public_field_definition field_definition "
-    "const_spec var_spec const_item static_item",
+    "const_spec var_spec const_item static_item pair",
 }
 _KINDS = {node_type: kind for kind, node_types in _NODE_TYPES.items() for node_type in node_types.split()}
 _FUNCTION_VALUES = {"arrow_function", "function_expression", "generator_function", "func_literal"}
@@ -144,7 +144,7 @@ def _definition(node: "Node", scope: str, lead: int, last: int) -> Definition | 
     kind = _KINDS.get(node.type)
     if kind is None:
         return None
-    fields = ("type",) if kind == "impl" else ("name", "left", "property")
+    fields = ("type",) if kind == "impl" else ("name", "left", "property", "key")
     named = next(filter(None, map(node.child_by_field_name, fields)), None)
     if named is None or not (name := _NAME.match(text_of(named))) or named.type in ("subscript", "pattern_list"):
         return None
@@ -153,7 +153,7 @@ def _definition(node: "Node", scope: str, lead: int, last: int) -> Definition | 
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if value and value.type in _FUNCTION_VALUES:
             kind = "function"
-        elif "." in symbol or (value and (value.text or b"").startswith(b"require(")):
+        elif "." in symbol or node.type == "pair" or (value and (value.text or b"").startswith(b"require(")):
             return None
     elif kind == "module" and node.child_by_field_name("body") is None:
         return None
