@@ -116,6 +116,7 @@ class Loop:
         await self._bar.move(_PERCENT[stage], self._say(step))
 
     def _say(self, step: str) -> str:
-        line = f"{step} ({count(len(self._progress.sources_read), 'source')}, {dollars(self._run.purse.spent())})"
+        sources = self._progress.sources_read or {passage.locator.source for passage in self._progress.survey.passages}
+        line = f"{step} ({count(len(sources), 'source')}, {dollars(self._run.purse.spent())})"
         log.info("%s", line, extra={"progress": True})
         return line

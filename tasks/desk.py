@@ -29,13 +29,11 @@ current_desk = _current.get
 async def open_desk(job: Job) -> AsyncIterator[Desk]:
     async with AsyncExitStack() as stack:
         if job.run.request.writer == "claude":
-            # The SDK is slow to import, and the extractive writer has no use for it.
-            from nightdesk.engine.claude import ClaudeWriter
-            from nightdesk.llm.client import Model
+            from nightdesk.llm.client import Model  # the SDK is slow to import
 
             model = Model(job.run.project, job.run.purse, batched=job.run.request.batch_api)
             stack.push_async_callback(model.close)
-            desk = Desk(job, ClaudeWriter(job, model))
+            desk = Desk(job, job.claude_writer(model))
         else:
             desk = Desk(job, job.extractive_writer())
         stack.callback(_current.reset, _current.set(desk))

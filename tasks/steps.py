@@ -1,7 +1,6 @@
 """The loop's steps as tasks. Each journals its result, so a resumed run passes through it for nothing."""
 
 from nightdesk.corpora.base import Reading
-from nightdesk.engine import publish as publishing
 from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Subtask
 from nightdesk.engine.request import Result
 from nightdesk.library.recall import recall_evidence
@@ -74,4 +73,4 @@ async def publish() -> Result:
     job = current_desk().job
     draft = job.run.journal.get("step:verify", Draft)
     assert draft, "only a verified draft is published"
-    return publishing.publish(job, draft)
+    return await job.publish(draft)

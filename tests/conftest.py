@@ -12,7 +12,13 @@ from nightdesk.cli.main import main
 from nightdesk.secrets import KEY_VARIABLES
 from nightdesk.settings.project import load_project
 
-pytest_plugins = ["tests.support.model", "tests.support.postgres", "tests.support.prefect_server", "tests.support.web"]
+pytest_plugins = [
+    "tests.support.model",
+    "tests.support.postgres",
+    "tests.support.prefect_server",
+    "tests.support.scholar",
+    "tests.support.web",
+]
 
 GUARD = Path(__file__).parent / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
@@ -30,6 +36,7 @@ os.environ |= {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "NIGHTDESK_STAGGER_SECONDS": "0",
     "NIGHTDESK_ARXIV_DELAY_SECONDS": "0",
+    "NIGHTDESK_PAPER_SOURCES": "arxiv",
     "NIGHTDESK_RETRY_SECONDS": "0.01",
 }
 

@@ -33,8 +33,10 @@ class Call:
 
     @property
     def step(self):
-        """plan, gather, assess, write, judge or mend."""
+        """plan, gather, assess, write, judge, mend or renew."""
         properties = self.body["output_config"]["format"]["schema"]["properties"]
+        if "Renewed" in self.body["output_config"]["format"]["schema"].get("$defs", ()):
+            return "renew"
         return next(step for field, step in STEPS.items() if field in properties)
 
     @property
@@ -113,8 +115,9 @@ class ModelServer(Loopback):
 
     def respond(self, request):
         body = request.json()
-        if request.headers.get("x-api-key") != KEY:
-            return error(401, f"invalid x-api-key {request.headers.get('x-api-key')}")
+        key = request.headers.get("x-api-key") or request.headers.get("authorization", "").removeprefix("Bearer ")
+        if key != KEY:
+            return error(401, f"invalid key {key}")
         if unsupported := {"temperature", "top_p", "top_k", "tool_choice", "thinking"} & body.keys():
             return error(400, f"{unsupported} is not supported")
         if request.path.endswith("/count_tokens"):
@@ -143,9 +146,7 @@ class ModelServer(Loopback):
 
 
 def usual_answer(call):
-    return {"plan": plan, "gather": gather, "assess": assess, "write": write, "judge": judge, "mend": mend}[call.step](
-        call
-    )
+    return {answer.__name__: answer for answer in (plan, gather, assess, write, judge, mend, renew)}[call.step](call)
 
 
 def subtask(objective, *queries):
@@ -202,6 +203,14 @@ def judge(call, unsupported=lambda text: False):
 
 def mend(call):
     return {"claims": []}
+
+
+def renew(call):
+    passages, renewed = call.tagged("passage"), []
+    for number, id in re.findall(r'<claim number="(\d+)" kind="\w+" passages="(\w+)', call.text):
+        quote = {"passage": id, "quote": max(passages[id].split("\n"), key=len).strip()}
+        renewed.append({"claim": int(number), "text": "This is how it is now.", "quotes": [quote]})
+    return {"claims": renewed}
 
 
 @pytest.fixture

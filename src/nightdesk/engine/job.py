@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from nightdesk.corpora.base import Corpus, Locator, Reading
 from nightdesk.engine.records import Assessment, Draft, Gathered, Limits, Plan, Progress, Subtask
@@ -14,6 +14,9 @@ from nightdesk.engine.template import Template
 from nightdesk.settings.project import Project
 from nightdesk.stores.journal import Journal
 from nightdesk.stores.purse import Purse
+
+if TYPE_CHECKING:
+    from nightdesk.llm.client import Model
 
 
 @dataclass
@@ -104,6 +107,11 @@ class Job(ABC):
     def extractive_writer(self) -> Writer:
         """See `engine.extractive.ExtractiveWriter`."""
 
+    def claude_writer(self, model: "Model") -> Writer:
+        from nightdesk.engine.claude import ClaudeWriter  # it imports the SDK, which is slow
+
+        return ClaudeWriter(self, model)
+
     @abstractmethod
     def report_path(self) -> Path:
         """Asked for once, on publishing. If the name is taken, `-2` is added, unless `replaces` says otherwise."""
@@ -134,6 +142,11 @@ class Job(ABC):
         """Whether the file that is already there may be replaced. Its previous version is kept."""
         return False
 
+    async def publish(self, draft: Draft) -> Result:
+        from nightdesk.engine.publish import publish  # it needs this module
+
+        return publish(self, draft)
+
     def on_progress(self) -> None:  # noqa: B027
         """Called whenever `run.progress` has changed, also while a resumed run replays."""
 
@@ -145,7 +158,7 @@ class Job(ABC):
 
     async def keep_source(self, locator: Locator) -> None:
         """Journal the whole text of a source that evidence comes from, for the claim checks."""
-        if not self.kept_source(locator):
+        if self.run.journal.get(f"source:{locator.content_hash}", str) is None:
             self.note_source(locator, await self.corpus.full_text(locator))
 
     def note_source(self, locator: Locator, text: str) -> None:

@@ -169,7 +169,8 @@ def _excerpt(caption: str, cited: list[Evidence], references: References) -> str
             f"{caption} {citation}".strip()
             + f"\n\n{fenced(textwrap.dedent(shown.quote), _LANGUAGES.get(suffix, suffix))}"
         )
-    if shown.quote.lstrip().startswith(("|", "```", ">>>")):
+    in_fence = len(re.findall(r"(?m)^```", shown.context.partition(shown.quote)[0])) % 2
+    if in_fence or shown.quote.lstrip().startswith(("|", "```", ">>>")):
         body = re.sub(r"(?m)^```.*$", "", shown.quote)
         return f"{caption} {citation}".strip() + f"\n\n{fenced(body)}"
     return f"{caption}\n\n".lstrip() + f"> {inline(shown.quote)} {citation}"

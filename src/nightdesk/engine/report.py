@@ -1,7 +1,9 @@
 """A checked draft as a whole report, and a plan as a page."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from nightdesk.corpora.base import Locator
 from nightdesk.engine import rounds
@@ -78,12 +80,15 @@ class Report:
     def _methodology(self) -> Iterator[str]:
         run, progress = self._run, self._run.progress
         yield from self.layout.methodology
-        searches = list(dict.fromkeys(query for gathered in progress.gathered for query in gathered.searches))
-        passages = {locator for gathered in progress.gathered for locator in gathered.examined}
-        if searches:
-            yield f"**Searched:** {_listing([f'“{one_line(query, 100)}”' for query in searches])}"
+        searches = list(
+            dict.fromkeys([run.request.question, *(query for each in progress.gathered for query in each.searches)])
+        )
+        passages: Counter[Locator] = Counter()  # passages of one section of a page share a locator
+        for gathered in progress.gathered:
+            passages |= Counter(gathered.examined)
+        yield f"**Searched:** {_listing([f'“{one_line(query, 100)}”' for query in searches])}"
         yield (
-            f"**Read:** {count(len(passages), 'passage')} from {count(len(progress.sources_read), 'source')}, "
+            f"**Read:** {count(passages.total(), 'passage')} from {count(len(progress.sources_read), 'source')}, "
             f"by {count(len(progress.gathered), 'subagent')} in {count(len(progress.rounds), 'round')}."
         )
         if progress.recalled and progress.recalled.evidence:
@@ -107,7 +112,8 @@ class Report:
 
 
 def describe_source(locator: Locator, references: References) -> str:
-    details = [locator.source if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
+    origin = urlsplit(locator.source).hostname if locator.kind == "web" else locator.source
+    details = [origin if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
     title = link(one_line(locator.title or locator.source, 150), references.target(locator))
     return ", ".join([title, *(inline(detail) for detail in details if detail)])
 

@@ -13,6 +13,7 @@ _JOBS = {
     "web": "nightdesk.jobs.web.job:WebJob",
     "paper": "nightdesk.jobs.papers.summary:SummaryJob",
     "ask": "nightdesk.jobs.papers.ask:AskJob",
+    "refresh": "nightdesk.jobs.refresh.job:RefreshJob",
 }
 
 

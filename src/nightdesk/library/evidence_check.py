@@ -38,7 +38,7 @@ class Checker:
     """Reads each source once, however many reports cite it."""
 
     def __init__(self, project: Project, *, online: bool = False) -> None:
-        self.project, self._online = project, online
+        self.project, self.online = project, online
         self._documents: dict[tuple[str, str | None], asyncio.Future[str | None]] = {}
         self._repositories: dict[str, Repository] = {}
 
@@ -60,7 +60,7 @@ class Checker:
 
     def _folder_of(self, repo: str) -> Path:
         if is_git_url(repo):
-            if not self._online:  # an old clone would only say that nothing has changed
+            if not self.online:  # an old clone would only say that nothing has changed
                 raise NightdeskError("it needs --online")
             return checkout(repo, self.project.home)
         if not (folder := (self.project.root / repo).resolve()).is_dir():
@@ -70,9 +70,7 @@ class Checker:
     async def _check_document(self, evidence: Evidence) -> Checked:
         locator = evidence.locator
         if (text := await self._document(locator)) is None:
-            return Checked(
-                evidence, "unchecked", reason="it could not be read" if self._online else "it needs --online"
-            )
+            return Checked(evidence, "unchecked", reason="it could not be read" if self.online else "it needs --online")
         if found := _find_in_document(evidence, locator, text):
             return found
         for renamed in self._siblings(locator) if locator.kind == "file" and not text else []:
@@ -99,8 +97,8 @@ class Checker:
         if locator.kind == "paper":
             from nightdesk.corpora.papers.reading import paper_text
 
-            return await paper_text(self.project, locator, online=self._online)
-        if locator.kind == "web" and not self._online:
+            return await paper_text(self.project, locator, online=self.online)
+        if locator.kind == "web" and not self.online:
             return None
         from nightdesk.corpora.web.reread import read_again
 

@@ -1,0 +1,89 @@
+"""Keeps reports true to their sources."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+from prefect import flow
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
+from pydantic import Field
+
+from nightdesk.engine.request import NoReport, Result, run_cap
+from nightdesk.errors import NightdeskError
+from nightdesk.flows.investigation import investigation, open_project, result_of
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.jobs.refresh.job import refresh_request
+from nightdesk.jobs.refresh.outcome import Refreshed, mend_for_free
+from nightdesk.library.evidence_check import Checker
+from nightdesk.library.mending import Changes, Renewals, mend
+from nightdesk.settings.schema import WriterChoice
+from nightdesk.stores.reports import checkable_reports
+from nightdesk.tasks.showing import show_table
+
+log = logging.getLogger(__name__)
+
+
+@flow(name="refresh-reports")
+async def refresh_reports(
+    project: ProjectRoot,
+    report: Annotated[str | None, Field(description="A report's path from the project. Empty for all.")] = None,
+    writer: Writer = "auto",
+    budget: RunBudget = None,
+    offline: Annotated[bool, Field(description="Fetch nothing, and so leave pages and papers unchecked.")] = False,
+    fresh: Fresh = False,
+    fail_if_deferred: FailIfDeferred = False,
+) -> State[Any]:
+    """Mend moved citations for free, and research only the stale claims again."""
+    settings = await open_project(project)
+    checker, outcomes = Checker(settings, online=not offline), []
+    for path in [settings.root / report] if report else checkable_reports(settings):
+        try:
+            outcomes.append(await _refresh(checker, path, writer, budget=run_cap(budget), fresh=fresh))
+        except NightdeskError as error:
+            outcomes.append(
+                Refreshed(report=settings.relative(path), status="failed", changes=Changes(), message=str(error))
+            )
+    rows = [
+        {"report": each.report, "status": each.status, "dollars": float(each.cost_usd), "message": each.message}
+        | {name: len(lines) for name, lines in each.changes}
+        for each in outcomes
+    ]
+    await show_table("refresh", str(settings.root), rows)
+    result = _summed(outcomes)
+    if result.status == "failed" or (result.status == "deferred" and fail_if_deferred):
+        return Failed(message=result.message, data=NoReport(result))
+    return Completed(
+        name="Deferred" if result.status == "deferred" else "Completed", message=result.message, data=result
+    )
+
+
+async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **common: Any) -> Refreshed:
+    project = checker.project
+    refreshed, stale = await mend_for_free(checker, path)
+    if stale is None:
+        return refreshed
+    if stale.record.writer == "claude" and (writer == "extractive" or "ANTHROPIC_API_KEY" not in project.keys):
+        message = "A model wrote its stale claims, so renewing them takes the claude writer and ANTHROPIC_API_KEY."
+        return refreshed.model_copy(update={"status": "failed", "message": message})
+    request = refresh_request(project, stale, online=checker.online, writer=stale.record.writer, **common)
+    result = await result_of(investigation(request))
+    if result.status in ("failed", "deferred"):
+        return refreshed.model_copy(update=result.model_dump(include={"status", "message", "cost_usd"}))
+    done = Changes.model_validate(result.extra) if result.report else mend(checker, stale, Renewals())
+    changes = refreshed.changes.model_copy(update=done.model_dump(include={"renewed", "removed", "left"}))
+    status = "partial" if changes.left or refreshed.unchecked else "complete"
+    return refreshed.model_copy(update={"status": status, "changes": changes, "cost_usd": result.cost_usd})
+
+
+def _summed(outcomes: list[Refreshed]) -> Result:
+    statuses = {each.status for each in outcomes}
+    worst = next((status for status in ("failed", "deferred", "partial") if status in statuses), "complete")
+    return Result.model_validate(
+        {
+            "status": worst,
+            "cost_usd": sum(each.cost_usd for each in outcomes),
+            "message": " ".join(f"{each.report}: {each.message}" for each in outcomes if each.message),
+            "extra": {"reports": [each.model_dump(mode="json") for each in outcomes]},
+        }
+    )

@@ -1,0 +1,1 @@
+"""Researching a report's stale claims again."""

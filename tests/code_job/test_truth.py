@@ -1,0 +1,224 @@
+"""Every claim in a report has evidence that code has checked."""
+
+import json
+
+import pytest
+
+from tests.support import model as usual
+from tests.support.model import Say, block, error, subtask, use_tools
+
+
+def passage_with(call, words):
+    return next(id for id, text in call.tagged("passage").items() if words in text)
+
+
+def finding(claim, passage, quote):
+    return {"claim": claim, "quotes": [{"passage": passage, "quote": quote}]}
+
+
+def gathered(*findings):
+    return {"findings": list(findings), "summary": "Done.", "answered": True, "missing": []}
+
+
+def summary(*blocks):
+    return {"sections": [{"heading": "Summary", "blocks": list(blocks)}]}
+
+
+def test_nothing_found_is_no_evidence_and_nothing_is_written(research, model):
+    done = research(question="How does zebra quantisation work?")
+    assert (done.code, done.result["status"], done.result["report"]) == (1, "no_evidence", None)
+    assert "write" not in model.steps()
+    assert not (done.folder / "report.md").exists()
+    assert done.file("state.json")["outcome"] == "no_evidence"
+
+
+def test_bad_claims_are_removed_whole_and_listed(research, model):
+    def override(call):
+        if call.step == "gather":
+            id = passage_with(call, "range(3)")
+            return gathered(
+                finding("The card is tried 3 times.", id, "for attempt in range(3): ... declined"),
+                finding("FAKE quote.", id, "for attempt in range(9):"),
+            )
+        if call.step == "write":
+            [id] = call.tagged("evidence")
+            return summary(
+                block("`charge_card` tries 3 times.", id),
+                block("FAKE id.", "e0000000"),
+                block("FAKE with no evidence."),
+                block("FAKE: it tries 7 times.", id),
+                block("FAKE: see https://example.com/cards for more.", id),
+                block("FAKE: it calls `refund_card`.", id),
+                block('FAKE: it says "cards are never tried twice here".', id),
+                block("FAKE: `charge_card` emails the buyer.", id),
+                block("FAKE heading about `sharding_layer`", kind="heading"),
+                block("FAKE `charge_card` -> `ghost_service`: calls", id, kind="edge"),
+                block("FAKE | 12 tries", id, kind="row"),
+            )
+        return usual.judge(call, lambda text: "emails" in text) if call.step == "judge" else None
+
+    model.override = override
+    done = research(question="How does charge_card work?")
+    assert "`charge_card` tries 3 times. ([shop/payments.py:6-9]" in done.report
+    assert "FAKE" not in done.report
+    rejected = done.file("report.evidence.json")["rejected"]
+    assert len({each["text"] for each in rejected}) == 11
+    assert done.result["claims"] == {"kept": 1, "removed": len(rejected)}
+    assert model.steps().count("mend") == 1
+
+
+def test_a_repaired_claim_is_checked_and_judged_again(research, model):
+    def override(call):
+        ids = list(call.tagged("evidence"))
+        if call.step == "write":
+            return summary(*(block(f"It takes 77{n} steps.", ids[0]) for n in range(3)))
+        if call.step == "mend":
+            texts = ["It is mended.", "It takes 778 steps.", "It is overstated."]
+            return {"claims": [{"claim": n, "text": text, "cites": ids[:1]} for n, text in enumerate(texts, 1)]}
+        return usual.judge(call, lambda text: "overstated" in text) if call.step == "judge" else None
+
+    model.override = override
+    done = research()
+    assert "It is mended." in done.report and "778" not in done.report and "overstated" not in done.report
+    assert done.result["claims"] == {"kept": 1, "removed": 2}
+
+
+def test_if_no_claim_passes_there_is_no_report(research, model):
+    model.override = lambda call: summary(block("Invented.", "e1234567")) if call.step == "write" else None
+    done = research()
+    assert (done.result["status"], done.result["report"]) == ("no_evidence", None)
+
+
+def test_a_gatherer_that_keeps_failing_is_replaced_once_and_named(research, model):
+    def override(call):
+        if call.step == "plan":
+            return usual.plan(call, 3)
+        return error(500, "Oops") if call.step == "gather" and "Part B" in call.text else None
+
+    model.override = override
+    done = research(question="How does placing an order work across the shop?")
+    assert (done.code, done.result["status"]) == (0, "partial")
+    assert "Part B" in done.report.partition("\n## ")[0]
+    state = done.file("state.json")
+    assert [each["status"] for each in state["subtasks"]] == ["complete", "failed", "complete", "failed"]
+    assert state["total_subagents_spawned"] == 2
+
+
+def test_if_every_gatherer_fails_the_next_run_asks_them_again(research, model):
+    model.override = lambda call: (
+        Say([{"type": "thinking", "thinking": "", "signature": "x"}]) if call.step == "gather" else None
+    )
+    assert "it held no text" in research().result["message"]
+    model.override = lambda call: None
+    assert research().result["status"] == "complete"
+    assert model.steps().count("plan") == 1
+
+
+def test_a_refusal_fails_with_its_cause_and_is_not_repaired(research, model):
+    model.override = lambda call: Say([], "refusal")
+    done = research()
+    assert done.result["status"] == "failed" and "refused planning" in done.result["message"]
+    assert len(model.calls) == 1
+
+
+@pytest.mark.parametrize("stop_reason", ["schema_enforcement_failed", "max_tokens"])
+def test_a_discarded_reply_runs_none_of_its_tools(research, model, stop_reason):
+    discarded = iter([Say(use_tools(("grep", {"pattern": "shelf"})).content, stop_reason)])
+    model.override = lambda call: next(discarded, None) if call.step == "gather" else None
+    assert research().result["status"] == "complete"
+    assert "tool_result" not in json.dumps([call.body for call in model.calls])
+
+
+def test_too_much_evidence_is_trimmed_by_rank_and_the_findings_are_kept(research, model, root):
+    for number in range(400):  # two megabytes
+        body = "".join(
+            f"    order_step_{number}_{line} = place_order_part({line}, 'placing an order')\n" for line in range(75)
+        )
+        (root / f"shop/part{number}.py").write_text(f"def place_order_{number}():\n{body}")
+
+    def override(call):
+        if usual.tokens(call.body) > 4000:
+            return error(400, "prompt is too long: 9999 tokens > 4000 maximum")
+        if call.step == "gather":
+            lines = [(id, line) for id, text in call.tagged("passage").items() for line in text.split("\n")[:60]]
+            return gathered(*(finding(f"Step {'I' * n} is taken.", *each) for n, each in enumerate(lines)))
+        return None
+
+    model.override = override
+    done = research()
+    assert done.result["report"], done.result
+    shown = len([call for call in model.answered if call.step == "write"][-1].tagged("evidence"))
+    assert 0 < shown < len({each["text"] for each in done.file("report.evidence.json")["findings"]})
+    assert "The writer was shown the best" in done.report
+
+
+def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, model, root):
+    (root / ".env").write_text("PASSWORD=hunter2-hunter2\n")
+    (root.parent / "outside.py").write_text("hunter2-hunter2\n")
+
+    def override(call):
+        if call.step != "gather" or call.turn > 1:
+            return None
+        read = next(tool["name"] for tool in call.body["tools"] if tool["name"].startswith("read"))
+        return use_tools(
+            (read, {"path": ".env", "start": 1, "end": 5}),
+            (read, {"path": "../outside.py", "start": 1, "end": 5}),
+            ("grep", {"pattern": "PASSWORD"}),
+            ("fetch", {"url": model.url}),
+            ("grep", {"pattern": "shelf"}),
+        )
+
+    model.override = override
+    assert research().result["status"] == "complete"
+    second = next(call for call in model.calls if call.turn == 2)
+    assert "hunter2" not in second.text
+    assert "There is no such tool" in second.text and "item.shelf.hold(item)" in second.text
+    first = next(call for call in model.calls if call.step == "gather" and call.text in second.text)
+    assert second.body["messages"][:1] == first.body["messages"] and second.body["cache_control"]
+
+
+def test_a_gatherer_that_never_stops_using_tools_is_bounded(research, model):
+    model.override = lambda call: (
+        use_tools(("grep", {"pattern": f"order{call.turn}"})) if call.step == "gather" else None
+    )
+    assert research().result["status"] == "failed"
+    assert max(call.turn for call in model.calls) <= 8
+
+
+def test_gaps_become_subtasks_up_to_fifteen_subagents(research, model):
+    lines = iter(range(1000))
+
+    def override(call):
+        if call.step == "assess":
+            return usual.assess(call, [subtask(f"Gap {next(lines)}", "order") for _ in range(6)])
+        if call.step == "gather":
+            quotes = [
+                (id, line) for id, text in call.tagged("passage").items() for line in text.split("\n") if len(line) > 20
+            ]
+            return gathered(finding("A fact.", *quotes[next(lines) % len(quotes)]))
+        return None
+
+    model.override = override
+    done = research(question="How does placing an order work across the shop?")
+    state = done.file("state.json")
+    assert (state["total_subagents_spawned"], state["stop_reason"], state["outcome"]) == (15, "capped", "partial")
+    assert [each["decision"] for each in state["iterations"]] == ["expand", "expand", "sufficient"]
+    for text in (done.report, done.err, str(state["execution_trace"]["deviations"])):
+        assert "limit of 15 subagents" in text
+
+
+def test_a_criterion_is_met_only_by_evidence_that_exists(research, model):
+    unproved = {"criteria": [{"id": "SC1", "evidence": ["e9999999"]}], "gaps": [], "subtasks": []}
+    model.override = lambda call: unproved if call.step == "assess" else None
+    done = research()
+    assert done.result["status"] == "partial" and "0 of 2 met" in done.report
+
+
+def test_a_models_text_stays_text(research, model):
+    text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m\n# Heading"
+    model.override = lambda call: (
+        summary(block(text.replace("()", ""), *call.tagged("evidence"))) if call.step == "write" else None
+    )
+    report = research().report
+    assert "&lt;script>" in report
+    assert not any(raw in report for raw in ("<script", "![x]", "[go](", "\x1b", "\n# Heading"))
