@@ -14,7 +14,7 @@ from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.flows.investigation import investigation, open_project, result_of
 from nightdesk.flows.paper_steps import Terms, summarise_named
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, Writer
-from nightdesk.jobs.queue_dispatch import Dispatcher, Turn
+from nightdesk.jobs.queue_dispatch import Dispatcher, Turn, current_position
 from nightdesk.jobs.queue_start import nothing_to_run
 from nightdesk.jobs.queue_summary import QueueFailed, QueueSummary
 from nightdesk.stores.spend_file import sync_spend_file
@@ -53,6 +53,7 @@ async def _drain(dispatcher: Dispatcher) -> None:
     one_ended = asyncio.Event()
 
     async def see_through(turn: Turn) -> None:
+        current_position.set(turn.position)
         with turn.held:
             dispatcher.finish(turn, await _run(dispatcher, turn))
         one_ended.set()

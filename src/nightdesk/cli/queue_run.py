@@ -1,5 +1,6 @@
 """`nightdesk queue run`."""
 
+import logging
 from decimal import Decimal
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from nightdesk.cli.output import current_project, show
 from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import run_cap
+from nightdesk.jobs.queue_dispatch import current_position
 from nightdesk.jobs.queue_start import nothing_to_run, rehearse
 from nightdesk.jobs.queue_summary import QueueFailed, QueueSummary
 from nightdesk.money import dollars
@@ -28,6 +30,7 @@ def run(once: bool, writer: WriterChoice, budget: float | None, fresh: bool, dry
         return _show_dry_run(project, project.pick_writer(writer, batch=True), once, run_cap(budget), fresh)
     else:
         parameters = {"writer": project.pick_writer(writer, batch=True), "once": once, "budget": budget, "fresh": fresh}
+        logging.getLogger("nightdesk").handlers[0].addFilter(_with_position)
         try:
             summary = run_flow(project, "queue:run_queue", **parameters)
         except QueueFailed as failure:
@@ -35,6 +38,12 @@ def run(once: bool, writer: WriterChoice, budget: float | None, fresh: bool, dry
     reports = dict.fromkeys(item.report for item in summary.items if item.report)
     show(summary.model_dump(mode="json"), "\n".join([*reports, summary.message]))
     raise click.exceptions.Exit(summary.exit_code)
+
+
+def _with_position(record: logging.LogRecord) -> bool:
+    if position := current_position.get():
+        record.msg = f"[{position}] {record.msg}"
+    return True
 
 
 def _show_dry_run(project: Project, writer: WriterName, once: bool, budget: Decimal | None, fresh: bool) -> None:

@@ -3,13 +3,21 @@
 import logging
 import time
 from contextlib import ExitStack
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from nightdesk.engine.request import Request, Result
 from nightdesk.errors import NightdeskError, OverBudget
 from nightdesk.jobs.queue_items import Work, work_for
-from nightdesk.jobs.queue_rules import MOST_CRASHES, earlier_result, hits_every_item, leaves_it_queued, parked
+from nightdesk.jobs.queue_rules import (
+    MOST_CRASHES,
+    earlier_result,
+    failure_reason,
+    hits_every_item,
+    leaves_it_queued,
+    parked,
+)
 from nightdesk.jobs.queue_summary import ItemOutcome, QueueSummary
 from nightdesk.money import ZERO, dollars
 from nightdesk.settings.project import Project
@@ -22,6 +30,9 @@ from nightdesk.stores.queue_lines import Item
 from nightdesk.stores.queue_turns import AT_ONCE, Turns
 
 log = logging.getLogger(__name__)
+
+current_position: ContextVar[int | None] = ContextVar("position", default=None)
+"""Of the item whose work is running in this context, so that two items' progress can be told apart."""
 
 _REFUSALS_SHOWN = 20
 _CHARGE_STATES = ("settled", "reserved", "unknown")
@@ -36,6 +47,8 @@ class Turn:
     held: ExitStack = field(default_factory=ExitStack)
     paid_before: Decimal = ZERO
     alone: bool = False
+    position: int = 0
+    """In this run, from 1."""
 
 
 class Dispatcher:
@@ -171,8 +184,11 @@ class Dispatcher:
         self._started += 1
         self._running.append(turn)
         self._unfit.pop(turn.work.item.identity, None)
-        work = turn.work = turn.work.numbered(self.project, self._started)
-        log.info("Starting: %s → %s (%s)", work.item.label, work.destination(self.project), work.price)
+        turn.position = self._started
+        work = turn.work = turn.work.numbered(self.project, turn.position)
+        log.info(
+            "[%d] Starting %s → %s (%s)", turn.position, work.item.label, work.destination(self.project), work.price
+        )
 
     def _conclude(self, item: Item, result: Result, paid: Decimal) -> None:
         if result.cause == "input":
@@ -190,7 +206,7 @@ class Dispatcher:
 
     def _record(self, item: Item, result: Result, paid: Decimal) -> None:
         cost = result.cost_usd
-        reason = f"no_evidence: {result.message}" if result.status == "no_evidence" else result.message
+        reason = failure_reason(item, result)
         record_result(self.project, item.completed(result.report, cost) if result.report else item.failed(reason, cost))
         self._turns.close(item)
         log.info(

@@ -12,6 +12,7 @@ from nightdesk.stores.queue_file import read_queue
 from nightdesk.stores.queue_lines import Item
 from nightdesk.stores.queue_parser import COMPLETED
 from nightdesk.stores.queue_turns import Turns
+from nightdesk.text import one_line
 
 MOST_CRASHES = 3
 
@@ -53,3 +54,9 @@ def leaves_it_queued(result: Result) -> bool:
 def hits_every_item(item: Item, result: Result) -> bool:
     """A cheaper item may fit the budget, and when arXiv throttles a paper the questions can go on."""
     return result.cause == "setup" or (result.cause == "service" and item.job != "paper")
+
+
+def failure_reason(item: Item, result: Result) -> str:
+    if result.status == "no_evidence":
+        return f"no_evidence: {result.message}"
+    return one_line(result.message) if item.job == "paper" else result.message  # its last lines are only candidates
