@@ -46,11 +46,14 @@ class Batch:
             result.status.replace("_", " "),
             " ".join(filter(None, [result.report, result.message])),
         )
+        if record.status == "complete" and result.extra.get("reused"):  # there was nothing to upgrade
+            self.drop()
+            return
         shown = result.model_dump(mode="json", include={"status", "report", "cost_usd", "message"})
         self.rows.append({"id": record.id, "title": title, **shown})
         self._results.append(result)
         self._deferred = self._deferred + 1 if result.status == "deferred" else 0
-        if result.status == "deferred" or (record.status == "complete" and result.extra.get("reused")):
+        if result.status == "deferred":
             self._taken -= 1
         if result.cause in ("budget", "setup") or self._deferred >= _DEFERRED_IN_A_ROW:
             self._stop = self._stop or result

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from nightdesk.engine.evidence_file import evidence_path, trace_path
+from nightdesk.engine.evidence_file import trace_path
 from nightdesk.errors import InputError
 from nightdesk.jobs.papers.shelf import THIN, Summary
 from nightdesk.scholar.commits import commit_files
@@ -23,6 +23,7 @@ from nightdesk.stores.claims import Claim, Claims
 from nightdesk.stores.files import write_file
 from nightdesk.stores.investigations import DAY, RESUMABLE_DAYS
 from nightdesk.stores.registry import PRIORITIES, Record, Registry, edit_registry, read_registry, update_record
+from nightdesk.stores.reports import evidence_path
 from nightdesk.stores.task_file import close_task, open_task_ids
 from nightdesk.text import count, digest, one_line
 

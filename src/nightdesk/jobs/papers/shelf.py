@@ -10,18 +10,19 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from nightdesk.decoding import read_text
-from nightdesk.engine.evidence_file import evidence_path, read_evidence
+from nightdesk.engine.evidence_file import read_evidence
 from nightdesk.errors import InputError
 from nightdesk.jobs.papers.summary import is_unedited
-from nightdesk.library.others import other_projects
+from nightdesk.jobs.papers.summary_project import describe_project
 from nightdesk.scholar import ids, titles
 from nightdesk.scholar.identity import Index
 from nightdesk.scholar.paper import Paper
 from nightdesk.scholar.records import index_of
-from nightdesk.settings.project import Project
+from nightdesk.settings.project import Project, other_projects
 from nightdesk.settings.schema import WriterName
 from nightdesk.stores.files import create_file
 from nightdesk.stores.registry import read_registry
+from nightdesk.stores.reports import evidence_path
 from nightdesk.text import link, slug
 
 log = logging.getLogger(__name__)
@@ -88,16 +89,15 @@ def _subject(path: Path) -> Paper | None:
 
 def borrow(project: Project, paper: Paper, writer: WriterName) -> Summary | None:
     """Copy the paper's summary from another project's library, unless `writer` would write a better one."""
-    for root, config in other_projects(project):
-        library = replace(project, root=root, config=config)
+    for library in other_projects(project):
         try:
             if (theirs := _summary_in(library, paper)) and not (theirs.writer == "extractive" and writer == "claude"):
                 path = free_path(project, paper)
-                if create_file(path, _as_borrowed(theirs.path, path, config.name or root.name)):
-                    log.info("Reused the summary in the library %s.", root)
+                if create_file(path, _as_borrowed(theirs.path, path, describe_project(library)[0])):
+                    log.info("Reused the summary in the library %s.", library.root)
                     return replace(theirs, path=path, untouched=False)
         except InputError as error:
-            log.warning("The library %s is left out: %s", root, error)
+            log.warning("The library %s is left out: %s", library.root, error)
     return None
 
 
