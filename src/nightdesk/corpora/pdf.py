@@ -44,12 +44,12 @@ class Layout:
 
     @cached_property
     def _vocabulary(self) -> set[str]:
-        """Words and hyphenated pairs that stand whole somewhere, away from a line's ends."""
+        """Words, hyphenated pairs and their first halves that stand whole somewhere, away from a line's ends."""
         found: set[str] = set()
         for line in self._lines():
             for word in line.words[1 : -1 if line.text.endswith("-") else None]:
                 parts = word.text.lower().strip('.,;:()“”"').split("-")
-                found.update(parts, map("-".join, pairwise(parts)))
+                found.update(parts, map("-".join, pairwise(parts)), (f"{part}-" for part in parts[:-1]))
         return found
 
     def _lines(self) -> Iterator[Line]:
@@ -68,14 +68,16 @@ class Layout:
             elif pieces:
                 pieces.append(" ")
             pieces.append(line)
-        return "".join(pieces)
+        return "".join(pieces).replace(". . .", "…")
 
     def _is_one_word(self, head: str, tail: str) -> bool:
         known, whole = self._vocabulary, head + tail.lower()
-        if whole in known or f"{head}-{tail.lower()}" in known:
-            return whole in known
-        both_words = min(len(head), len(tail)) > 3 and head in known and tail in known
-        return whole.isalpha() and tail.islower() and not both_words
+        if f"{head}-{tail.lower()}" in known and (whole not in known or not tail.islower()):
+            return False
+        if whole in known:
+            return True
+        is_compound = len(head) > 3 and (f"{head}-" in known or (len(tail) > 3 and head in known and tail in known))
+        return whole.isalpha() and tail.islower() and not is_compound
 
 
 def is_pdf(data: bytes) -> bool:

@@ -1,9 +1,8 @@
 """What `find` searches: a project's reports, summaries and papers, whoever wrote them. Nothing here writes."""
 
 import json
-import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,18 +12,15 @@ from nightdesk.corpora.base import Locator, Passage
 from nightdesk.corpora.papers import held
 from nightdesk.corpora.papers.document import Document
 from nightdesk.decoding import read_bytes, read_text
-from nightdesk.errors import NightdeskError
-from nightdesk.settings import layers
-from nightdesk.settings.project import Project
-from nightdesk.settings.schema import Config
+from nightdesk.settings.project import Project, other_projects
+from nightdesk.stores.reports import evidence_path, list_reports
 from nightdesk.text import one_line
-
-log = logging.getLogger(__name__)
 
 Kind = Literal["report", "summary", "paper"]
 MAX_FILE_BYTES = 5 * 2**20
 MAX_REGISTRY_BYTES = 100 * 2**20
 _NOT_REPORTS = re.compile(r"reports/(queue(-archive)?\.md|(meta|digests)/.*)", re.IGNORECASE)
+_NOWHERE = Locator(kind="paper", source="", content_hash="")
 _APPARATUS = {"sources", "references", "citation", "methodology"}
 
 
@@ -47,41 +43,27 @@ class Entry(NamedTuple):
 
 def sources_of(project: Project) -> list[Source]:
     """The project's own, then those of the other projects in `libraries`."""
-    found = list(_in_project(project.root, project.config))
-    for written in project.config.libraries:
-        root = (project.root / Path(written.replace("\\", "/")).expanduser()).resolve()
-        if root.is_dir():
-            found += _in_project(root, _config_of(root))
-        else:
-            log.warning("The library %s does not exist, so it is left out. Check `libraries` in nightdesk.yaml.", root)
     first: dict[Path, Source] = {}
-    for source in found:
-        first.setdefault(source.path, source)
+    for each in (project, *other_projects(project)):
+        for source in _in_project(each):
+            first.setdefault(source.path, source)
     return list(first.values())
 
 
-def _config_of(root: Path) -> Config:
-    try:
-        stated = layers.from_project_json(root / ".openagents" / "project.json")
-        return layers.validate(Config, stated, layers.from_yaml(root / "nightdesk.yaml"))
-    except NightdeskError as error:
-        log.warning("%s That library is searched in the default folders.", error)
-        return Config()
-
-
-def _in_project(root: Path, config: Config) -> Iterator[Source]:
+def _in_project(project: Project) -> Iterator[Source]:
+    root, config = project.root, project.config
     registry = root / config.registry_path
-    places: list[tuple[Kind, Iterator[Path]]] = [
+    places: list[tuple[Kind, Iterable[Path]]] = [
         ("summary", _files(root / config.summary_output_dir, ".md", ".markdown")),
         ("report", _files(root / "reports", ".md", ".markdown")),
-        ("report", (root / "agents" / "sessions").glob("**/report.md")),
+        ("report", (listed.path for listed in list_reports(project))),
         ("report", (path for pattern in filter(None, config.analysis_patterns) for path in root.glob(pattern))),
-        ("paper", iter([*held.held_files(root), registry])),
-        ("paper", _files(registry.parent, ".pdf") if registry.parent != root else iter([])),
+        ("paper", [*held.held_files(root), registry]),
+        ("paper", _files(registry.parent, ".pdf") if registry.parent != root else []),
     ]
     for kind, paths in places:
         for path in sorted(paths):
-            inside = path.is_file() and path.resolve().is_relative_to(root)
+            inside = path.is_relative_to(root) and path.is_file() and path.resolve().is_relative_to(root)
             if inside and not _NOT_REPORTS.fullmatch(path.relative_to(root).as_posix()):
                 yield Source(path, kind, root)
 
@@ -114,7 +96,7 @@ def _markdown(path: Path) -> Entry:
     title = one_line(re.sub(r"\\(\W)", r"\1", heading[1]), 300).strip("\"' ") if heading else path.stem
     document = Extracted(title=title, pages=[text], verbatim=True)
     passages = split_passages(document, Locator(kind="file", source=path.name, content_hash=""))
-    if path.with_suffix(".evidence.json").exists():  # ours, so these sections are much the same in every one
+    if evidence_path(path).exists():  # ours, so these sections are much the same in every one
         passages = [passage for passage in passages if (passage.locator.section or "").lower() not in _APPARATUS]
     return Entry(title, None, passages)
 
@@ -141,6 +123,3 @@ def _registered(path: Path) -> Iterator[Entry]:
             urls = record.get("urls")
             address = str(urls[0]) if isinstance(urls, list) and urls else None
             yield Entry(one_line(title, 300), address, [Passage(locator=_NOWHERE, text=f"In the registry: {text}")])
-
-
-_NOWHERE = Locator(kind="paper", source="", content_hash="")

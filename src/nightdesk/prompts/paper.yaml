@@ -10,7 +10,8 @@ gathering: >-
   prose gives it too. A finding about code quotes the code and says what it does; it makes no claim about the paper.
 writing: >-
   Say "the authors" and never "we". Never state as the paper's what it does not say. The reader's project is described
-  in the note; evidence whose source is a file with line numbers is its code.
+  in the note. Call it "the project", since its name is in no evidence; evidence whose source is a file with line
+  numbers is its code.
 sections:
   - heading: Executive Summary
     guidance: "One `text` block of two or three sentences: the problem, what the paper does, and its main result."
@@ -37,10 +38,11 @@ sections:
   - heading: Applicable patterns
     level: 3
     guidance: >-
-      This and the next two sections matter most. Two to four bullets, each an inference that names an idea of the
+      This and the next two sections say what the paper means for the reader's project, and matter most.
+      Two to four bullets, each an inference that names an idea of the
       paper and the function or class of the project where it would go, and cites both. With no code in the evidence,
       go by the project's description. If the paper has little to do with the project, say so in one bullet.
-    empty: None was found.
+    empty: No place in the project's code was found for the paper's ideas.
   - heading: Implementation considerations
     level: 3
     guidance: Bullets on what adopting it would need or risk, such as data, compute, settings and changes to the code.

@@ -67,7 +67,7 @@ def read_byline(lines: Sequence[tuple[str, Hashable]]) -> tuple[list[str], list[
 def institutions_in(text: str, sure: bool = True) -> list[str]:
     """Without departments and towns. Unless `sure` that it names institutions, only what looks like one counts."""
     found = []
-    for part in _MARK.split(re.sub(r"\^\S* ", "* ", text[:_MAX_LINE])):
+    for part in _MARK.split(re.sub(r"\^\S{0,20} ", "* ", text[:_MAX_LINE])):
         pieces = [piece for piece in map(_tidy, re.split("[,;]", part)) if piece and not _NOT_A_BYLINE.search(piece)]
         named = [piece for piece in pieces if _PLACE.search(piece) and piece[0].isupper() and len(piece.split()) < 12]
         found += _without_departments(named)
@@ -81,7 +81,7 @@ def _without_departments(places: list[str]) -> list[str]:
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"^[\d\s&]+|(?<=[a-z])\d[\d,]{0,9}$", "", one_line(_MARK.sub("", text))).strip(" .,:()")
+    return re.sub(r"^[\d\s&]+|(?<=[^\W\d])\d[\d,]{0,9}$", "", one_line(_MARK.sub("", text))).strip(" .,:()")
 
 
 def _is_name(text: str) -> bool:

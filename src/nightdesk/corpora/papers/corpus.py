@@ -17,18 +17,19 @@ from nightdesk.corpora.code.paths import role_of
 from nightdesk.corpora.code.ranking import rank
 from nightdesk.corpora.code.tools import bounded
 from nightdesk.corpora.code.tree import tree
-from nightdesk.corpora.papers.document import Document
+from nightdesk.corpora.papers.document import Document, unnumbered
 from nightdesk.corpora.papers.keywords import keywords
 from nightdesk.corpora.papers.passages import PaperIndex, Piece, pieces_of
 from nightdesk.errors import InputError
 from nightdesk.text import one_line
 
-_PART_CHARACTERS = 24_000
-_PASSAGE_OVERHEAD = 170  # the tag that a prompt puts around each
+_PART_CHARACTERS = 25_000
+_TAG_CHARACTERS = 60  # what a prompt puts around each passage
 _NOT_CODE = (".html", ".htm", ".bib", ".ris", ".tex", ".log")
 _FIGURES = re.compile(r"\d\.\d|\d ?%")
 _CAVEAT = re.compile(
-    r"\b(limitations?|future (work|research|direction)|drawbacks?|shortcomings?|we (leave|plan to|did not|do not)"
+    r"\b(limitations?|future (work|research|direction)|drawbacks?|shortcomings?|disadvantages?"
+    r"|we (acknowledge|leave|plan to|did not|do not)"
     r"|fails? to|struggles?|remains? (open|unclear|to be))\b",
     re.IGNORECASE,
 )
@@ -100,9 +101,15 @@ class PaperCorpus:
 
     async def _beside_code(self, index: PaperIndex) -> Reading:
         abstract = [piece.passage for piece in index.pieces if piece.block.role == "abstract"][:3]
+        method = [p.passage for p in index.pieces if p.block.role == "method" and p.block.kind == "text"][:2]
         hits = await self.code_about(" ".join(keywords(await self.document())))
         files = tree(await asyncio.to_thread(self.source_files))
-        return bounded([*abstract, *hits[:8]], f"The project's source files:\n{files}", limit=16_000)
+        return bounded(
+            [*abstract, *method, *hits[:8]],
+            outline(index.pieces),
+            f"The project's source files:\n{files}",
+            limit=18_000,
+        )
 
     def tools(self) -> list[Tool]:
         code = [tool for tool in self.code.tools() if tool.name != "git_log"]
@@ -131,11 +138,10 @@ def outline(pieces: Sequence[Piece]) -> str:
 def read_section(pieces: Sequence[Piece], asked: ReadSection) -> Reading:
     wanted = one_line(asked.heading).lower().strip("§ .")
 
-    def is_wanted(heading: str) -> bool:
-        name = heading.lower()
-        return name.split()[0].rstrip(".") == wanted or (len(wanted) > 4 and wanted in name)
-
-    found = [piece.passage for piece in pieces if any(map(is_wanted, piece.block.headings))]
+    headings = {heading for piece in pieces for heading in piece.block.headings}
+    exact = {h for h in headings if wanted in (h.lower(), unnumbered(h).lower(), h.lower().split()[0].rstrip("."))}
+    chosen = exact or {heading for heading in headings if len(wanted) > 3 and wanted in heading.lower()}
+    found = [piece.passage for piece in pieces if chosen.intersection(piece.block.headings)]
     if not found:
         raise InputError(f"There is no such section. {outline(pieces)}")
     shown = bounded(found[max(asked.skip, 0) :], limit=10_000).passages
@@ -152,7 +158,8 @@ def _part(pieces: Sequence[Piece], part: Part) -> list[Passage]:
         worth.append(_worth(piece, part) / (1 if piece.block.caption else seen[piece.block.headings] ** 0.3))
     chosen, room = [], _PART_CHARACTERS
     for number in sorted(range(len(pieces)), key=lambda number: -worth[number]):
-        size = len(pieces[number].passage.text) + _PASSAGE_OVERHEAD
+        passage = pieces[number].passage
+        size = len(f"{passage.text}{passage.locator.label}{passage.locator.title}") + _TAG_CHARACTERS
         if worth[number] and size <= room:
             chosen.append(number)
             room -= size

@@ -14,6 +14,7 @@ Kind = Literal["text", "table", "caption", "aside", "reference"]
 """An `aside` is not running prose: a footnote, a listing, a figure's labels, a table whose columns are unclear."""
 Role = Literal["abstract", "introduction", "related", "method", "results", "limitations", "conclusion", "appendix"]
 
+MAX_BLOCKS = 20_000
 COVERAGE: dict[Coverage, str] = {
     "html": "the full text, as HTML",
     "pdf": "the full text, as PDF",
@@ -122,6 +123,7 @@ class Outline:
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
+        self.problems: list[str] = []
         self.appendix = False
         self.in_references = False
         self._open: list[tuple[int, str]] = []
@@ -141,7 +143,9 @@ class Outline:
         self._open = [*([] if references else outer), (level, heading)]
 
     def add(self, kind: Kind, text: str, caption: str = "", page: int | None = None) -> None:
-        if text:
+        if len(self.blocks) >= MAX_BLOCKS:
+            self.problems = [f"Only its first {MAX_BLOCKS:,} paragraphs were read."]
+        elif text:
             headings = tuple(name for _, name in self._open)
             kind = "reference" if self.in_references and kind == "text" else kind
             self.blocks.append(

@@ -11,7 +11,7 @@ import lxml.html
 from nightdesk.corpora.papers.byline import from_stamps, institutions_in, read_byline
 from nightdesk.corpora.papers.document import Document, Kind, Outline, abstract_of
 from nightdesk.corpora.papers.tables import is_figure, write_table
-from nightdesk.decoding import decode
+from nightdesk.corpora.web.extract import as_text
 from nightdesk.errors import InputError
 from nightdesk.scholar.paper import Paper
 from nightdesk.text import one_line
@@ -40,16 +40,17 @@ def paper_from_html(data: bytes, name: object = "The page", url: str = "") -> Do
     ids = from_stamps([*stamps, url])
     stated = stated.filled_from(ids) if ids.arxiv_id else stated
     paper = _take_front(article).filled_from(stated)
+    _number_citations(article)
     outline = Outline()
     _walk(article, outline)
     paper = paper.filled_from(Paper(abstract=abstract_of(outline.blocks)))
-    return Document(paper=paper, blocks=outline.blocks, coverage="html")
+    return Document(paper=paper, blocks=outline.blocks, coverage="html", problems=outline.problems)
 
 
 def _parse(data: bytes, name: object) -> Element:
     if len(data) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    text = decode(data, name).text
+    text = as_text(data, None, str(name), html=True)
     if not re.search(r"<(html|body|head|article|meta|p|div|h1)\b", text[:100_000], re.IGNORECASE):
         raise InputError(f"{name} is neither a PDF nor a web page. Give the paper as one of those.")
     try:
@@ -98,7 +99,7 @@ def _from_page(root: Element, stated: Paper) -> Document:
     _walk(main, outline)
     blocks = [block for block in outline.blocks if block.kind != "text" or len(block.text.split()) > 8]
     whole = len({block.role for block in blocks} & _FULL_PAGE_SECTIONS) > 2
-    return Document(paper=paper, blocks=blocks, coverage="html" if whole else "page")
+    return Document(paper=paper, blocks=blocks, coverage="html" if whole else "page", problems=outline.problems)
 
 
 def _take_front(article: Element) -> Paper:
@@ -117,6 +118,17 @@ def _take_front(article: Element) -> Paper:
     return Paper(title=title, authors=authors, institutions=list(dict.fromkeys(listed + places)))
 
 
+def _number_citations(article: Element) -> None:
+    """Where the references are numbered, LaTeXML sometimes cites them by their BibTeX keys."""
+    labels = ((item.get("id"), re.match(r"[\[(](\d+)[\])]", _text(item))) for item in article.find_class("ltx_bibitem"))
+    numbers = {f"#{name}": label[1] for name, label in labels if label}
+    for citation in list(article.iter("cite")):
+        cited = [numbers.get(link.get("href"), "") for link in citation.iter("a")]
+        if cited and all(cited) and not re.search(rf"(?<!\w){cited[0]}(?!\w)", citation.text_content()):
+            citation.clear(keep_tail=True)
+            citation.text = f"[{', '.join(cited)}]"
+
+
 def _byline(element: Element) -> str:
     for mark in list(element.iter("sup", "math")):
         mark.tail = "^ " + (mark.tail or "")
@@ -133,14 +145,15 @@ def _names(element: Element) -> set[str]:
 
 
 def _walk(element: Element, outline: Outline, kind: Kind = "text") -> None:
-    for child in (child for child in element if not _names(child) & _UNREAD):
+    table_caption = element.find("figcaption") if element.tag == "figure" and element.xpath(_TABLES) else None
+    for child in (child for child in element if not outline.problems and not _names(child) & _UNREAD):
         names = _names(child)
         if re.fullmatch("h[1-6]", child.tag):
             _add_heading(child, outline)
         elif "ltx_bibitem" in names:
             outline.add("reference", _text(child))
         elif names & {"figcaption", "ltx_caption"}:
-            outline.add("caption", "" if element.xpath(_TABLES) else _text(child))
+            outline.add("caption", _text(child) if child is not table_caption else "")
         elif names & {"ltx_equation", "ltx_equationgroup", "ltx_listing", "pre", "svg"}:
             outline.add("aside", _text(child))
         elif names & {"table", "ltx_tabular"}:
@@ -183,12 +196,13 @@ def _maths(tex: str) -> str:
     tex = re.sub(r"%\n|\\displaystyle", "", tex)
     plain = re.sub(r"\\(?:mathbf|textbf|bm|boldsymbol|underline|text)\{([\d.,]+)\}", r"\1", tex)
     plain = _TEX_TOKEN.sub(lambda token: _PLAIN_TEX.get(token[0], token[0]), plain)
-    return plain if re.fullmatch(r"[-+\d\s.,±×%·~≈↑↓→<>]*", plain) else f"${tex}$"
+    plain = re.sub(r"(?<=10\^)\{(-?\d+)\}", r"\1", plain)
+    return plain if re.fullmatch(r"[-+\d\s.,±×%·~≈↑↓→<>/^]*", plain) else f"${tex}$"
 
 
 def _add_table(table: Element, outline: Outline) -> None:
-    captions = table.xpath("caption | ancestor::figure/figcaption")
-    caption = " ".join(map(_text, captions))
+    captions = table.xpath("caption[1] | ancestor::figure/figcaption[1]")
+    caption = one_line(" ".join(map(_text, captions)), 1_500)
     rows = _parts(table, {"tr", "ltx_tr"})[:_MAX_ROWS]
     grid, depth = _grid(rows)
     if len(grid) > depth and len(grid[0]) > 1:

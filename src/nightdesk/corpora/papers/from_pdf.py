@@ -26,7 +26,7 @@ def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
     blocks, read = reader.outline.blocks, len(layout.pages)
     problems = [f"Only the first {read} of {layout.length} pages were read."] if read < layout.length else []
     paper = paper.model_copy(update={"abstract": abstract_of(blocks)})
-    return Document(paper=paper, blocks=blocks, coverage="pdf", problems=problems)
+    return Document(paper=paper, blocks=blocks, coverage="pdf", problems=reader.outline.problems or problems)
 
 
 class _Reader:
@@ -98,7 +98,7 @@ class _Reader:
             self.unfinished = None
         elif outline.in_references:
             for entry in _entries(group):
-                outline.add("reference", self.layout.join(line.text for line in entry), page=page)
+                self._add_reference(self.layout.join(line.text for line in entry), page)
         elif (kind := self._kind(group, text)) == "text":
             self._add_prose(group, text, page)
         elif kind == "caption" or not self._is_label(group, text):
@@ -127,10 +127,10 @@ class _Reader:
     def _add_prose(self, group: Group, text: str, page: int) -> None:
         outline, blocks = self.outline, self.outline.blocks
         if self.unfinished is not None and not group[0].words[0].bold and text[0] not in "•◦":
-            joined = self.layout.join([blocks[self.unfinished].text, text])
-            blocks[self.unfinished] = blocks[self.unfinished].model_copy(update={"text": joined})
-            self.unfinished = None if _is_finished(joined) or len(joined) > _MAX_PARAGRAPH else self.unfinished
-            return
+            ended_in_formula = blocks[self.unfinished].text[-1] == "," and blocks[-1].kind == "aside"
+            if not (ended_in_formula and text[0].isupper()):
+                self._continue(self.unfinished, text)
+                return
         if outline.section is None and page == 1 and len(group) > 3:
             outline.enter("Abstract", 1)  # one that has no heading
         if heading := run_in_heading(group[0]):
@@ -138,6 +138,19 @@ class _Reader:
             text = text[len(heading) + 1 :]
         outline.add("text", text, page=page)
         self.unfinished = None if _is_finished(text) else len(blocks) - 1
+
+    def _add_reference(self, text: str, page: int) -> None:
+        if self.unfinished is not None and text[0].islower():
+            self._continue(self.unfinished, text)
+        else:
+            self.outline.add("reference", text, page=page)
+            self.unfinished = None if _is_finished(text) else len(self.outline.blocks) - 1
+
+    def _continue(self, number: int, text: str) -> None:
+        blocks = self.outline.blocks
+        joined = self.layout.join([blocks[number].text, text])
+        blocks[number] = blocks[number].model_copy(update={"text": joined})
+        self.unfinished = None if _is_finished(joined) or len(joined) > _MAX_PARAGRAPH else number
 
 
 def _entries(group: Group) -> list[Group]:

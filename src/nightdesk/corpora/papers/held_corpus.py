@@ -8,14 +8,14 @@ from functools import cached_property
 
 from pydantic import BaseModel, Field
 
-from nightdesk.corpora.base import Locator, Passage, Reading, Tool
+from nightdesk.corpora.base import Locator, Reading, Tool
 from nightdesk.corpora.papers import held
 from nightdesk.corpora.papers.corpus import ReadSection, read_section
 from nightdesk.corpora.papers.document import COVERAGE, Document, source_of
-from nightdesk.corpora.papers.passages import PaperIndex, pieces_of
+from nightdesk.corpora.papers.passages import PaperIndex, Piece, pieces_of
 from nightdesk.corpora.papers.reading import read_paper
 from nightdesk.corpora.ranking import rarity, saturation, terms
-from nightdesk.errors import InputError, PassingFault
+from nightdesk.errors import Deferred, InputError, PassingFault
 from nightdesk.scholar import ids, titles
 from nightdesk.scholar.paper import Paper
 from nightdesk.settings.project import Project
@@ -60,18 +60,19 @@ class HeldPapers:
         return Reading(passages=(await self.search(question)).passages, note=note, problems=problems)
 
     async def search(self, query: str) -> Reading:
-        return Reading(passages=await asyncio.to_thread(self.ranked, query, 16))
+        return Reading(passages=[piece.passage for piece in await asyncio.to_thread(self.ranked, query, 16)])
 
-    def ranked(self, query: str, limit: int, within: Sequence[Document] = ()) -> list[Passage]:
+    def ranked(self, query: str, limit: int, within: Sequence[Document] = ()) -> list[Piece]:
         """Best first, though no one paper crowds out the rest."""
         documents = within or self._likeliest(query, _PAPERS_A_QUERY)
-        passages = PaperIndex(piece for each in documents for piece in pieces_of(each)).rank(query, 10 * limit)
+        pieces = PaperIndex(piece for each in documents for piece in pieces_of(each)).rank_pieces(query, 10 * limit)
         taken: Counter[str] = Counter()
         worth = {}
-        for passage in passages:
-            worth[passage.id] = passage.score * _CROWDING ** taken[passage.locator.source]
-            taken[passage.locator.source] += 1
-        return sorted(passages, key=lambda passage: -worth[passage.id])[:limit]
+        for piece in pieces:
+            source = piece.passage.locator.source
+            worth[piece] = piece.passage.score * _CROWDING ** taken[source]
+            taken[source] += 1
+        return sorted(pieces, key=lambda piece: -worth[piece])[:limit]
 
     def tools(self) -> list[Tool]:
         return [
@@ -83,7 +84,7 @@ class HeldPapers:
         hits = await asyncio.to_thread(
             lambda: self.ranked(asked.query, 8, [self._one(asked.paper)] if asked.paper else [])
         )
-        return Reading(passages=hits, note="" if hits else "Nothing matches. Try other words.")
+        return Reading(passages=[hit.passage for hit in hits], note="" if hits else "Nothing matches. Try other words.")
 
     async def _section(self, asked: ReadPaperSection) -> Reading:
         return await asyncio.to_thread(lambda: read_section(pieces_of(self._one(asked.paper)), asked))
@@ -123,7 +124,7 @@ class HeldPapers:
             log.info("Reading %s.", record.title)
             try:
                 document = await read_paper(self._project, _paper_of(record), record.file)
-            except PassingFault as fault:
+            except (PassingFault, Deferred) as fault:
                 problems.append(str(fault))
                 break
             if document.blocks:

@@ -18,7 +18,7 @@ _COMMONPLACE = frozenset(
         performance possible present previous prior problem process propose provide recent remain require research
         result same scale second self set setting several show significant simple single small specific state still
         strong study system take task technique tell term three through time two type under upon use value variety
-        various via way well wide within without work would yourself zero"""
+        various via way well wide within without work would yourself zero code return themselves"""
     )
 )
 _NAME = r"(?=[\w+-]*[A-Z])[A-Za-z][\w+-]{1,30}"

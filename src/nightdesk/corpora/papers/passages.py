@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from nightdesk.corpora.base import Locator, Passage
-from nightdesk.corpora.papers.document import Block, Document, Kind, Role
+from nightdesk.corpora.papers.document import Block, Document, Kind, Role, unnumbered
 from nightdesk.corpora.ranking import Index, sentences, terms
 
 _PASSAGE, _TABLE = 1_600, 3_000
@@ -29,7 +29,7 @@ _OWN_WORK = re.compile(r"\b(we|our)\b", re.IGNORECASE)
 _OF_OTHERS = re.compile(r"\b(related|prior|previous|earlier) (work|research|studies)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """A passage, with the block that it is all or part of."""
 
@@ -50,12 +50,19 @@ def pieces_of(document: Document) -> list[Piece]:
     )
     return [
         Piece(
-            Passage(locator=whole.model_copy(update={"section": block.section, "page": block.page}), text=text), block
+            Passage(locator=whole.model_copy(update={"section": _section(block), "page": block.page}), text=text), block
         )
         for block in document.blocks
         if block.kind != "reference"
         for text in _texts(block)
     ]
+
+
+def _section(block: Block) -> str | None:
+    """The nearest heading that has a number. In a PDF a table floats, so its page is all that is known."""
+    if block.page and (block.caption or block.kind == "caption"):
+        return None
+    return next((name for name in reversed(block.headings) if unnumbered(name) != name), block.section)
 
 
 def _texts(block: Block) -> Iterator[str]:
@@ -89,8 +96,10 @@ class PaperIndex:
         self._index = Index(_indexed(piece, number) for number, piece in enumerate(self.pieces))
 
     def rank(self, query: str, limit: int | None = None) -> list[Passage]:
-        asked = set(terms(query))
-        subjects = [(words, roles) for words, roles in _SUBJECTS if asked.intersection(terms(words))]
+        return [piece.passage for piece in self.rank_pieces(query, limit)]
+
+    def rank_pieces(self, query: str, limit: int | None = None) -> list[Piece]:
+        asked, subjects = set(terms(query)), subjects_of(query)
         synonyms = [word for words, _ in subjects for word in words.split() if not asked.intersection(terms(word))]
         direct, indirect = self._scores(query), self._scores(" ".join(synonyms))
         ceiling = max(direct, default=0) or 1
@@ -101,7 +110,8 @@ class PaperIndex:
             wanted.add("related")
         scores = [self._with_neighbours(matched, n) * _weight(piece, wanted) for n, piece in enumerate(self.pieces)]
         best = sorted((n for n, score in enumerate(scores) if score), key=lambda n: -scores[n])[:limit]
-        return [self.pieces[n].passage.model_copy(update={"score": round(scores[n], 4)}) for n in best]
+        scored = ((self.pieces[n], {"score": round(scores[n], 4)}) for n in best)
+        return [Piece(piece.passage.model_copy(update=score), piece.block) for piece, score in scored]
 
     def _scores(self, query: str) -> list[float]:
         scores = [0.0] * len(self.pieces)
@@ -120,6 +130,12 @@ class PaperIndex:
             and near.source == place.source
         ]
         return scores[number] + _NEIGHBOUR_WEIGHT * max(beside, default=0)
+
+
+def subjects_of(query: str) -> list[tuple[str, tuple[Role, ...]]]:
+    """The usual subjects that a query touches: the words for each, and the sections that treat it."""
+    asked = set(terms(query))
+    return [(words, roles) for words, roles in _SUBJECTS if asked.intersection(terms(words))]
 
 
 def _indexed(piece: Piece, number: int) -> Passage:

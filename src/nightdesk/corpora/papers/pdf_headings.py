@@ -44,7 +44,7 @@ class Headings:
                 return 1 + number[2].count(".") + (lettered and not past_body)
         if marked and _STANDARD.fullmatch(text):
             return 1 if large or not self._numbered or role_of(text) == "appendix" else 4
-        if not text[0].isupper() or text[-1] in ".:" or size < self._body - 0.1:
+        if not text[0].isupper() or text[-1] in ".:" or len(cells(group[0], 1)) > 1 or size < self._body - 0.1:
             return None
         if size > self._body + 1 and (bold or not self._numbered):
             return 1

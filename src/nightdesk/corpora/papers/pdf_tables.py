@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nightdesk.corpora.papers.tables import is_blank, is_figure, write_table
 from nightdesk.corpora.pdf_glyphs import Line, Rule
 
-_MAX_LINES, _MAX_COLUMNS = 120, 30
+_MAX_LINES, _MAX_WORDS, _MAX_COLUMNS = 120, 100, 30
 
 
 class Cell(NamedTuple):
@@ -40,7 +40,9 @@ def is_data_row(line: Line) -> bool:
 
 def pdf_table(lines: Sequence[Line], rules: Sequence[Rule]) -> str | None:
     """The lines as a table, if every figure in them falls in one column that has a name of its own."""
-    start = _first_body_line(lines, rules) if len(lines) <= _MAX_LINES else 0
+    if len(lines) > _MAX_LINES or any(len(line.words) > _MAX_WORDS for line in lines):
+        return None
+    start = _first_body_line(lines, rules)
     body = [line for line in lines[start:] if line.upright or not any(map(str.isdigit, line.text))]
     data = [cells(line) for line in body if is_data_row(line)]
     columns = _columns(data)

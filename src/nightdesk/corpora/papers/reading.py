@@ -14,7 +14,7 @@ from nightdesk.corpora.papers.from_html import paper_from_html
 from nightdesk.corpora.papers.from_pdf import paper_from_pdf
 from nightdesk.corpora.web.fetch import Fetcher, FetchError
 from nightdesk.decoding import read_bytes
-from nightdesk.errors import InputError, PassingFault, Throttled
+from nightdesk.errors import Deferred, InputError, PassingFault, Throttled
 from nightdesk.scholar import ids
 from nightdesk.scholar.arxiv import Arxiv
 from nightdesk.scholar.paper import Paper
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 _MAX_ADDRESSES = 5
 _FULL_TEXT = 1_500
 """Characters. A PDF with fewer is a cover sheet or a scan with a stamp; HTML with fewer is a failed conversion."""
+_ARTICLE = 4_000
+"""Characters of prose. A landing page with fewer has nothing but the abstract that is worth reading."""
 
 
 def parse(data: bytes, name: object = "The file", url: str = "") -> Document:
@@ -45,7 +47,7 @@ def describe_file(path: Path) -> Paper:
 async def read_paper(project: Project, paper: Paper, file: str | None = None, *, fresh: bool = False) -> Document:
     """The paper's text, which is kept. It has no blocks if not even an abstract is known.
 
-    A service that is down or throttling raises PassingFault, rather than leave a summary of the abstract for good.
+    If arXiv is down or a site is throttling, it raises PassingFault rather than settle for the abstract.
     """
     before = await asyncio.to_thread(held.kept, project.root, source_of(paper, file or ""))
     current = before and before.is_full and paper.version in (None, before.paper.version)
@@ -53,7 +55,7 @@ async def read_paper(project: Project, paper: Paper, file: str | None = None, *,
         document = before.model_copy(update={"paper": paper.filled_from(before.paper)})
     else:
         document = await _Search(project, paper).fullest(file)
-    if document.blocks:
+    if document.blocks and (document.is_full or not (before and before.is_full)):
         await asyncio.to_thread(held.keep, project, document)
     return document
 
@@ -67,14 +69,18 @@ async def paper_text(project: Project, locator: Locator, *, online: bool = False
     is_remote = origin.startswith(("http://", "https://"))
     try:
         if origin and not is_remote and (project.root / origin).is_file():
-            return (await asyncio.to_thread(_read_file, project.root / origin)).text
+            return _all_text(await asyncio.to_thread(_read_file, project.root / origin))
         if online and is_remote:
             return await _Search(project, Paper()).text_at(origin)
-    except (InputError, PassingFault, Refused, FetchError) as error:
+    except (InputError, PassingFault, Deferred, Refused, FetchError) as error:
         log.warning("%s could not be read again: %s", locator.source, error)
         return None
     document = await asyncio.to_thread(held.kept, project.root, locator.source)
     return document.text if document else None
+
+
+def _all_text(document: Document) -> str:
+    return document.text if document.is_full else f"{document.paper.abstract}\n\n{document.text}"
 
 
 def _read_file(path: Path) -> Document:
@@ -93,23 +99,24 @@ class _Search:
             if document.is_full and len(document.text) >= _FULL_TEXT:
                 best = document
                 break
-            if document.is_full and not self.paper.abstract:
-                best = document
-            elif document.is_full:
+            if document.is_full and self.paper.abstract:
                 self.problems.append(f"{document.origin} holds almost no text.")
-            elif document.paper.abstract or (document.blocks and not self.paper.abstract):
+            elif document.blocks or document.paper.abstract:
                 best = best or document
         best = best or Document(coverage="abstract", origin=self.paper.url or "")
-        paper = self.paper.filled_from(best.paper)
-        paper = paper.model_copy(update={"urls": self.paper.urls})
+        version = best.paper.version if best.origin == file else self.paper.version or best.paper.version
+        paper = self.paper.filled_from(best.paper).model_copy(update={"version": version})
+        blocks, coverage = best.blocks, best.coverage
         if not best.is_full and paper.abstract:
-            blocks = [Block(text=paper.abstract, headings=("Abstract",))]
-            best = best.model_copy(update={"blocks": blocks, "coverage": "abstract"})
+            abstract = Block(text=best.paper.abstract or paper.abstract, headings=("Abstract",))
+            rest = [block for block in blocks if block.role != "abstract" and block.text != abstract.text]
+            is_article = sum(len(block.text) for block in rest if block.kind == "text") > _ARTICLE
+            blocks, coverage = ([abstract, *rest], "page") if is_article else ([abstract], "abstract")
         return Document(
             paper=paper,
             source=source_of(self.paper, file or ""),
-            blocks=best.blocks,
-            coverage=best.coverage,
+            blocks=blocks,
+            coverage=coverage,
             origin=best.origin,
             read_at=datetime.now(UTC).isoformat(timespec="seconds"),
             problems=self.problems + best.problems,
@@ -175,4 +182,5 @@ class _Search:
             if error.gone:
                 return ""
             raise
-        return f"{document.text}\n\n{document.paper.abstract}" if document.blocks or document.paper.abstract else None
+        is_bare = not document.paper.abstract and len(document.text) < _FULL_TEXT  # a paywall, or a page of scripts
+        return None if is_bare else _all_text(document)

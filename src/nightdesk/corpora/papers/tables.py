@@ -9,7 +9,7 @@ _NOTHING = {"", "-", "–", "—", "−", "--", "/", "n/a", "na"}
 
 def is_figure(cell: str) -> bool:
     """Whether a cell is a measured value, such as `91.0`, `12.5 ± 0.3` or `3.2%`, and not a name."""
-    return bool(_FIGURE.match(cell)) and len(re.findall(r"[^\W\d_]", re.sub(r"\\[a-z]+", "", cell))) <= 3
+    return bool(_FIGURE.match(cell)) and len(re.findall(r"[^\W\d_]", re.sub(r"\\[a-z]+| \(.*", "", cell))) <= 3
 
 
 def is_blank(cell: str) -> bool:
@@ -18,10 +18,21 @@ def is_blank(cell: str) -> bool:
 
 def write_table(headers: Sequence[Sequence[str]], rows: Sequence[Sequence[str]]) -> str:
     """All rows are equally long. A header over several columns stands in each of them."""
-    header = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*headers, strict=True)]
+    header = [_column_name(headers, number) for number in range(len(headers[0]))]
     used = [number for number in range(len(header)) if any(row[number] for row in rows)]
     lines = [[row[number].replace("|", "∣") for number in used] for row in (header, *filter(any, rows))]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if used else ""
+
+
+def _column_name(headers: Sequence[Sequence[str]], number: int) -> str:
+    """A name broken over lines is joined by spaces, and one over several columns is set off by a slash."""
+    parts = {
+        row[number]: row[number] in (*row[max(number - 1, 0) : number], *row[number + 1 : number + 2])
+        for row in headers
+    }
+    return (
+        "".join(f"{text}{' / ' if spans else ' '}" for text, spans in parts.items() if text).removesuffix(" / ").strip()
+    )
 
 
 def read_table(text: str) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """The `paper` job: one paper in, a checked summary out."""
 
-import re
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +103,7 @@ class SummaryJob(Job):
 
         return await self.run.journal.remember("paper", Document, read)
 
-    @property
+    @cached_property
     def document(self) -> Document:
         document = self.run.journal.get("paper", Document)
         assert document, "the survey reads the paper"
@@ -111,8 +111,18 @@ class SummaryJob(Job):
 
     def size(self, survey: Reading) -> Limits:
         cap, full = self.run.project.config.paper_cap, self.document.is_full
+        self._word_empty_sections()
         words, rounds = (1_000, 2) if full else (450, 1)
         return Limits(tier="paper", cap=cap, words=words, subtasks=(1, 5), subagents=10, rounds=rounds, turns=4)
+
+    def _word_empty_sections(self) -> None:
+        """A ranking can miss what a paper does state, and an abstract leaves out most of it."""
+        if self.document.is_full:
+            unstated = "Not stated" + ", as far as ranking can tell" * (self.run.request.writer == "extractive")
+        else:
+            unstated = "Not stated in the text that could be read"
+        for section in self.template.sections:
+            section.empty = section.empty.replace("Not stated", unstated)
 
     def fixed_plan(self) -> Plan:
         """Every paper is asked the same, so no model need plan."""
@@ -174,7 +184,7 @@ class SummaryJob(Job):
     def layout(self, report: Path) -> Layout:
         document, project = self.document, self.run.project
         read = COVERAGE[document.coverage]
-        causes = re.sub(r"\s+", " ", " ".join(document.problems))
+        causes = " ".join(f"{problem.rstrip('.')}." for problem in document.problems)
         return Layout(
             title=document.paper.title or document.source,
             preface=summary_page.preface(document, project, report),

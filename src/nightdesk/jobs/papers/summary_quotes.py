@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from nightdesk.corpora.base import Passage
 from nightdesk.corpora.code.terms import count_terms
@@ -62,7 +63,7 @@ class _Brief:
         for sentence in choose.limitations():
             self._quote("Limitations and Future Work", "bullet", [sentence])
         for name, chosen in choose.method():
-            self._quote("Architecture / Methodology", "bullet", chosen, f"{name}: " if name else "")
+            self._quote("Architecture / Methodology", "bullet", chosen, f"{name} — " if name else "")
         for sentence in choose.considerations():
             self._quote("Implementation considerations", "bullet", [sentence])
         self._quote("Potential value", "text", choose.value(), "In the authors' words: ")
@@ -75,34 +76,40 @@ class _Brief:
             caption = " ".join(sentences(table.caption)[:2])
             if evidence := cite(table.passage, caption):
                 self._add(section, "bullet", caption, [evidence])
-        for sentence in self._chooser.results(3 if tables else 5):
+        for sentence in self._chooser.results(3 if tables else 5, needed=not tables):
             if not tables:
                 place = sentence.piece.block.section
                 metric = has_figure(sentence.text) and measure_in(sentence.text)
                 cells = (metric or "Finding" + (f" in {unnumbered(place)}" if place else ""), f"“{sentence.text}”")
                 if "|" not in "".join(cells):
-                    self._add(section, "row", " | ".join(cells), [_cited(sentence)])
+                    self._add(section, "row", " | ".join(cells), [sentence.evidence])
             elif has_figure(sentence.text):
                 self._quote(section, "bullet", [sentence])
 
     def add_places(self, hits: Sequence[Passage]) -> None:
-        """Code that shares several key terms with one sentence of the paper, and has one in its name or path."""
+        """Code that shares several key terms with one sentence of the paper, and has one in its name or its file's."""
         stems = {stem: word for word in self.keywords for stem in count_terms(word)}
-        candidates = [each for each in self._chooser.sentences if each.clarity > 0.7 and each.role != "results"]
+        candidates = [each for each in self._chooser.sentences if each.clarity > 0.9 and each.role != "results"]
         stems_of = {sentence: stems.keys() & count_terms(sentence.text).keys() for sentence in candidates}
         files: set[str] = set()
         for hit in hits:
             place = hit.locator
-            named = stems.keys() & count_terms(f"{place.source} {place.symbol or ''}").keys()
+            named = stems.keys() & count_terms(f"{PurePosixPath(place.source).stem} {place.symbol or ''}").keys()
             present = named | (stems.keys() & count_terms(hit.text).keys())
-            best = max(stems_of, key=lambda s: len(stems_of[s] & present) + len(stems_of[s] & named), default=None)
+            best = max(
+                stems_of,
+                key=lambda s: len(stems_of[s] & present) + len(stems_of[s] & named) - len(s.text) / 200,
+                default=None,
+            )
             shared = [word for stem, word in stems.items() if best and stem in stems_of[best] & present]
             is_match = len(shared) >= _FEWEST_SHARED_TERMS and best and stems_of[best] & named
             if best and is_match and place.source not in files and len(files) < _MOST_PLACES:
                 files.add(place.source)
                 del stems_of[best]
                 text = f"`{place.symbol or place.source}` shares terms ({', '.join(shared)}) with: “{best.text}”"
-                self._add("Applicable patterns", "bullet", text, [cite_span(hit, 0, len(hit.text)), _cited(best)], True)
+                self._add(
+                    "Applicable patterns", "bullet", text, [cite_span(hit, 0, len(hit.text)), best.evidence], True
+                )
 
     def _quote(self, section: str, kind: Kind, chosen: Sequence[Sentence], lead: str = "") -> None:
         """Sentences that follow each other in the paper share their quotation marks."""
@@ -111,15 +118,9 @@ class _Brief:
             follows = before and before.piece == sentence.piece and before.position + 1 == sentence.position
             text = f"{text[:-1]} {sentence.text}”" if follows else f"{text} “{sentence.text}”"
         if chosen:
-            self._add(section, kind, lead + text.strip(), list(map(_cited, chosen)))
+            self._add(section, kind, lead + text.strip(), [sentence.evidence for sentence in chosen])
 
     def _add(self, section: str, kind: Kind, text: str, evidence: list[Evidence], inference: bool = False) -> None:
         self.evidence |= {each.id: each for each in evidence}
         cites = [each.id for each in evidence]
         self.claims.append(Claim(section=section, kind=kind, text=text, cites=cites, inference=inference))
-
-
-def _cited(sentence: Sentence) -> Evidence:
-    passage = sentence.piece.passage
-    start = passage.text.index(sentence.text)
-    return cite_span(passage, start, start + len(sentence.text))

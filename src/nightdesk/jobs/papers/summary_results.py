@@ -60,7 +60,7 @@ class Table:
         """How likely it is to hold the paper's main results. Positive if it holds any."""
         if not self._columns or self._role in ("appendix", "related"):
             return 0
-        opening = self.caption[:150]
+        opening = self.caption.removeprefix(self.name)[2:].partition(". ")[0]
         named = bool(self._own_rows or self._own_columns)
         hints = 2 * named + 2 * bool(_ABOUT_RESULTS.search(self.caption)) + (self._role == "results")
         return hints - 3 * bool(_ABOUT_SETUP.search(opening)) - 0.9 * bool(_ABOUT_VARIANTS.search(opening))
@@ -97,7 +97,8 @@ class Table:
 
     @cached_property
     def _own_rows(self) -> list[_Row]:
-        return [row for row in self._rows if self._own.search(f"{row.group} {row.cells[0]}")]
+        own = {row.label for row in self._rows if self._own.search(f"{row.group} {row.cells[0]}")}
+        return [row for row in self._rows if row.label in own]
 
     @cached_property
     def _own_columns(self) -> list[int]:
@@ -128,7 +129,7 @@ class Table:
 
     def _label(self, row: _Row) -> str:
         repeats = sum(other.label == row.label for other in self._rows) > 1
-        return f"{row.group} {row.label}" if repeats else row.label
+        return f"{row.group} / {row.label}" if repeats and row.group else row.label
 
     def _result(self, metric: str, result: str, rows: list[_Row]) -> Result:
         spans = [(start := self.passage.text.index(row.line), start + len(row.line)) for row in rows]

@@ -1,0 +1,1 @@
+from tests.support.scholar import scholar  # noqa: F401
