@@ -71,5 +71,5 @@ def fenced(text: str, language: str = "") -> str:
 def link(label: str, target: str) -> str:
     """A link to an http(s) URL or a relative path. Any other scheme is shown as text."""
     if re.match(r"[^/#?]*:", target) and not re.match(r"https?://", target, re.IGNORECASE):
-        return _escape_around_code(label)
+        return inline(label)
     return f"[{_escape_around_code(label)}]({quote(target, safe='/:#?&=%+@,;~', errors='replace')})"

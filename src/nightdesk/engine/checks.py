@@ -26,7 +26,8 @@ _DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?"
 _YEAR = r"(?:1[5-9]|20)[0-9]{2}"
 _DATE = re.compile(
     rf"\b(?:{_YEAR}-[01][0-9]-[0-3][0-9]|{_DAY} (?:of )?(?:{_MONTH})(?![a-z])|(?:{_MONTH}) {_DAY}(?![0-9.]?[0-9])"
-    rf"|(?:{_MONTH})(?=,? {_YEAR})|(?<![$.,]){_YEAR}(?![.,]?[0-9]| ?%| (?:ms|bytes|tokens|times|seconds)\b))"
+    rf"|(?:{_MONTH})(?=,? {_YEAR})|(?<![$.,]){_YEAR}(?:[–/][0-9]{{2}}\b)?"
+    r"(?![.,]?[0-9]| ?%| (?:ms|bytes|tokens|times|seconds)\b))"
 )
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -99,7 +100,7 @@ def _quotations(prose: str) -> Iterator[str]:
     """Shorter ones are more often a term in scare quotes than a claim about wording."""
     for match in _QUOTATION.finditer(prose):
         pieces = re.split(r"…|\.\.\.|\[[^\]]{0,40}\]", match[1] or match[2])
-        yield from (piece.strip(" .,;:") for piece in pieces if len(piece.split()) >= 4)
+        yield from (piece.strip(" .,;:") for piece in pieces if len(piece.strip(" .,;:").split()) >= 4)
 
 
 def _identifiers(text: str, prose: str) -> Iterator[str]:
@@ -147,6 +148,10 @@ def _has_url(url: str, source: str) -> bool:
 
 
 def _has_quotation(quotation: str, source: str) -> bool:
+    """A title in quotation marks is a name, which a source may give in parts. Anything else must be word for word."""
+    words = re.findall(r"[^\W_]+", quotation)
+    if all(not word.islower() or len(word) <= 3 for word in words) and quotation[0].isupper():
+        return all(word.lower() in source.lower() for word in words)
     return find_quote(quotation.lower(), source.lower()) is not None
 
 
@@ -156,8 +161,8 @@ def _has_identifier(identifier: str, source: str) -> bool:
 
 def _has_date(date: str, source: str) -> bool:
     """The month may be spelled out or a number, and stand before or after the day."""
-    if re.fullmatch(_YEAR, date):
-        return date in source
+    if year := re.fullmatch(rf"({_YEAR})(?:[–/][0-9]{{2}})?", date):  # a season, 2018–19, goes by its start
+        return year[1] in source
     if iso := re.fullmatch(r"([0-9]{4})-([0-9]{2})-([0-9]{2})", date):
         name = _MONTHS[(int(iso[2]) - 1) % 12]
         return date in source or (iso[1] in source and _has_date(f"{name} {iso[3]}", source))
