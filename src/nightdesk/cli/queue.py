@@ -66,7 +66,7 @@ def add(question: tuple[str, ...], **modes: bool) -> None:
     if more:
         raise click.UsageError("Give only one of --quick, --standard and --deep.")
     try:
-        item = Item(mode, clean_question(given_question(question)))
+        item = Item(mode, clean_question(given_question(question) if question == ("-",) else " ".join(question)))
     except NotAnItem as reason:
         raise InputError(f"Nothing was added: {reason}.") from None
     project = current_project()

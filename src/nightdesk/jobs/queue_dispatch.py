@@ -191,8 +191,9 @@ class Dispatcher:
         )
 
     def _conclude(self, item: Item, result: Result, paid: Decimal) -> None:
-        if result.cause == "input":
-            require_budget(self.project)  # if the budget's line has been spoilt, the item is not to blame
+        if result.cause == "input":  # if the budget's line has been spoilt, the item is not to blame
+            self._turns.close(item)
+            require_budget(self.project)
         if not leaves_it_queued(result):
             self._summary.items.append(_outcome(item, result, paid))
             self._record(item, result, paid)

@@ -1,0 +1,257 @@
+"""`queue run` through Prefect, against loopback services."""
+
+import random
+import re
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from decimal import Decimal
+from itertools import pairwise
+
+import pytest
+
+from nightdesk.scholar.paper import Paper
+from nightdesk.settings.project import load_project
+from nightdesk.stores.claims import Claims
+from nightdesk.stores.database import charges
+from nightdesk.stores.investigations import CLAIM_PREFIX, Investigations
+from nightdesk.stores.ledger import Ledger
+from nightdesk.stores.queue_file import read_queue
+from nightdesk.stores.spend_file import spent_today
+from tests.queue.files import questions, queue_text, save, waiting
+from tests.support.loopback import Response
+from tests.support.model import KEY, Say, error
+from tests.support.processes import wait_for
+from tests.support.scholar import scholar  # noqa: F401
+from tests.support.web import TAVILY_KEY
+
+pytestmark = pytest.mark.usefixtures("prefect_server")
+
+
+def case(number):
+    return f"How does SQLite handle concurrent writes in case {number}?"
+
+
+def case_of(call):
+    return re.search(r"in case (\w+)", call.text)[1]
+
+
+def queue_of(root, *numbers, **options):
+    return save(root, queue_text(*(waiting(case(number)) for number in numbers), **options))
+
+
+@contextmanager
+def running(root, *arguments):
+    command = [sys.executable, "-m", "nightdesk", "-C", root, "queue", "run", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def from_prefect(api, kind, **filters):
+    with api.client() as http:
+        return http.post(f"/{kind}/filter", json={"sort": "ID_DESC"} | filters).json()
+
+
+def test_a_run_completes_one_item_and_parks_another_that_always_fails(cli, root, web, model, prefect_server):
+    question = f'{case("A")} "q" $(touch x) → <!-- 👩\u200d🔬'
+    save(root, queue_text(waiting(question), waiting(case("B"))))
+    model.override = lambda call: Say("No.", "refusal") if case_of(call) == "B" else None
+    ran = cli("queue", "run", "--json")
+    project = load_project(root)
+    [done], [failed] = read_queue(project).items("Completed"), read_queue(project).items("Failed")
+    assert (ran.code, done.question, failed.question) == (1, question, case("B"))
+    assert re.fullmatch(r"reports/how_does_sqlite\w{1,35}_\d{4}-\d\d-\d\d_\d{6}_000001\.md", done.outcome)
+    assert f"→ {done.outcome} (about $0.12, at most $0.14)" in ran.err
+    assert (root / done.outcome).read_text().startswith("# How does SQLite")
+    assert Ledger(project).spend().spent == spent_today(project) == model.bill
+    assert sum(item["cost_usd"] for item in ran.json()["items"]) == pytest.approx(float(model.bill))
+    tables = from_prefect(prefect_server, "artifacts", artifacts={"key": {"like_": "queue-project"}})
+    assert any(done.outcome in table["data"] for table in tables)
+
+    calls = len(model.calls)
+    cli("queue", "add", "--quick", question)
+    assert (cli("queue", "run").code, len(model.calls)) == (0, calls)
+    assert [item.outcome for item in read_queue(project).items("Completed")] == [done.outcome] * 2
+
+
+@pytest.mark.slow
+def test_web_code_and_paper_items_each_go_to_their_job(cli, root, web, model, scholar):  # noqa: F811
+    abstract = "We keep many writers from waiting on one lock. Our method halves the time that a write takes."
+    scholar.add(Paper(title="Kinder Locks", authors=["A. Author"], year=2024, arxiv_id="2401.00001", abstract=abstract))
+    (root / "retry.py").write_text(
+        'def retry_delay(attempt):\n    """The retry delay doubles."""\n    return 2**attempt\n'
+    )
+    lines = [
+        case(1),
+        "code: How does the retry delay work?",
+        "paper: 2401.00001",
+        "paper: No Such Title Anywhere",
+        "量子计算",
+    ]
+    save(root, queue_text(*map(waiting, lines), budget="$0.55"))
+    assert cli("queue", "run").code == 1
+    project = load_project(root)
+    folders = {item.job: item.outcome.split("/")[0] for item in read_queue(project).items("Completed")}
+    assert folders == {"web": "reports", "code": "agents", "paper": "docs"}
+    reasons = {item.question: item.outcome for item in read_queue(project).items("Failed")}
+    assert reasons["量子计算"].startswith("no_evidence")
+    assert reasons["paper: No Such Title Anywhere"].startswith("No paper")
+    assert Ledger(project).spend().spent == model.bill
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "exit_code"),
+    [(error(401, "invalid key"), 1), (error(400, "Your credit balance is too low"), 3), (None, 1)],
+    ids=["bad key", "no credit", "no search service"],
+)
+def test_a_fault_that_would_hit_every_item_leaves_them_all_queued(cli, root, web, model, fault, exit_code):
+    before = queue_of(root, 1, 2, 3, 4).read_bytes()
+    model.override = lambda call: fault
+    web.search_reply = None if fault else Response("Forbidden", 403)
+    ran = cli("queue", "run")
+    assert (ran.code, (root / "reports/queue.md").read_bytes()) == (exit_code, before)
+    assert (ran.err.count("Starting quick"), "Stopped: " in ran.out) == (2, True)
+
+
+@pytest.mark.slow
+def test_no_key_is_kept_when_a_service_echoes_it(cli, root, home, tavily, model, prefect_server):
+    queue_of(root, "A", "B")
+    model.override = lambda call: error(400, f"Cannot serve {KEY}")
+    tavily.search_reply = lambda query: "case B" in query and Response({"detail": {"error": TAVILY_KEY}}, 400)
+    ran = cli("queue", "run")
+    assert len(questions(root, "Failed")) == 2
+    assert "key removed" in (root / "reports/queue.md").read_text()
+    kept = [path.read_bytes() for folder in (root, home) for path in folder.rglob("*") if path.is_file()]
+    shown = [ran, from_prefect(prefect_server, "artifacts"), from_prefect(prefect_server, "flow_runs")]
+    assert not re.search(f"{KEY}|{TAVILY_KEY}", str([kept, shown]))
+
+
+@pytest.mark.slow
+def test_paid_starts_are_staggered(cli, root, web, model, monkeypatch):
+    monkeypatch.setenv("NIGHTDESK_STAGGER_SECONDS", "4")
+    queue_of(root, 1, 2, 3)
+    assert cli("queue", "run").code == 0
+    starts = [record.started_at for record in Investigations(load_project(root)).since(0)]
+    assert min(later - earlier for earlier, later in pairwise(starts)) > 3
+
+
+@pytest.mark.slow
+def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, web, model):
+    path, project = queue_of(root, *range(6), "X", budget="$1.00"), load_project(root)
+    model.bill_at_max_tokens, edited, at_once = True, threading.Event(), []
+
+    def watch(call):
+        at_once.append(len(Claims.of(project).living(CLAIM_PREFIX)))
+        edited.wait(120)
+
+    def type_in(old, new):
+        """As an editor saves: with no lock, and in place."""
+        path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+
+    model.override = watch
+    with ExitStack() as stack:
+        runs = [stack.enter_context(running(root)) for _ in range(3)]
+        wait_for(lambda: len(model.calls) >= 2)
+        type_in(case(0), case("Y"))  # while it runs
+        type_in(case("X"), case("Z"))  # while it waits
+        type_in("## Failed", "<!-- my note -->\n## Failed")
+        edited.set()
+        for number in range(6, 9):
+            wait_for(lambda number=number: len(questions(root, "Completed")) > number - 6)
+            assert cli("queue", "add", "--quick", case(number)).code == 0
+        assert [run.wait(280) for run in runs] == [0, 0, 0]
+    everything = sorted(map(case, [*range(9), "Y", "Z"]))
+    assert (sorted(questions(root, "Completed")), questions(root)) == (everything, [])
+    assert sorted(record.question for record in Investigations(project).since(0)) == everything
+    assert (max(at_once), model.repeats()) == (2, 0)
+    assert "<!-- my note -->\n" in path.read_text()
+    assert Ledger(project).spend().spent == model.bill <= 1
+
+
+@pytest.mark.slow
+def test_three_runs_stay_under_a_budget_that_is_too_small_for_all(root, web, model):
+    queue_of(root, *range(12), budget="$0.30")
+    model.bill_at_max_tokens = True
+    with ExitStack() as stack:
+        assert {run.wait(280) for run in [stack.enter_context(running(root)) for _ in range(3)]} <= {0, 3}
+    assert questions(root)
+    assert Decimal("0.16") < Ledger(load_project(root)).spend().spent == model.bill <= Decimal("0.30")
+
+
+DYING = """
+import os, signal, sys
+from pkgutil import resolve_name
+from nightdesk.cli.main import main
+
+owner, name, when = resolve_name(sys.argv[1]), *sys.argv[2:4]
+original = getattr(owner, name)
+
+def fatal(*args, **kwargs):
+    if when == "after":
+        original(*args, **kwargs)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+setattr(owner, name, fatal)
+main(sys.argv[4:])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "point",
+    [
+        "nightdesk.stores.queue_turns:Turns open after",
+        "nightdesk.stores.purse:Purse settle after",
+        "nightdesk.stores.investigations:Investigations end before",
+        "nightdesk.stores.investigations:Investigations end after",
+        "nightdesk.stores.queue_turns:Turns close before",
+    ],
+    ids=["reserved", "first answer", "published", "ended", "moved"],
+)
+def test_after_kill_9_the_next_run_finishes_and_sends_no_answered_request_again(cli, root, web, model, point):
+    queue_of(root, 1)
+    assert subprocess.run([sys.executable, "-c", DYING, *point.split(), "-C", root, "queue", "run"]).returncode == -9
+    assert cli("queue", "run").code == 0
+    project = load_project(root)
+    [done] = read_queue(project).items("Completed")
+    assert (questions(root), list(root.glob("reports/how*.md"))) == ([], [root / done.outcome])
+    assert (model.repeats(), Ledger(project).spend().spent, Ledger(project).spend().held) == (0, model.bill, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_runs_killed_at_random_lose_and_double_nothing(cli, root, web, model):
+    queue_of(root, *range(8))
+    project, chance = load_project(root), random.Random(1)
+    for _ in range(4):
+        done = len(questions(root, "Completed"))
+        with running(root) as run:
+            wait_for(lambda done=done, run=run: len(questions(root, "Completed")) > done or run.poll() is not None)
+            time.sleep(chance.uniform(0, 2))  # not a wait: it picks the moment of death
+    cli("queue", "run")
+    assert sorted(questions(root, "Completed")) == list(map(case, range(8)))
+    assert len(list(root.glob("reports/how*.md"))) == 8
+    ledger = Ledger(project)
+    with ledger.database.reading() as connection:
+        states = [charge.state for charge in connection.execute(charges.select())]
+    assert model.repeats() <= states.count("unknown")  # only what was in flight
+    assert model.bill <= ledger.spend().spent
+
+
+@pytest.mark.slow
+def test_an_item_that_kills_its_run_every_night_is_parked(cli, root, web, model):
+    queue_of(root, "A", "B")
+    for _ in range(3):
+        with running(root) as run:
+            model.override = lambda call, run=run: run.kill() if case_of(call) == "A" else None
+            assert run.wait(200) == -9
+    model.override, model.calls = lambda call: None, []
+    assert cli("queue", "run").code == 1
+    assert (questions(root, "Failed"), questions(root, "Completed")) == ([case("A")], [case("B")])
+    assert "A" not in map(case_of, model.calls)
