@@ -37,6 +37,7 @@ _NEXT_WORD = regex.compile(r"\s*+(\S{1,40})")
 _K1, _B = 1.2, 0.6
 _HEADING_WEIGHT = 0.5
 _PHRASE_WEIGHT = 0.3
+_LEAST_WEIGHT = 0.5  # among pages found for a subject, its name is in every passage and must still count
 
 
 def fold(text: str) -> str:
@@ -85,7 +86,8 @@ class Index:
 
     def weights(self, query: str) -> dict[str, float]:
         """How telling each of a query's terms is: the rarer here, the more."""
-        return {term: rarity(len(self.holders(term)), len(self.passages)) for term in terms(query)}
+        total = len(self.passages)
+        return {term: max(rarity(len(self.holders(term)), total), _LEAST_WEIGHT) for term in terms(query)}
 
     def rank(self, query: str, limit: int | None = None) -> list[Passage]:
         weights, phrases = self.weights(query), set(pairwise(terms(query)))

@@ -53,7 +53,7 @@ class WebBrief(ExtractiveWriter):
 
     async def gather(self, subtask: Subtask) -> Gathered:
         gathered = await self._search(subtask)
-        matches = [await self._corpus.matches(f"{facet.text} {facet.other_side}") for facet in self._facets]
+        matches = [await self._corpus.matches(facet.text) for facet in self._facets]
         topics = list(map(Topic, self._facets, matches))
         rankings = await asyncio.to_thread(lambda: [topic.quotations() for topic in topics])
         sections = await asyncio.to_thread(Selection(rankings, self._mode).sections)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from nightdesk.corpora.base import Passage
-from nightdesk.corpora.ranking import rarity, terms
+from nightdesk.corpora.ranking import rarity, sentences, terms
 from nightdesk.corpora.web.passages import Block, blocks
 from nightdesk.corpora.web.shelf import Matches
 from nightdesk.jobs.web.facets import Facet, topic_terms
@@ -22,8 +23,14 @@ _ASKS_FOR_CHANGES = re.compile(r"chang|\bnew\b|version|deprecat|\badded|\bsince"
 _ASKS_FOR_A_NUMBER = re.compile(r"\bhow (?:many|much|long|old|big|large|fast|often)|\bwhat year", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![\w.\[])(?<!ection )(?<!able )\d")
 _DEFINES = re.compile(r"\)| (?:is|are) (?:an?|the)\b| refers to| means| stands for")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _RICH_VOCABULARY = 300
 """Passages. So many hold nearly every common word, so a word that they lack is probably the subject."""
+
+
+class Statement(NamedTuple):
+    terms: frozenset[str]
+    negated: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,13 @@ class Quotation:
     @property
     def words(self) -> int:
         return max(len(self.text.split()), len(self.text) // 8)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [
+            Statement(frozenset(terms(_NEGATION.sub(" ", sentence))), bool(_NEGATION.search(sentence)))
+            for sentence in sentences(self.text)
+        ]
 
 
 class Topic:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from nightdesk.corpora.ranking import sentences, terms
+from nightdesk.corpora.ranking import sentences
 from nightdesk.corpora.web.variety import Novelty
 from nightdesk.jobs.web.modes import Mode
 from nightdesk.jobs.web.quotations import Quotation
@@ -27,7 +27,6 @@ _QUALIFIES = re.compile(
     r"not guaranteed|no guarantee|not (?:yet )?clear|unclear|only works)\b",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _REWORDING = 0.55
 
 
@@ -37,6 +36,7 @@ class Selection:
     def __init__(self, rankings: Sequence[list[Quotation]], mode: Mode) -> None:
         self._rankings, self._mode = [ranking for ranking in rankings if ranking], mode
         self._words_left = mode.words
+        self._taken: list[Quotation] = []
         self._sentences: set[str] = set()
         self._novelty = Novelty(_REWORDING)
         self._by_source: Counter[str] = Counter()
@@ -46,7 +46,7 @@ class Selection:
         if self._mode.name == "quick":
             return {"Answer": self._take(6, 0.55, _is_prose) or self._take(1, 0, lambda _: True)}
         deep, size = self._mode.name == "deep", max(3, 2 * len(self._rankings))
-        summary = self._take(size, 0.7, lambda q: _is_prose(q) and not _DISPUTES.search(q.text))
+        summary = self._take(size, 0.7, lambda q: _is_prose(q) and not _is_contrary(q, self._taken))
         summary = summary or self._take(size, 0.3, _is_prose) or self._take(1, 0, lambda _: True)
         contrary = self._take(4, 0.4, lambda q: _is_prose(q) and _is_contrary(q, summary))
         advice = self._take(6 if deep else 4, 0.5, lambda q: _is_prose(q) and _ADVISES.search(q.text))
@@ -64,21 +64,18 @@ class Selection:
         }
 
     def _take(self, most: int, share_of_best: float, suits: Test) -> list[Quotation]:
-        queues = [
-            [each for each in ranking if each.score >= share_of_best * ranking[0].score and suits(each)]
-            for ranking in self._rankings
-        ]
+        queues = [[q for q in ranking if q.score >= share_of_best * ranking[0].score] for ranking in self._rankings]
         taken: list[Quotation] = []
         while any(queues) and len(taken) < most:
             for queue in queues:
-                if len(taken) < most and (next_best := self._pop(queue)):
+                if len(taken) < most and (next_best := self._pop(queue, suits)):
                     taken.append(next_best)
         return taken
 
-    def _pop(self, queue: list[Quotation]) -> Quotation | None:
+    def _pop(self, queue: list[Quotation], suits: Test) -> Quotation | None:
         queue.sort(key=self._worth)
         while queue:
-            if self._admit(candidate := queue.pop()):
+            if suits(candidate := queue.pop()) and self._admit(candidate):
                 return candidate
         return None
 
@@ -92,8 +89,9 @@ class Selection:
         has_room = source in self._by_source or len(self._by_source) < self._mode.sources
         if not has_room or quotation.words > self._words_left or own & self._sentences:
             return False
-        if not self._novelty.admit(quotation.text):
+        if not self._novelty.admit(quotation.text) and not _is_first_denial(quotation, self._taken):
             return False
+        self._taken.append(quotation)
         self._words_left -= quotation.words
         self._sentences |= own
         self._by_source[source] += 1
@@ -105,20 +103,18 @@ def _is_prose(quotation: Quotation) -> bool:
     return quotation.kind == "sentences"
 
 
-def _is_contrary(quotation: Quotation, summary: list[Quotation]) -> bool:
-    """It says that it disputes something, or another source says much the same with the opposite sign."""
-    return bool(_DISPUTES.search(quotation.text)) or any(
-        _denies(quotation.text, sentence)
-        for other in summary
-        if other.passage.locator.source != quotation.passage.locator.source
-        for sentence in sentences(other.text)
-    )
+def _is_contrary(quotation: Quotation, said: list[Quotation]) -> bool:
+    return bool(_DISPUTES.search(quotation.text)) or _is_first_denial(quotation, said)
 
 
-def _denies(text: str, sentence: str) -> bool:
-    theirs = set(terms(_NEGATION.sub(" ", sentence)))
-    return any(
-        bool(_NEGATION.search(own)) != bool(_NEGATION.search(sentence))
-        and len(theirs & (ours := set(terms(_NEGATION.sub(" ", own))))) >= max(3, 0.7 * len(theirs | ours))
-        for own in sentences(text)
-    )
+def _is_first_denial(quotation: Quotation, said: list[Quotation]) -> bool:
+    """Whether other sources say much the same, and all of them with the opposite sign."""
+    source = quotation.passage.locator.source
+    others = [theirs for other in said if other.passage.locator.source != source for theirs in other.statements]
+    agreements = [
+        ours.negated == theirs.negated
+        for ours in quotation.statements
+        for theirs in others
+        if len(ours.terms & theirs.terms) >= max(3, 0.7 * len(ours.terms | theirs.terms))
+    ]
+    return bool(agreements) and not any(agreements)

@@ -1,0 +1,134 @@
+import json
+import re
+from itertools import count
+
+import pytest
+
+from tests.support.loopback import Response
+from tests.support.model import assess, plan, subtask
+from tests.support.web import PAGES, page
+from tests.web.documents import QUESTION, many_pages, write
+
+SECTIONS = "Summary|Key findings|Details|Recommendations|Contrary evidence|Limits and gaps|Sources|Methodology"
+
+
+@pytest.fixture
+def docs(root):
+    write(root / "docs", {f"{path[1:]}.html": html for path, html in PAGES.items()})
+
+
+def report_of(root, ran):
+    assert ran.code == 0, ran.err
+    return (root / ran.out.strip()).read_text(encoding="utf-8")
+
+
+def headings(report):
+    return "|".join(re.findall(r"(?m)^## (.*)", report))
+
+
+def test_local_sources_need_no_key_and_no_search(prefect_server, root, cli, web, docs):
+    ran = cli("web", QUESTION, "--source", "docs")
+    report = report_of(root, ran)
+    assert re.fullmatch(
+        r"reports/how_do_sqlite_and_duckdb_differ_on_concurrent_writ_[\d-]{10}_\d{6}_000001.md\n", ran.out
+    )
+    assert "No model wrote this report" in report
+    assert headings(report) == SECTIONS
+    assert "(../docs/duckdb-concurrency.html)" in report
+    assert "0 removed" in report
+    assert web.requests == []
+    assert cli("verify", "--json").json()["stale"] == 0
+
+
+def test_the_configs_sources_are_the_default_and_a_missing_side_makes_it_partial(prefect_server, root, cli, web, docs):
+    (root / "nightdesk.yaml").write_text("sources: docs\\sqlite-locking.html\n")
+    result = cli("web", "--quick", "--json", "-", stdin=QUESTION).json()
+    assert (result["status"], result["cost_usd"], web.requests) == ("partial", 0, [])
+    assert "DuckDB" in result["message"]
+    assert headings((root / result["report"]).read_text()) == "Answer|Sources|Methodology"
+
+
+def test_sources_about_something_else_give_no_report(prefect_server, root, cli, web, docs):
+    ran = cli("web", "What is the boiling point of tungsten?", "--source", "docs", "--json")
+    assert (ran.code, ran.json()["status"]) == (1, "no_evidence")
+    assert not (root / "reports").exists()
+
+
+@pytest.mark.parametrize(
+    ("mode", "pages", "searches", "steps"),
+    [
+        ("quick", 4, 1, {"gather", "write"}),
+        ("standard", 10, 6, None),
+        pytest.param("deep", 20, 11, None, marks=pytest.mark.slow),
+    ],
+)
+def test_a_model_that_always_wants_more_stays_within_the_mode(
+    prefect_server, cli, web, model, mode, pages, searches, steps
+):
+    web.pages, queries = many_pages(40), (f"write locks topic{number}" for number in count())
+
+    def greedy(call):
+        more = [subtask(f"Look into {next(queries)}", next(queries), next(queries)) for _ in range(9)]
+        if call.step == "plan":
+            return plan(call) | {"subtasks": more}
+        return assess(call, more) if call.step == "assess" else None
+
+    model.override = greedy
+    assert cli("web", f"--{mode}", "What do write locks involve?").code == 0
+    assert pages * 0.8 <= len(web.fetched) <= pages
+    assert searches * 0.8 <= len(web.queries) <= searches
+    assert any("criticism" in query for query in web.queries) == (mode != "quick")
+    assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "judge"})
+
+
+def test_output_replaces_only_an_earlier_report(prefect_server, root, cli, web):
+    for question in ("How long does sourdough bread rise?", QUESTION):
+        assert question in report_of(root, cli("web", "--quick", question, "-o", "out/answer.md"))
+    assert [path.name for path in (root / "out").glob("*.md")] == ["answer.md"]
+    (root / "mine.md").write_text("my notes")
+    ran = cli("web", QUESTION, "-o", "mine.md")
+    assert (ran.code, (root / "mine.md").read_text()) == (2, "my notes")
+
+
+def test_an_awkward_question_and_a_hostile_page_stay_text(prefect_server, root, cli, web):
+    markup = "<script>x()</script> ![a](http://a.test/a.png)"
+    web.pages = {"/p": page("<img src=x>", f"数据库的并发写入{'总是' * 40}需要文件锁 {markup} 这是一般规则。")}
+    question = '"并发写入" $(x) → <!-- 🎉'
+    ran = cli("web", "--quick", question)
+    report = report_of(root, ran)
+    assert "script>x()" in report
+    assert not re.search(r"<script|<img|<!--|!\[", report)
+    assert json.loads((root / ran.out.strip()).with_suffix(".evidence.json").read_text())["question"] == question
+
+
+def test_a_recheck_tells_a_page_that_is_gone_from_one_that_is_down(prefect_server, root, cli, web):
+    report_of(root, cli("web", QUESTION))
+    web.pages |= {"/sqlite-locking": Response(status=503), "/duckdb-concurrency": Response(status=404)}
+    ran = cli("verify", "--online", "--json")
+    assert ran.code == 1
+    assert all(ran.json()[verdict] for verdict in ("ok", "stale", "unchecked"))
+
+
+def test_a_dry_run_says_the_most_it_can_cost_and_asks_nobody(cli, tavily):
+    assert cli("web", "--deep", "--dry-run", "--json", QUESTION).json()["max_cost_usd"] == 1.42
+    assert cli("web", "--dry-run", "--json", "--source", tavily.url, QUESTION).json()["max_cost_usd"] == 0
+    assert tavily.requests == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--quick", "--deep", "Why?"], "only one"),
+        (["Why? " * 500], "limit is 2,000"),
+        (["Why?", "--source", "nowhere"], "does not exist"),
+        (["Why?", "--source", "."], "no documents"),
+        (["Why?", "--source", ""], "is empty"),
+        (["Why?", "--source", "https://me:hunter2@a.test/"], "holds a login"),
+        (["Why?", "-o", ".env/report.md"], "not a folder"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(root, cli, web, arguments, words):
+    (root / ".env").write_text("A=1\n")
+    ran = cli("web", *arguments)
+    assert (ran.code, web.requests) == (2, [])
+    assert words in ran.err
