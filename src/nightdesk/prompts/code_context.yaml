@@ -12,13 +12,29 @@ gathering: >-
 writing: >-
   Write for an engineer who is new to this code. Explain what it does; do not critique it or propose improvements.
 sections:
-  - {heading: Summary, guidance: What the change touches and what matters most in one or two short paragraphs.}
-  - {heading: Affected Areas, guidance: A row for each file or symbol., columns: [Area, How it is involved]}
-  - {heading: Constraints, guidance: "Invariants, formats, checks and promises that must still hold."}
-  - {heading: Upstream Dependencies, guidance: What this code relies on.}
-  - {heading: Downstream Dependencies, guidance: What relies on this code.}
-  - {heading: Tests, guidance: The tests that cover it.}
-  - {heading: Configuration, guidance: Settings and defaults that affect it.}
-  - {heading: Prior Art, guidance: Similar code or earlier changes to learn from.}
-  - {heading: Open Questions, guidance: What the engineer must decide and why.}
-  - {heading: Next Steps, guidance: "Where to start, as steps."}
+  - heading: Summary
+    guidance: What the change touches and what matters most in one or two short paragraphs.
+  - heading: Affected Areas
+    guidance: A row for each file or symbol.
+    columns: [Area, How it is involved]
+  - heading: Constraints
+    guidance: Invariants, formats, checks and promises that must still hold.
+    empty: No check or stated rule was found in this code.
+  - heading: Upstream Dependencies
+    guidance: What this code relies on.
+  - heading: Downstream Dependencies
+    guidance: What relies on this code.
+    empty: Nothing was found in the repository that uses this code.
+  - heading: Tests
+    guidance: The tests that cover it.
+    empty: No test was found that uses this code.
+  - heading: Configuration
+    guidance: Settings and defaults that affect it.
+    empty: No setting was found that affects this code.
+  - heading: Prior Art
+    guidance: Similar code or earlier changes to learn from.
+  - heading: Open Questions
+    guidance: What the engineer must decide and why.
+    empty: None was found.
+  - heading: Next Steps
+    guidance: Where to start, as steps.

@@ -16,6 +16,7 @@ from nightdesk.corpora.code.terms import joined, parts_of
 from nightdesk.corpora.code.usages import Program, Use
 
 _SELF = ("self", "this", "cls", "Self")
+_BUILT_IN = ("toString", "to_string", "forEach", "indexOf", "isEmpty", "is_empty", "hashCode", "into_iter", "as_ref")
 _TYPES = ("class", "type")
 _TYPE = r"(?:new |&mut |[&*\"'])?(?:(\w+)\.)?([A-Z]\w+)"
 _PACKAGE_FILE = re.compile(r"(^|/)(__init__|index|mod|lib)\.\w+$")
@@ -23,6 +24,7 @@ _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _MAX_LINES = 400  # of one definition
 _MAX_FILES = {"source": 40, "test": 12, "example": 6}  # searched for the users of one name
 _MAX_MENTIONS = 40  # in one file
+_MAX_MEMBERS = 300
 _MAX_ANCESTORS = 12
 _MAX_REEXPORTS = 4
 
@@ -60,7 +62,7 @@ class Graph:
 
     def symbol(self, path: str, definition: Definition) -> Symbol:
         """Overloads, and a Rust type's `impl` blocks, are one symbol: the fullest definition."""
-        alike = [found for found in self.program(path).outline if found.symbol == definition.symbol]
+        alike = self.program(path).by_symbol.get(definition.symbol, [])
         return Symbol(path, max(alike, key=_fullness, default=definition))
 
     def symbol_at(self, path: str, line: int) -> Symbol | None:
@@ -75,12 +77,14 @@ class Graph:
             for each in self.named(name.rpartition(".")[2])
             if each.definition.kind in _TYPES or (each.path == member.path and language_of(each.path) == "javascript")
         ]
+        types = [each for each in types if each.name == name]
         near = [each for each in types if posixpath.dirname(each.path) == posixpath.dirname(member.path)]
         return next((each for each in types if each.path == member.path), near[0] if near else None)
 
     def members(self, owner: Symbol) -> list[Symbol]:
-        found = [each for each in self.program(owner.path).outline if each.symbol.rpartition(".")[0] == owner.name]
-        return list(dict.fromkeys(self.symbol(owner.path, each) for each in found))
+        defined = self.program(owner.path).by_symbol
+        names = [name for name in defined if name.rpartition(".")[0] == owner.name]
+        return [self.symbol(owner.path, defined[name][0]) for name in names[:_MAX_MEMBERS]]
 
     def lineage(self, owner: Symbol) -> list[Symbol]:
         """A type, then its ancestors in this repository."""
@@ -124,11 +128,11 @@ class Graph:
 
     def _bases(self, owner: Symbol) -> list[Link]:
         program, links = self.program(owner.path), []
-        for found in program.outline:
-            if found.symbol == owner.name and found.kind in ("class", "impl"):
+        for found in program.by_symbol.get(owner.name, []):
+            if found.kind in ("class", "impl"):
                 end = header_end(program.lines, found)
                 header = _BRACKETED.sub("", _BRACKETED.sub("", " ".join(program.lines[found.line - 1 : end])))
-                named = set(re.findall(r"\w+", re.split(r"\{|\bwhere\b|\)\s*:", header)[0]))
+                named = set(re.findall(r"\w+", re.split(r"\{|\b(?:where|for)\b|\)\s*:", header)[0]))
                 for use in program.uses(found.line, end):
                     base = self._by_scope(program, use) if use.name in named else None
                     if base and base != owner and base.definition.kind in _TYPES:
@@ -184,6 +188,8 @@ class Graph:
             used, guessed = self._by_name(program, use), True
         if used is None or used == user or (user and used.name.startswith(f"{user.name}.") and not use.receiver):
             return None
+        if user and not use.is_call and user.name.startswith(f"{used.name}."):
+            return None  # a method naming its own type
         return Link(program.path, use.line, user, "calls" if use.is_call else "uses", used, guessed)
 
     def _by_scope(self, program: Program, use: Use) -> Symbol | None:
@@ -229,7 +235,8 @@ class Graph:
         near = "\n".join(program.lines[user.definition.line - 1 : use.line][-_MAX_LINES:] if user else [])
         name = re.escape(use.receiver)
         typed = rf"\b{name}(?: ?(?::|=|:=) ?| ){_TYPE}|\b([A-Z]\w+) {name}\b"
-        module, *names = next(iter(re.findall(typed, near)), ("", use.receiver))
+        attribute = rf"(?:self|this)\.{name}(?: =|:) {_TYPE}"
+        module, *names = next(iter(re.findall(typed, near) or re.findall(attribute, program.text)), ("", use.receiver))
         owner = self._by_scope(program, Use("".join(names), module or None, use.line, is_call=False))
         return self._member(self.lineage(owner), use.name) if owner and owner.definition.kind in _TYPES else None
 
@@ -237,7 +244,7 @@ class Graph:
         """`app.run()` may well be `App.run`, and a method with a name like no other is surely that one."""
         found = [each for each in self.named(use.name) if "." in each.name and each.definition.kind == "function"]
         found = [each for each in found if each.role == "source" and _alike(each.path, program.path)]
-        if len(found) > _MAX_MENTIONS or use.name.startswith("__"):
+        if len(found) > _MAX_MENTIONS or use.name.startswith("__") or use.name in _BUILT_IN:
             return None
         lineages = {each: self.lineage(owner) for each in found if (owner := self.parent(each))}
         fitting = [

@@ -26,7 +26,7 @@ from nightdesk.text import count, digest
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-VERSION = 3
+VERSION = 4
 """Raise it with any change to the schema, to splitting or to terms."""
 _SCHEMA = (
     "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",
@@ -128,6 +128,7 @@ class Index:
             with self._lock:
                 self._current = False
                 self.path.unlink(missing_ok=True)
+                del self.path  # its folder may be gone too
             return self._use(work)
         except (OSError, sqlite3.DatabaseError) as error:
             raise SetupError(f"Cannot write {self.path}: {error}. Check free space and permissions.") from None

@@ -75,6 +75,9 @@ def parse_query(question: str) -> Query:
 
 
 def _other_forms(word: str) -> Iterator[str]:
+    """Short forms, and the doer of a deed, which the stemmer keeps apart: "routing" is done by a `Router`."""
+    if len(word) > 5 and word.endswith(("ing", "ed")):
+        yield stem(word.removesuffix("ing").removesuffix("ed") + "er")
     for pair in _OTHER_FORMS.split():
         forms = [stem(form) for form in pair.split(":")]
         if stem(word) in forms:

@@ -146,7 +146,11 @@ def _definition(node: "Node", scope: str, lead: int, last: int) -> Definition | 
         return None
     fields = ("type",) if kind == "impl" else ("name", "left", "property", "key")
     named = next(filter(None, map(node.child_by_field_name, fields)), None)
-    if named is None or not (name := _NAME.match(text_of(named))) or named.type in ("subscript", "pattern_list"):
+    if (
+        named is None
+        or not (name := _NAME.match(text_of(named).partition("<")[0].rpartition("::")[2]))
+        or named.type in ("subscript", "pattern_list")
+    ):
         return None
     symbol = name[0].replace(".prototype.", ".").removeprefix("module.").removeprefix("exports.")
     if kind == "variable":

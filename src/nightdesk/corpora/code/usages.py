@@ -65,6 +65,14 @@ class Program(Source):
         return found
 
     @cached_property
+    def by_symbol(self) -> dict[str, list[Definition]]:
+        """A symbol has several definitions if it is overloaded, or is a Rust type with `impl` blocks."""
+        found: dict[str, list[Definition]] = {}
+        for definition in self.outline:
+            found.setdefault(definition.symbol, []).append(definition)
+        return found
+
+    @cached_property
     def import_lines(self) -> set[int]:
         return {each.line for each in self.imports.values()}
 

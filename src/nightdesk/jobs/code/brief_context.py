@@ -14,7 +14,7 @@ from nightdesk.jobs.code.brief_sections import Sections
 from nightdesk.jobs.code.brief_study import is_public
 
 RULE = re.compile(
-    r"\b(must|never|cannot|can't|should not|shouldn't|do not|don't|only (if|when|be|after)|required?s?|careful"
+    r"\b(must|never|cannot|can't|should not|shouldn't|only (if|when|be|after)|requires|careful"
     r"|warning|deprecated|has to|needs? to)\b",
     re.IGNORECASE,
 )
@@ -100,7 +100,8 @@ class ContextSections(Sections):
         """Tests that use the focus, by file; else those that only match the question's words."""
         by_file = grouped(self.test_links(), lambda link: link.path)
         for path, links in islice(by_file.items(), 5):
-            tests = listing((link.user.definition.name for link in links if link.user), 4)
+            users = [link.user.definition for link in links if link.user]
+            tests = listing((user.name for user in list(filter(_is_test, users)) or users), 3)
             text = f"{code(path)} uses {listing(link.used.definition.name for link in links)} in {tests}."
             yield Note("bullet", text, self.lines(path, links[0].line), all(link.guessed for link in links))
         matching = [(hit.file.path, hit.span.owner) for hit in self.study.strong("test", 0.5) if hit.span.owner]

@@ -23,11 +23,12 @@ class CookbookSections(ContextSections):
     def subjects(self) -> list[Symbol]:
         members = self.graph.members(self.recipe.base) if self.recipe.base else []
         overridden = [each for each in members if self.recipe.written[each.definition.name]]
-        registering = [link.used for each in self.targets() for link in self.study.dependencies(each)]
-        checks = [each for each in registering if each.definition.kind == "function" and self.study.relevance[each]]
-        return list(
-            dict.fromkeys([*self.targets(), *overridden, *checks, *([] if self.recipe.peers else self.study.functions)])
+        helpers = [link.used for each in self.targets() for link in self.study.dependencies(each)]
+        near = (
+            [] if self.recipe.peers else [each for each in self.study.functions if self.study.name_match(each) >= 0.5]
         )
+        checks = [each for each in helpers if each.definition.kind == "function" and self.study.relevance[each]]
+        return list(dict.fromkeys([*self.targets(), *overridden, *checks, *near]))
 
     def targets(self) -> list[Symbol]:
         """What the reader starts from, the main one first."""
@@ -126,9 +127,12 @@ class CookbookSections(ContextSections):
         yield Note("step", f"Use {code(symbol.name)}: {self.signature(symbol)}", self.where(symbol))
         for link in self._usages()[:2]:
             user = code(link.user.name if link.user else link.path)
-            yield self.link(link, "step")._replace(text=f"See how {user} does it.")
-            first, last = (link.user.definition.line, link.user.definition.end) if link.user else (1, link.line + 8)
-            yield Note("excerpt", "", self.lines(link.path, max(link.line - 5, first), min(link.line + 8, last)))
+            yield self.link(link, "step")._replace(text=f"See how {user} uses it.")
+            first, last = link.line - 5, link.line + 8
+            if link.user:
+                first = min(max(first, self.study.body_start(link.user)), link.line)
+                last = min(last, link.user.definition.end)
+            yield Note("excerpt", "", self.lines(link.path, first, last))
         if symbol.definition.kind == "function" and not self.study.is_stub(symbol):
-            yield Note("step", f"See what {code(symbol.name)} then does.", self.where(symbol))
+            yield Note("step", f"Check what {code(symbol.name)} does with its arguments.", self.where(symbol))
             yield self.excerpt(symbol)

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from nightdesk.corpora.code.graph import Symbol
 from nightdesk.corpora.code.modules import module_name
-from nightdesk.corpora.code.terms import joined, parts_of, stem
+from nightdesk.corpora.code.terms import count_terms, joined, parts_of, stem
 from nightdesk.jobs.code.brief_study import Study, is_public
 
 _MAKES_SOMETHING = re.compile(r"\b(add|creat|implement|writ|custom|new|own|extend|subclass|defin)", re.IGNORECASE)
-_REGISTERS = ("add", "register", "create", "make", "new", "define")
+_REGISTERS = tuple(map(stem, ("add", "append", "register", "install", "define")))
 _ABSTRACT = re.compile(r"NotImplementedError|@(abc\.)?abstract|^ *(public |protected )?abstract ", re.MULTILINE)
 _FAMILY = 3  # things of one kind that make a pattern
 _MODEL_LINES = 22
@@ -49,14 +49,10 @@ class Recipe:
 
     @cached_property
     def registrar(self) -> Symbol | None:
-        """A function such as `add_command` or `command`, for "How do I add a command?"."""
-        for symbol in self._ranked if self._makes else []:
-            parts = [stem(part) for part in parts_of(symbol.definition.name) if part.lower() not in _REGISTERS]
-            fits = self._noun in parts[-1:] or joined(symbol.definition.name) == joined(*self._study.query.words)
-            is_plain = all(part in self._study.query.weights for part in parts) or len(parts) == 1
-            if symbol.definition.kind == "function" and is_public(symbol) and fits and is_plain:
-                return symbol
-        return None
+        """For "How do I add a command?": `add_command`, or what says that it adds one, or plain `command`."""
+        functions = [each for each in self._ranked if each.definition.kind == "function" and is_public(each)]
+        best = max(functions, key=self._registers, default=None)
+        return best if best and self._makes and self._registers(best) else None
 
     @cached_property
     def entry_point(self) -> Symbol | None:
@@ -85,6 +81,16 @@ class Recipe:
             if link.verb in ("uses", "calls") and handed_over.search(line[:500]) and "isinstance" not in line:
                 places.setdefault(link.path, link.line)
         return [*places.items(), *(place for place in self._graph.exports(peer) if place[0] not in places)][:3]
+
+    def _registers(self, function: Symbol) -> int:
+        """From 0 to 3: how surely a function takes in a new thing of the wanted kind."""
+        parts = [stem(part) for part in parts_of(function.definition.name)]
+        rest = [part for part in parts if part not in _REGISTERS]
+        if self._noun in rest[-1:] and all(part in self._study.query.weights for part in rest):
+            return 3 if rest != parts else 1
+        summary = self._study.summary(function)
+        opening = count_terms(" ".join(summary.text.split()[:5])) if summary else Counter()
+        return 2 if self._noun in opening and any(verb in opening for verb in _REGISTERS) else 0
 
     def _is_declared_only(self, method: Symbol, text: str) -> bool:
         return text.rstrip().endswith((";", "...")) and self._study.is_stub(method)

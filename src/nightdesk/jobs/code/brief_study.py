@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -14,11 +14,12 @@ from nightdesk.corpora.code.paths import Role
 from nightdesk.corpora.code.query import parse_query
 from nightdesk.corpora.code.ranking import Hit, scored
 from nightdesk.corpora.code.relevance import bears_on
-from nightdesk.corpora.code.terms import count_terms, joined, parts_of, stem
+from nightdesk.corpora.code.terms import count_terms, parts_of, stem
 
 _SEEDS = 14
 _MOST_IN_FOCUS = 6
 _WEAKEST = 0.6  # of the best definition's standing
+_SAME_FILE = 0.88  # for each definition of a file after its second
 _NEAR_COPY = 0.6  # of their terms in common
 _STEPS_UP, _STEPS_DOWN = 4, 3
 _NO_WORK = re.compile(r"\s*($|#|pass\b|\.\.\.|raise NotImplementedError)")
@@ -73,21 +74,27 @@ class Study:
     def focus(self) -> list[Symbol]:
         """The few definitions to read, best first, with one for each family of near copies."""
         ranked = sorted(self.standing, key=lambda symbol: -self.standing[symbol])
+        ranked = [each for each in ranked if self.standing[each] >= _WEAKEST * min(self.standing[ranked[0]], 1.1)]
         chosen: list[Symbol] = []
-        for symbol in ranked:
-            if len(chosen) == _MOST_IN_FOCUS or self.standing[symbol] < _WEAKEST * min(self.standing[ranked[0]], 1.1):
-                break
+        while ranked and len(chosen) < _MOST_IN_FOCUS:
+            taken = Counter(each.path for each in chosen)
+            symbol = max(ranked, key=lambda each: self.standing[each] * _SAME_FILE ** max(taken[each.path] - 1, 0))
+            ranked.remove(symbol)
             if not any(self.is_near_copy(symbol, other) for other in chosen):
                 chosen.append(symbol)
         return list(dict.fromkeys(each for symbol in chosen for each in (symbol, *self._implementation(symbol))))
 
     @cached_property
     def named(self) -> list[Symbol]:
-        """The definitions in focus that the question names, as `UrlMap` or as "URL map"."""
-        names = {*map(joined, self.query.names), *([] if self.query.names else [joined(*self.query.words)])}
-        found = {joined(each.definition.name): each for each in reversed(self.focus)}
-        named = [symbol for name, symbol in reversed(found.items()) if name in names]
-        return [symbol for symbol in named if not any(other.name.startswith(f"{symbol.name}.") for other in named)]
+        """The definitions in focus that the question names: as `Ledger.reserve`, or as "the ledger reserves"."""
+        if self.query.names:
+            first = {each.definition.name: each for each in reversed(self.focus)}
+            found = [first[name] for name in self.query.names if name in first]
+            return [symbol for symbol in found if not any(other.name.startswith(f"{symbol.name}.") for other in found)]
+        terms = {each: {stem(part) for part in parts_of(each.name)} for each in self.focus}
+        spelt = [each for each in self.focus if terms[each] <= self.query.weights.keys()]
+        best = max(spelt, key=lambda each: len(terms[each]), default=None)
+        return [best] if best and len(terms[best]) > max(1, len(self.query.words) / 2) else []
 
     @cached_property
     def functions(self) -> list[Symbol]:
@@ -130,7 +137,7 @@ class Study:
     def summary(self, symbol: Symbol) -> Remark | None:
         """The first paragraph of its documentation, which may stand on one of its overloads."""
         program = self.graph.program(symbol.path)
-        alike = [symbol.definition, *(each for each in program.outline if each.symbol == symbol.name)]
+        alike = [symbol.definition, *program.by_symbol.get(symbol.name, [])[:20]]
         remarks = (summary_of(symbol.path, program.lines, each) for each in alike)
         return next((remark for remark in remarks if remark and " " in remark.text), None)
 
@@ -242,4 +249,6 @@ class Study:
 
 
 def is_public(symbol: Symbol) -> bool:
+    if symbol.path.endswith(".go"):
+        return all(part[:1].isupper() for part in symbol.name.split("."))
     return not any(part.startswith(("_", "#")) for part in symbol.name.split("."))
