@@ -6,9 +6,15 @@ and the client sleeps 2, 4, 8... seconds before sending the same request again. 
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable, MutableMapping
 from http import HTTPStatus
+from typing import Any
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+Scope = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+ASGIApp = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 PATIENCE_SECONDS = 15
 PAUSE_SECONDS = 0.03

@@ -3,6 +3,7 @@
 Each is imported only when it is asked for, so that a run loads one job and not all of them.
 """
 
+import logging
 from importlib import import_module
 from typing import Any
 
@@ -20,5 +21,7 @@ def load(deployment: Deployment) -> Flow[..., Any]:
 def __getattr__(name: str) -> Flow[..., Any]:
     for deployment in DEPLOYMENTS:
         if deployment.function == name:
+            # A run forwards our log to Prefect's, which the worker prints. Once is enough.
+            logging.getLogger("nightdesk").propagate = False
             return load(deployment)
     raise AttributeError(name)

@@ -1,18 +1,20 @@
 """Registers a project's deployments, and all that they need, with the Prefect server."""
 
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.utilities.callables import parameter_schema
 
+from nightdesk import flows
 from nightdesk.blocks.budget import Budget
 from nightdesk.deployments.entrypoints import load
 from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
-from nightdesk.flows.investigation import investigation
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
 from nightdesk.server.plan import Plan
 from nightdesk.settings.places import find_root
@@ -38,10 +40,16 @@ async def prepare_step() -> dict[str, Any]:
 
 async def _prepare(client: PrefectClient, project: Project) -> str:
     await ensure_pool(client)
-    await ensure_crash_rule(client, [investigation.name, *(load(deployment).name for deployment in DEPLOYMENTS)])
+    await ensure_crash_rule(client, _flow_names())
     await ensure_limit()
     await Budget.show_spend((await Budget.current()).applied_to(str(project.root)))
     return await claim_name(client, project.root)
+
+
+def _flow_names() -> list[str]:
+    """Also of those that are no deployment, such as a batch's sub-runs."""
+    modules = [import_module(found.name) for found in iter_modules(flows.__path__, f"{flows.__name__}.")]
+    return sorted({each.name for module in modules for each in vars(module).values() if isinstance(each, Flow)})
 
 
 async def _register(client: PrefectClient, deployment: Deployment, values: dict[str, Any]) -> str:

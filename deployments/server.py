@@ -10,6 +10,7 @@ import uvicorn
 from prefect import get_client
 from prefect.server.api.server import create_app
 
+from nightdesk.deployments.busy import RetryWhenBusy
 from nightdesk.deployments.pool import ensure_crash_rule, ensure_pool
 
 IDLE_SECONDS = 3600
@@ -43,4 +44,5 @@ async def _furnish() -> None:
 
 
 if __name__ == "__main__":
-    PrefectServer(create_app(final=True), int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()
+    app = RetryWhenBusy(create_app(final=True))
+    PrefectServer(app, int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()

@@ -33,7 +33,7 @@ class Desk:
         self.worker, orders = worker, worker.orders()
         self.root, self.name, self.url = Path(orders["project"]), orders["name"], orders["api"]
         self.server = None if own_api(worker.home) else LocalServer(worker.home)
-        self.watched = watched()
+        self.watched: list[Watched] = []
 
     async def run(self) -> None:
         duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.keep_house, 10), _repeat(self.look, 2))
@@ -56,7 +56,12 @@ class Desk:
 
     async def look(self) -> None:
         project = load_project(self.root)
-        for each in self.watched if project.config.watch else ():
+        if not project.config.watch:
+            self.watched = []
+        elif not self.watched:
+            self.watched = await asyncio.to_thread(watched, project)
+            log.info("Watching the queue file and the analysis documents.")
+        for each in self.watched:
             if await asyncio.to_thread(each.has_new_work, project):
                 await self.start_run(each)
                 await asyncio.to_thread(each.take_note, project)

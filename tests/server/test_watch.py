@@ -12,7 +12,7 @@ REQUEST = (
 @pytest.fixture
 def queue(project):
     add_item(project, Item("quick", "Already waiting?"))
-    queue = watched()[0]
+    queue = watched(project)[0]
     assert not queue.has_new_work(project, 0)
     return queue
 
@@ -32,7 +32,7 @@ def test_the_flows_own_edit_does_not_start_it_again(project, queue):
 
 
 def test_only_a_new_request_in_an_analysis_document_counts(project):
-    papers, document = watched()[1], project.root / "docs/research/analysis/notes.md"
+    papers, document = watched(project)[1], project.root / "docs/research/analysis/notes.md"
     assert not papers.has_new_work(project, 0)
     document.parent.mkdir(parents=True)
     document.write_text("# Notes\n\nOnly prose.\n")

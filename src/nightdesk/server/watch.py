@@ -7,7 +7,7 @@ the flows edit these files too, and would otherwise start themselves.
 import time
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nightdesk.scholar.intake import import_analyses
@@ -27,17 +27,15 @@ class Watched:
     work: Callable[[Project], set[Hashable]]
     stamp: str = ""
     changed_at: float | None = None
-    known: set[Hashable] | None = None
+    known: set[Hashable] = field(default_factory=set)
 
     def has_new_work(self, project: Project, quiet_seconds: float = QUIET_SECONDS) -> bool:
-        """Stays true until `take_note` is called. What is there at the first look is left to the schedule."""
+        """Stays true until `take_note` is called."""
         if (stamp := _stamp(self.files(project))) != self.stamp:
             self.stamp, self.changed_at = stamp, time.monotonic()
-        if self.known is None:
-            self.take_note(project)
         if self.changed_at is None or time.monotonic() - self.changed_at < quiet_seconds:
             return False
-        if self.work(project) - (self.known or set()):
+        if self.work(project) - self.known:
             return True
         self.take_note(project)
         return False
@@ -46,8 +44,12 @@ class Watched:
         self.known, self.changed_at = self.work(project), None
 
 
-def watched() -> list[Watched]:
-    return [Watched("queue", lambda project: [project.queue_path], _questions), Watched("papers", _analyses, _papers)]
+def watched(project: Project) -> list[Watched]:
+    """What is there already is left to the schedule."""
+    both = [Watched("queue", lambda project: [project.queue_path], _questions), Watched("papers", _analyses, _papers)]
+    for each in both:
+        each.take_note(project)
+    return both
 
 
 def _stamp(paths: Iterable[Path]) -> str:
