@@ -85,7 +85,7 @@ async def _run_paper(dispatcher: Dispatcher, turn: Turn) -> Result:
     stand_in = turn.work.request
 
     async def summarise(request: Request) -> Result:
-        dispatcher.hold(turn, request)
+        dispatcher.hand_over(turn, request)
         return await result_of(investigation(request.model_copy(update={"stagger": True, "seconds": stand_in.seconds})))
 
     terms = Terms(writer=stand_in.writer, fresh=stand_in.fresh, in_batch=True)

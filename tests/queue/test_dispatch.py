@@ -164,6 +164,12 @@ def test_a_deferred_item_stays_and_the_rest_go_on(project, first, fault):
     assert (names(start(dispatcher)), questions(project.root)) == (["c"], [first, "b", "c"])
 
 
+def test_while_arxiv_is_away_papers_wait_and_questions_go_on(project):
+    dispatcher = queued(project, "paper: a", "b", "paper: c", "d")
+    end(dispatcher, start(dispatcher)[0], Result.of(SetupError("Cannot reach arXiv.")))
+    assert (names(start(dispatcher)), dispatcher.summary().exit_code) == (["d"], 1)
+
+
 def test_a_budget_line_spoilt_mid_run_fails_no_item(project):
     dispatcher = queued(project, "a")
     [turn] = start(dispatcher)

@@ -11,10 +11,11 @@ from nightdesk.engine.request import Request, Result
 from nightdesk.errors import NightdeskError, OverBudget
 from nightdesk.jobs.queue_items import Work, work_for
 from nightdesk.jobs.queue_rules import (
+    JOBS,
     MOST_CRASHES,
     earlier_result,
     failure_reason,
-    hits_every_item,
+    jobs_stopped_by,
     leaves_it_queued,
     parked,
 )
@@ -70,7 +71,8 @@ class Dispatcher:
         self._unfit: dict[tuple[str, str], ItemOutcome] = {}
         self._refused_at: dict[tuple[str, str], Decimal] = {}
         self._deferred: set[tuple[str, str]] = set()
-        self._waits_for_others = False
+        self._stopped_jobs: set[str] = set()
+        self._waits_for_others = self._has_waited = False
         self._began = time.time()
 
     def next_turn(self) -> Turn | None:
@@ -85,6 +87,11 @@ class Dispatcher:
     def is_over(self) -> bool:
         """Ask once `next_turn` has given nothing."""
         return not (self._running or self._waits_for_others)
+
+    def hand_over(self, turn: Turn, request: Request) -> None:
+        """Give the turn's reservation to a request that was not known when it began."""
+        self._turns.pass_hold(turn.claim, request.key)
+        turn.paid_before = self._paid_before(request)
 
     def finish(self, turn: Turn, result: Result) -> None:
         """The caller then releases `turn.held`."""
@@ -105,30 +112,36 @@ class Dispatcher:
         return summary
 
     def _may_start(self) -> bool:
-        if self._summary.stopped or (self._once and self._started >= AT_ONCE):
+        if self._stopped_jobs == JOBS or (self._once and self._started >= AT_ONCE):
             return False
         return len(self._running) < AT_ONCE and not any(turn.alone for turn in self._running)
 
     def _next_turn(self) -> Turn | None:
         require_budget(self.project)
-        waiting = [item for item in read_queue(self.project).items() if item.identity not in self._deferred]
+        waiting = [
+            item
+            for item in read_queue(self.project).items()
+            if item.identity not in self._deferred and item.job not in self._stopped_jobs
+        ]
         if not (items := self._turns.unclaimed(waiting)):
             return None
         if not (seat := self._turns.take_seat()):
-            self._waits_for_others = True
+            if not (self._has_waited or self._running):
+                log.info("Another run has two of the queue's items in hand. Waiting for one to end.")
+            self._waits_for_others = self._has_waited = True
             return None
         with ExitStack() as held:
             held.enter_context(seat)
             money_may_return = self._ledger.spend().set_aside > 0
-            left = min(self._ledger.left(), self._left_of_run())
+            left = self._left()
             for item in items:
-                if self._refused_at.get(item.identity, -1) < left and (turn := self._try(item, left)):
+                if self._refused_at.get(item.identity, -1) < left and (turn := self._try(item)):
                     turn.held.enter_context(held.pop_all())
                     return turn
         self._waits_for_others = money_may_return
         return None
 
-    def _try(self, item: Item, left: Decimal) -> Turn | None:
+    def _try(self, item: Item) -> Turn | None:
         if not (claim := self._turns.claim(item)):
             return None
         with ExitStack() as held:
@@ -144,35 +157,43 @@ class Dispatcher:
                 return None
             # Whatever ran beside the culprit has crashed as often, so a last try is made alone.
             turn.alone = self._records.crashes(key) == MOST_CRASHES - 1
-            if (turn.alone and self._running) or not self._reserve(turn, left):
+            if (turn.alone and self._running) or not self._reserve(turn):
                 return None
             self._start(turn)
             turn.held = held.pop_all()
             return turn
 
-    def _reserve(self, turn: Turn, left: Decimal) -> bool:
-        item = turn.work.item
+    def _reserve(self, turn: Turn) -> bool:
+        item, before = turn.work.item, self._left()
         try:
-            self.hold(turn, turn.work.request)
+            self._hold(turn)
         except OverBudget as refusal:
             if item.identity not in self._unfit and len(self._unfit) < _REFUSALS_SHOWN:
                 log.info("Does not fit now: %s. %s", item.label, refusal)
             self._unfit[item.identity] = _outcome(item, Result.of(refusal), ZERO)
-            self._refused_at[item.identity] = left
+            self._refused_at[item.identity] = min(before, self._left())  # other runs hold and give back meanwhile
             return False
         return True
 
-    def hold(self, turn: Turn, request: Request) -> None:
-        """Set the item's reservation aside for this request, or raise OverBudget."""
+    def _hold(self, turn: Turn) -> None:
         if not (needed := turn.work.reserved):
             return
-        if (latest := self._records.latest(request.key)) and latest.state in UNFINISHED and not self._fresh:
-            turn.paid_before = sum((self._ledger.cost(latest.id, state) for state in _CHARGE_STATES), ZERO)
-        if turn not in self._running and needed > (left := self._left_of_run()):
+        if needed > (left := self._left_of_run()):
             raise OverBudget(
                 f"{dollars(left)} is left of this run's budget, and this needs up to {dollars(needed)}. Raise --budget."
             )
-        self._ledger.hold(turn.claim, request.key, needed)
+        self._ledger.hold(turn.claim, turn.work.request.key, needed)
+        turn.paid_before = self._paid_before(turn.work.request)
+
+    def _paid_before(self, request: Request) -> Decimal:
+        """By earlier runs, for work that this one resumes."""
+        latest = self._records.latest(request.key)
+        if latest is None or latest.state not in UNFINISHED or self._fresh:
+            return ZERO
+        return sum((self._ledger.cost(latest.id, state) for state in _CHARGE_STATES), ZERO)
+
+    def _left(self) -> Decimal:
+        return min(self._ledger.left(), self._left_of_run())
 
     def _left_of_run(self) -> Decimal:
         if self._budget is None:
@@ -200,8 +221,8 @@ class Dispatcher:
             return
         self._deferred.add(item.identity)
         self._summary.items.append(_outcome(item, result.model_copy(update={"status": "deferred"}), paid))
-        if hits_every_item(item, result):
-            self._stop(result)
+        if jobs := jobs_stopped_by(item, result):
+            self._stop(result, jobs)
         else:
             log.info("Deferred: %s. %s", item.label, result.message)
 
@@ -220,8 +241,10 @@ class Dispatcher:
             dollars(self._ledger.caps()[0].amount),
         )
 
-    def _stop(self, fault: Result) -> None:
-        self._summary.stopped = self._summary.stopped or fault
+    def _stop(self, fault: Result, jobs: set[str] = JOBS) -> None:
+        if not jobs <= self._stopped_jobs:
+            self._summary.stopped = fault
+            self._stopped_jobs |= jobs
 
 
 def _outcome(item: Item, result: Result, paid: Decimal) -> ItemOutcome:

@@ -15,6 +15,7 @@ from nightdesk.stores.queue_turns import Turns
 from nightdesk.text import one_line
 
 MOST_CRASHES = 3
+JOBS = {"web", "code", "paper"}
 
 
 def parked(project: Project, item: Item, key: str) -> Result | None:
@@ -51,9 +52,11 @@ def leaves_it_queued(result: Result) -> bool:
     return result.status == "deferred" or result.cause == "setup"
 
 
-def hits_every_item(item: Item, result: Result) -> bool:
-    """A cheaper item may fit the budget, and when arXiv throttles a paper the questions can go on."""
-    return result.cause == "setup" or (result.cause == "service" and item.job != "paper")
+def jobs_stopped_by(item: Item, result: Result) -> set[str]:
+    """A cheaper item may fit the budget, and the questions can go on while arXiv is away."""
+    if result.cause not in ("setup", "service"):
+        return set()
+    return {"paper"} if item.job == "paper" else JOBS
 
 
 def failure_reason(item: Item, result: Result) -> str:

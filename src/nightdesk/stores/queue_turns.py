@@ -4,7 +4,7 @@ import time
 
 from nightdesk.settings.project import Project
 from nightdesk.stores.claims import Claim, Claims
-from nightdesk.stores.database import Database, meta, read_meta, write_meta
+from nightdesk.stores.database import Database, claims, meta, read_meta, write_meta
 from nightdesk.stores.queue_lines import Item
 from nightdesk.text import digest
 
@@ -27,6 +27,11 @@ class Turns:
     def unclaimed(self, items: list[Item]) -> list[Item]:
         living = self._claims.living(self._prefix)
         return [item for item in items if self._name(item) not in living]
+
+    def pass_hold(self, claim: Claim, key: str) -> None:
+        """What the claim has set aside is now for the investigation with this key."""
+        with self._database.writing() as connection:
+            connection.execute(claims.update().where(claim.row).values(hold_key=key))
 
     def open(self, item: Item) -> None:
         """Note that the item's line is owed a result. The note outlives a crash or a full disk."""
