@@ -87,7 +87,7 @@ class Loop:
         round.gathered = sorted([*round.gathered, gathered], key=lambda each: each.subtask.id)
         self._job.on_subagent(gathered)
         self._job.on_progress()
-        outcome = f"failed: {gathered.error}" if gathered.error else f"found {count(len(gathered.findings), 'thing')}"
+        outcome = f"failed: {gathered.error}" if gathered.error else f"made {count(len(gathered.findings), 'finding')}"
         self._say(f"Subagent {subtask.id} {outcome}")
 
     def _nothing_found(self) -> Result:

@@ -39,12 +39,12 @@ def test_cache_tokens_and_null_fields_cost_exactly(research, model, root):
 
 def test_work_deferred_by_the_days_budget_goes_on_the_next_day(research, model, root, monkeypatch):
     model.bill_at_max_tokens = True
-    (root / "nightdesk.yaml").write_text("budget: 0.11\n")
+    (root / "nightdesk.yaml").write_text("budget: 0.09\n")
     first = research()
     assert (first.code, first.result["status"]) == (3, "deferred")
-    assert "the project's daily budget of $0.11" in first.result["message"]
+    assert "the project's daily budget of $0.09" in first.result["message"]
     assert "gather" in model.steps() and "write" not in model.steps()
-    assert model.bill <= Decimal("0.11")
+    assert model.bill <= Decimal("0.09")
 
     today = Project.now
     monkeypatch.setattr(Project, "now", lambda self: today(self) + timedelta(days=1))
@@ -173,7 +173,7 @@ def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
     assert stuck.acquire(timeout=120) and stuck.acquire(timeout=120)
     done = 0
     for line in process.stderr:
-        if (done := done + (" found " in line)) == 3:
+        if (done := done + (" made " in line)) == 3:
             break
     process.send_signal(signal.SIGKILL)
     process.communicate()

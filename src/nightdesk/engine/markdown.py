@@ -45,8 +45,11 @@ class References:
         root = self.code_root if locator.kind == "code" and self.code_root else self.project_root
         return quote(Path(os.path.relpath(root / address, self.folder)).as_posix(), errors="replace")
 
+    def links(self, cited: list[Evidence]) -> list[str]:
+        return list(dict.fromkeys(self.cite(each.locator) for each in cited))
+
     def cite_all(self, cited: list[Evidence]) -> str:
-        links = list(dict.fromkeys(self.cite(each.locator) for each in cited))
+        links = self.links(cited)
         bare = self.numbered and all(each.locator.kind != "code" for each in cited)
         return " ".join(links) if bare else f"({', '.join(links)})"
 
@@ -99,7 +102,7 @@ def render_section(
             case "edge":
                 yield "\n".join(["```mermaid", "flowchart TD", *(f"    {text}" for text in texts), "```"])
                 cited = [evidence[each] for claim, _ in pairs for each in claim.cites]
-                yield f"Drawn from {references.cite_all(cited)}."
+                yield f"Drawn from {', '.join(references.links(cited))}."
             case _:
                 yield from texts
 

@@ -96,6 +96,6 @@ def _shown(claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> list[str]
         f'<claim number="{number}" kind="{claim.kind}" cites="{as_data(" ".join(claim.cites))}"'
         + (' inference="true"' if claim.inference else "")
         + f">{as_data(one_line(claim.text, 4000))}</claim>"
-        + (f"\nFailed because {reasons[number]}." if number in reasons else "")
+        + (f"\nFailed because {reasons[number].rstrip('.')}." if number in reasons else "")
         for number, claim in claims.items()
     ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -49,7 +50,9 @@ def new_research_folder(project: Project, question: str, started: datetime, sess
     keywords = " ".join(word for word in slug(question, 500, " ", "").split() if word not in _FILLER.split())
     for attempt in count(1):
         ending = f"{f'_{attempt}' if attempt > 1 else ''}_{started:%Y%m%d_%H%M%S}"
-        research_id = slug(keywords, LONGEST_RESEARCH_ID - len(ending), "_", "question") + ending
+        room = LONGEST_RESEARCH_ID - len(ending)
+        whole_words = textwrap.shorten(keywords, room, placeholder="")
+        research_id = slug(whole_words or keywords, room, "_", "question") + ending
         folder = (session or sessions_folder(project) / f"research_{research_id}") / "research" / research_id
         try:
             folder.mkdir(parents=True)
