@@ -1,0 +1,79 @@
+"""A model's words: its reply, the quotes and claims in it, their Markdown, and their places in a report.
+
+An input is a reply or a claim, a quote and a source, parted by record separators.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+from markdown_it import MarkdownIt
+
+from nightdesk.corpora.base import Locator, Passage
+from nightdesk.engine import shapes
+from nightdesk.engine.checks import check_claim
+from nightdesk.engine.evidence import cite
+from nightdesk.engine.evidence_file import WrittenClaim
+from nightdesk.engine.markdown import References, render_claim, render_section
+from nightdesk.engine.records import Claim, Kind
+from nightdesk.library.claim_places import find_places
+from nightdesk.llm.replies import Reply, Unusable
+from nightdesk.text import fenced, inline, one_line
+from tests.fuzz.targets import fields, squeezed
+
+_SOURCE = "On 3 March 2021 the ﬁeld team's count_owls() saw 1,200 owls in thir-\nteen barns; see https://example.org/a."
+SEEDS = [
+    f"\0`count_owls` saw 1200 on March 3, 2021 (https://example.org/a).\x1ethe field ... barns\x1e{_SOURCE}".encode(),
+    "\5Barn | “a count of 12.5” <b> *x*\x1eBarn | 12.5\x1e| Kind | N |\n| Barn | 12.5 |\n| Tawny | 3 |".encode(),
+    b'\6a.py -> f(): "calls"\x1edef f():\x1ex = 1\ndef f():\n    ```\n',
+    b"\7![x](http://a) 2021-03-03\x1e>>> print(1)\x1e```\n>>> print(1)\n```",
+    b'\1Here: {"sections": [{"heading": "A", "blocks": [{"kind": "text", "text": "Owls", "cites": ["e1"]}]}]}',
+]
+WORDS = ["\x1e", "`", "``", "\\", "<img ", "<http://a>", "](", "&lt;", "&#96;", "|", " -> ", "…", "Sept", "May 1st",
+         "www.", "1. ", "# ", "~~", "__", "\\ud800", "½", "²", "٣", "\u00ad", "\u0301", "\u202e"]  # fmt: skip
+
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_ADDRESS = "https://example.org/owls"
+
+
+def check(data):
+    choice, (text, quote, source) = sum(data[:1]), fields(data[1:], 3)
+    reply = Reply(label="", model="", system="", sent="", content=[{"type": "text", "text": text}])
+    with suppress(Unusable):
+        reply.answer(shapes.WriteReply).model_dump_json()
+    _check_escaping(text)
+    place = {"kind": "code", "source": "a.py", "start": 1} if choice & 8 else {"kind": "web", "source": _ADDRESS}
+    if evidence := cite(Passage(locator=Locator(content_hash="", **place), text=source), quote):
+        assert evidence.quote.strip() and evidence.quote in source
+        claim = Claim(kind=get_args(Kind)[choice % 8], text=text, cites=[evidence.id])
+        cited = {evidence.id: evidence}
+        check_claim(claim, cited, lambda _: source)
+        invented = claim.model_copy(update={"text": f"It is 8675309 by now. {text}"})
+        assert check_claim(invented, cited, lambda _: source) or not set("8675309") - set(source)
+        if text.strip():
+            _check_report(claim, cited)
+
+
+def _check_escaping(text):
+    tokens = _MARKDOWN.parse(inline(text))
+    assert [token.type for token in tokens] in ([], ["paragraph_open", "inline", "paragraph_close"])
+    shown = tokens[1].children if tokens else []
+    assert {token.type for token in shown} <= {"text", "code_inline"}
+    assert squeezed("".join(token.content for token in shown)).replace("`", "") == squeezed(one_line(text)).replace(
+        "`", ""
+    )
+    assert [token.type for token in _MARKDOWN.parse(fenced(text))] == ["fence"]
+
+
+def _check_report(claim, cited):
+    references = References(Path("/project"), Path("/project"))
+    markdown = render_claim(claim, cited, references)
+    report = "\n\n".join(render_section([(claim, markdown)], 2, ["A"], cited, references))
+    for token in _MARKDOWN.parse(report):
+        for each in [token, *(token.children or [])]:
+            assert each.type not in ("html_block", "html_inline", "image")
+            assert each.type != "link_open" or each.attrs["href"].startswith((_ADDRESS, "a.py#"))
+    if markdown.strip():
+        written = [WrittenClaim(**claim.model_dump(), markdown=markdown)]
+        assert find_places(written, report)[0].state == "intact"
+        assert find_places(written, report.replace(markdown, f"Not so: {markdown} at all"))[0].state != "intact"
