@@ -16,6 +16,7 @@ push: []
 pull: []
 deployments:
 
+# research-code: on demand
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.research_code
   description: Answer a question about the project's code.
@@ -31,7 +32,9 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
 
+# research-web: on demand
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.research_web
   description: Answer a question from the web, or from given sources.
@@ -47,7 +50,9 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
 
+# research-paper: on demand
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.research_paper
   description: Find one paper and summarise it.
@@ -63,7 +68,9 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
 
+# run-queue: `schedules.queue`, by default 0 1 * * *
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.run_queue
   description: Work through reports/queue.md within the day's budget.
@@ -78,12 +85,14 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
   schedules:
   - slug: queue
     cron: '{{ desk.queue_cron }}'
     timezone: '{{ desk.timezone }}'
     active: '{{ desk.queue_active }}'
 
+# papers-auto: `schedules.papers`, by default 0 3 * * *
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.papers_auto
   description: Summarise the pending papers, most urgent first.
@@ -98,12 +107,14 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
   schedules:
   - slug: papers
     cron: '{{ desk.papers_cron }}'
     timezone: '{{ desk.timezone }}'
     active: '{{ desk.papers_active }}'
 
+# morning-digest: `schedules.digest`, by default 0 7 * * *
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.morning_digest
   description: Say what finished, failed or waits, and the cost.
@@ -117,12 +128,14 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
   schedules:
   - slug: digest
     cron: '{{ desk.digest_cron }}'
     timezone: '{{ desk.timezone }}'
     active: '{{ desk.digest_active }}'
 
+# refresh-reports: `schedules.refresh`, by default off
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.refresh_reports
   description: Mend the reports whose sources have changed.
@@ -137,12 +150,14 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
   schedules:
   - slug: refresh
     cron: '{{ desk.refresh_cron }}'
     timezone: '{{ desk.timezone }}'
     active: '{{ desk.refresh_active }}'
 
+# discover-papers: `schedules.discover`, by default 0 5 * * 1
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.discover_papers
   description: Register new papers on the project's topics.
@@ -156,6 +171,7 @@ deployments:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
   schedules:
   - slug: discover
     cron: '{{ desk.discover_cron }}'

@@ -70,7 +70,7 @@ async def _register(client: PrefectClient, deployment: Deployment, values: dict[
         work_pool_name=pool["name"],
         work_queue_name=pool["work_queue_name"],
         job_variables=pool["job_variables"],
-        parameter_openapi_schema=parameter_schema(flow).model_dump_for_openapi(),
+        parameter_openapi_schema=parameter_schema(flow).model_dump(exclude_unset=True),
         enforce_parameter_schema=True,
         pull_steps=[],
     )

@@ -5,9 +5,13 @@ from typing import Any
 
 import yaml
 
+from nightdesk.settings.schema import Schedules
+
 POOL = "nightdesk"
 """One work pool serves every project. Each has a work queue of its own in it."""
 HEARTBEAT = {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30"}
+RUN_VARIABLES = HEARTBEAT | {"PREFECT_CLIENT_MAX_RETRIES": "7"}
+"""An unattended run waits some four minutes for a server that is restarting."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ def describe(deployment: Deployment, values: dict[str, Any]) -> dict[str, Any]:
         "description": deployment.description,
         "tags": ["nightdesk"],
         "parameters": {"project": values["project"], **writer, **deployment.parameters},
-        "work_pool": {"name": POOL, "work_queue_name": values["name"], "job_variables": {"env": dict(HEARTBEAT)}},
+        "work_pool": {"name": POOL, "work_queue_name": values["name"], "job_variables": {"env": dict(RUN_VARIABLES)}},
     }
     if key:
         schedule = {"cron": values[f"{key}_cron"], "timezone": values["timezone"], "active": values[f"{key}_active"]}
@@ -78,11 +82,15 @@ _HEADER = """\
 
 def prefect_yaml() -> str:
     """The same for every project and every machine, so it can be committed."""
-    document = {
-        "name": "nightdesk",
-        "build": [{"nightdesk.deployments.register.prepare_step": {"id": "desk"}}],
-        "push": [],
-        "pull": [],
-        "deployments": [describe(deployment, _Placeholders()) for deployment in DEPLOYMENTS],
-    }
-    return _HEADER + yaml.safe_dump(document, sort_keys=False, width=120).replace("\n- name:", "\n\n- name:")
+    build = [{"nightdesk.deployments.register.prepare_step": {"id": "desk"}}]
+    text = _HEADER + _dump({"name": "nightdesk", "build": build, "push": [], "pull": []}) + "deployments:\n"
+    for deployment in DEPLOYMENTS:
+        key, when = deployment.schedule, "on demand"
+        if key:
+            when = f"`schedules.{key}`, by default {getattr(Schedules(), key) or 'off'}"
+        text += f"\n# {deployment.function.replace('_', '-')}: {when}\n{_dump([describe(deployment, _Placeholders())])}"
+    return text
+
+
+def _dump(document: object) -> str:
+    return yaml.safe_dump(document, sort_keys=False, width=120)

@@ -27,6 +27,14 @@ NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
+_SLOWER_LOOPS = {  # Prefect's run every 5 to 20 s, which costs a laptop more than a desk's few runs gain
+    "PREFECT_SERVER_EVENTS_PROACTIVE_GRANULARITY": "PT15S",
+    **{
+        f"PREFECT_SERVER_SERVICES_{service}_LOOP_SECONDS": "60"
+        for service in ("LATE_RUNS", "PAUSE_EXPIRATIONS", "CLEANUP_RECONCILER", "CANCELLATION_CLEANUP", "FOREMAN")
+    },
+    "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "15",
+}
 _NOT_FOR_THE_SERVER = re.compile(r"^(PREFECT|NIGHTDESK|ANTHROPIC)_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 
 
@@ -109,6 +117,7 @@ class LocalServer:
         return {
             **inherited,
             **NO_TELEMETRY,
+            **_SLOWER_LOOPS,
             **api.settings,
             "PREFECT_SERVER_API_PORT": str(urlsplit(api.url).port),
             "PREFECT_SERVER_API_AUTH_STRING": api.login,
