@@ -85,6 +85,18 @@ def test_what_holds_no_text_is_refused_with_the_cause(body, media_type, words):
         extract(body, media_type)
 
 
+def test_a_table_of_contents_is_left_out():
+    contents = '<ul><li><a href="#a">Taking the lock in turn</a></li></ul>'
+    html = page("Locks", FILLER, contents, "<h2>Taking the lock in turn</h2>", FILLER.upper())
+    assert extract(html.encode()).text.count("Taking the lock in turn") == 1
+
+
+def test_spanning_cells_cannot_multiply_a_page():
+    table = f"<table>{f'<tr><td colspan=20 rowspan=20>{FILLER[:80]}</td></tr>' * 100}</table>"
+    html = page("Locks", FILLER, table, FILLER.upper())
+    assert len(extract(html.encode()).text) < 2 * len(html)
+
+
 def test_deep_nesting_does_not_crash():
     assert "long enough" in extract(f"<html><body><p>{FILLER}</p>{'<div>' * 50_000}deep".encode()).text
 

@@ -111,7 +111,8 @@ class SourceCorpus(ShelvedCorpus):
     async def survey(self, question: str) -> Reading:
         reading = await self.search(question)
         size = count(len(self._files) + len(self._urls), "document")
-        note = f"The sources are {size}, from: {one_line(', '.join(self._given), 600)}. Nothing else can be searched."
+        titles = one_line("; ".join(each.title or source for source, each in self._shelf.documents.items()), 1200)
+        note = f"Only the user's {size} can be searched, not the web. Among them: {titles}"
         return reading.model_copy(update={"note": note})
 
     async def search(self, query: str) -> Reading:
@@ -247,7 +248,7 @@ class WebCorpus(ShelvedCorpus):
 
         async def read_one() -> None:
             for url in untried:
-                if (page := await self._pages.read(url, query)) and page.document:
+                if self._purse.seconds_left() <= 0 or ((page := await self._pages.read(url, query)) and page.document):
                     return
 
         await asyncio.gather(*(read_one() for _ in range(wanted)))

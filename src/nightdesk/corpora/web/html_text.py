@@ -4,10 +4,13 @@ trafilatura decides what is main text. The words are then taken from the page it
 output runs nested code into one line.
 """
 
+import copy
 import logging
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import lxml.html
@@ -21,12 +24,14 @@ _UNSEEN = ("script", "style", "template", "svg", "select", "button", "textarea",
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = frozenset(
     """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer
-    form header hr li main nav ol p section summary table td th tr ul""".split()  # noqa: SIM905
+    form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary table td th tr ul""".split()  # noqa: SIM905
 )
 _PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
 _WORD = re.compile(r"[^\W_]+")
 _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_SPAN = 20
+_LONGEST_HEADING = 400
+_MOST_WAITING = 30
 
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page ourselves
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloader, which we do not use
@@ -36,6 +41,10 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloa
 class _Block:
     kind: Literal["heading", "text", "code", "table"]
     text: str
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(_WORD.findall(self.text))
 
 
 def main_text(html: str) -> tuple[str, str]:
@@ -47,7 +56,9 @@ def main_text(html: str) -> tuple[str, str]:
         return "", ""
     title = _title(page)
     _tidy(page)
-    chosen = trafilatura.extract(page, fast=True, include_comments=False) or ""
+    unspanned = copy.deepcopy(page)
+    etree.strip_attributes(unspanned, "colspan", "rowspan")  # trafilatura would repeat such a cell many times over
+    chosen = trafilatura.extract(unspanned, fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
     text = "\n\n".join(block.text for block in _among(_Walk(page).blocks, chosen))
@@ -114,7 +125,7 @@ class _Walk:
 
     def _visit(self, element: Element) -> None:
         tag = element.tag
-        if tag in _HEADINGS or _is_definition(element):
+        if (tag in _HEADINGS or _is_definition(element)) and len(one_line(element.text_content())) < _LONGEST_HEADING:
             self._flush()
             if words := one_line(element.text_content()).removesuffix("[]"):
                 self._heading = f"{'#' * _HEADINGS.get(tag, 6)} {words}"
@@ -173,6 +184,7 @@ def _data_rows(table: Element) -> list[str]:
     if next(table.iterdescendants("table", "pre", "h1", "h2", "h3"), None) is not None:
         return []
     rows: list[list[str]] = []
+    room = 5000 + 5 * len(table.text_content())  # for repeating the cells that span
     from_above: dict[int, tuple[str, int]] = {}  # column: a spanning cell's text, and its last row
     for number, row in enumerate(table.iter("tr")):
         cells: list[str] = []
@@ -185,6 +197,9 @@ def _data_rows(table: Element) -> list[str]:
             for repeat in range(_span(cell, "colspan")):
                 from_above[len(cells)] = (one_line(text, 80), number + _span(cell, "rowspan") - 1)
                 cells.append(one_line(text, 80) if repeat else text)
+            room -= (_span(cell, "colspan") * _span(cell, "rowspan") - 1) * (min(len(text), 80) + 3)
+            if room < 0:
+                return []
         if any(cells):
             rows.append(cells)
     if len(rows) < 2 or max(map(len, rows)) < 2 or any(len(cell) > 1500 for row in rows for cell in row):
@@ -205,26 +220,25 @@ def _among(blocks: list[_Block], chosen: str) -> list[_Block]:
     waiting: list[_Block] = []
     inside = False
     for block in blocks:
-        words = _WORD.findall(block.text)
-        own = _runs(words)
+        own = _runs(block.words)
         if own:
             is_chosen = sum(run in runs for run in own) >= _SHARE_IN_MAIN_TEXT * len(own)
         else:
-            is_chosen = inside and tuple(words) in lines
+            is_chosen = inside and block.words in lines
         if is_chosen:
             kept += [*waiting, block]
             waiting, inside = [], True
         elif block.kind == "heading":
-            waiting = [*waiting, block] if inside else [block]
+            waiting = [*waiting[-_MOST_WAITING:], block] if inside else [block]
         elif block.kind != "text":
             waiting += [block] if inside else []
         elif own or block.text.startswith("- "):
-            waiting = [held for held in waiting if tuple(_WORD.findall(held.text)) in lines or held.kind == "code"]
+            waiting = [held for held in waiting[-_MOST_WAITING:] if held.kind == "code" or held.words in lines]
             inside = False
     return kept
 
 
-def _runs(words: list[str]) -> list[tuple[str, ...]]:
+def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
     """Each three words in a row. In scripts without spaces a "word" is a clause, and stands alone."""
     clauses = [(word,) for word in words if len(word) > 5 and word[0] > "\u0e00"]
     return [*zip(words, words[1:], words[2:], strict=False), *clauses]

@@ -96,8 +96,8 @@ def _walk(root: Path, home: Path) -> Iterator[Path]:
 
 
 def _is_document(path: Path) -> bool:
-    name = path.as_posix()
-    return path.is_file() and not is_report(name) and not is_excluded(name.lower().removesuffix(".pdf"))
+    judged_as = path.with_suffix(".md") if path.suffix.lower() == ".pdf" else path  # to a repository it is a binary
+    return path.is_file() and not is_report(str(path)) and not is_excluded(judged_as.as_posix())
 
 
 def _refuse_unless_document(path: Path) -> None:

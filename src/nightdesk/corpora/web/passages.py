@@ -36,7 +36,8 @@ class Block:
 
 def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     """Lists of references are left out: they match every query and answer none."""
-    found, section, references_level = [], None, 0
+    found: list[Passage] = []
+    section, references_level = None, 0
     for number, page in enumerate(document.pages, 1):
         lines = page.split("\n")
         for group in _groups(blocks(page)):

@@ -1,5 +1,6 @@
 """Keeps one source, or one text in many copies, from crowding out the rest."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
@@ -53,15 +54,16 @@ class Novelty:
     """Remembers texts, and tells a new one from a copy or a light rewording of one of them."""
 
     def __init__(self, threshold: float = _SAME_TEXT) -> None:
-        self._threshold = threshold
+        self._threshold, self._lock = threshold, threading.Lock()
         self._seen: list[frozenset[object]] = []
 
     def admit(self, text: str) -> bool:
         words = terms(text)
         marks: frozenset[object] = frozenset(pairwise(words)) or frozenset(words)
-        if any(len(marks & other) >= self._threshold * len(marks) for other in self._seen):
-            return False
-        self._seen.append(marks)
+        with self._lock:
+            if any(len(marks & other) >= self._threshold * len(marks) for other in self._seen):
+                return False
+            self._seen.append(marks)
         return True
 
 
