@@ -28,7 +28,7 @@ def locate(ctx: click.Context, question: str, repo: str | None, limit: int) -> N
     root = _repository(repo) if repo else ctx.meta.get(DIRECTORY) or find_root(Path.cwd())
     index = Index(Repository(root, home_dir()), home_dir())
     many = question == "-"
-    for line in decode(sys.stdin.buffer.read(), "Standard input").text.split("\n") if many else [question]:
+    for line in decode(sys.stdin.buffer.read(), "Standard input").text.splitlines() if many else [question]:
         if asked := line.strip():
             hits = index.use(partial(rank, question=asked, limit=limit))
             table = columns([_row(hit) for hit in hits]) or "Nothing in the repository matches."

@@ -75,6 +75,9 @@ def comments(path: str, lines: Sequence[str], start: int, end: int) -> list[Rema
     for is_comment, run in groupby(enumerate(lines[start - 1 : end], start), lambda pair: bool(mark.match(pair[1]))):
         if is_comment:
             numbers, texts = zip(*run, strict=True)
+            at, above = len(texts[0]) - len(texts[0].lstrip()), lines[numbers[0] - 2] if numbers[0] > start else ""
+            if above[at:].startswith(("#", "//")):
+                continue  # the tail of a comment that began after code
             found += _paragraphs(numbers[0], [mark.sub("", text, 1).rstrip().removesuffix("*/") for text in texts])
     return found
 

@@ -1,8 +1,10 @@
 """A repository as a corpus for the research loop."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from posixpath import dirname
 
 from nightdesk.corpora.base import Locator, Passage, Reading, Tool
 from nightdesk.corpora.code.excerpts import passages_of
@@ -43,10 +45,14 @@ class CodeCorpus:
 
     @staticmethod
     def areas(passages: Sequence[Passage]) -> list[str]:
-        """The files that the strong hits fall in, best first. Tests and documents only mirror the source."""
+        """The files that the strong hits fall in, best first. Three or more in one subpackage count as that folder."""
+        # Tests and documents only mirror the source.
         source = [passage for passage in passages if role_of(passage.locator.source) == "source"] or passages
         best = max((passage.score for passage in source), default=0)
-        return list(dict.fromkeys(hit.locator.source for hit in source if hit.score >= _STRONG * best))
+        files = {hit.locator.source: dirname(hit.locator.source) for hit in source if hit.score >= _STRONG * best}
+        crowded = [folder for folder, number in Counter(files.values()).items() if number >= 3]
+        subpackages = [folder for folder in crowded if "/" in folder.removeprefix("src/")]
+        return list(dict.fromkeys(folder if folder in subpackages else path for path, folder in files.items()))
 
     def _ranked(self, query: str, limit: int) -> list[Passage]:
         return passages_of(self.repository, self.index.use(lambda index: rank(index, query, limit)))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from nightdesk.corpora.code.commentary import header_end
@@ -82,9 +83,8 @@ class Graph:
         return next((each for each in types if each.path == member.path), near[0] if near else None)
 
     def members(self, owner: Symbol) -> list[Symbol]:
-        defined = self.program(owner.path).by_symbol
-        names = [name for name in defined if name.rpartition(".")[0] == owner.name]
-        return [self.symbol(owner.path, defined[name][0]) for name in names[:_MAX_MEMBERS]]
+        found = self.program(owner.path).by_owner.get(owner.name, [])
+        return [self.symbol(owner.path, each) for each in found[:_MAX_MEMBERS]]
 
     def lineage(self, owner: Symbol) -> list[Symbol]:
         """A type, then its ancestors in this repository."""
@@ -172,7 +172,7 @@ class Graph:
         )
         for role, most in _MAX_FILES.items():
             for file, numbers in [pair for pair in files if pair[0].role == role][:most]:
-                for mention in list(mentions_in(self.index, name, file, numbers))[:_MAX_MENTIONS]:
+                for mention in islice(mentions_in(self.index, name, file, numbers), _MAX_MENTIONS):
                     program = self.program(file.path)
                     if mention.line not in program.import_lines:
                         yield from (

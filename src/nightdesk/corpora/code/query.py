@@ -1,6 +1,7 @@
 """Reads a question as weighted search terms."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -60,7 +61,7 @@ class Query(NamedTuple):
 
 
 def parse_query(question: str) -> Query:
-    question = " ".join(question[:MAX_CHARACTERS].replace("’", "'").split())
+    question = " ".join(unicodedata.normalize("NFC", question[:MAX_CHARACTERS]).replace("’", "'").split())
     quoted = WORD.findall(" ".join(" ".join(groups) for groups in _WRITTEN_AS_CODE.findall(question)))
     written = WORD.findall(_FRAME.sub(" ", question))
     subject = [word for word in written if word in quoted or len(written) == 1 or word.lower() not in _STOP_WORDS]
@@ -71,6 +72,8 @@ def parse_query(question: str) -> Query:
             words[second].add(joined(first, second))
     weights = dict.fromkeys(sorted(term for terms in words.values() for term in terms), _IMPLIED)
     weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in GENERIC}
+    if len(words) == 1:  # alone, a capital is enough: "How does Subscriber work?"
+        quoted += [word for word in words if word[0].isupper()]
     return Query(words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1])
 
 

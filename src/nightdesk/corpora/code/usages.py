@@ -73,6 +73,14 @@ class Program(Source):
         return found
 
     @cached_property
+    def by_owner(self) -> dict[str, list[Definition]]:
+        """The members of each symbol."""
+        found: dict[str, list[Definition]] = {}
+        for symbol, (first, *_) in self.by_symbol.items():
+            found.setdefault(symbol.rpartition(".")[0], []).append(first)
+        return found
+
+    @cached_property
     def import_lines(self) -> set[int]:
         return {each.line for each in self.imports.values()}
 

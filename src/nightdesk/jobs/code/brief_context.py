@@ -8,7 +8,7 @@ from itertools import islice
 
 from nightdesk.corpora.code.graph import Link, Symbol
 from nightdesk.corpora.code.paths import Role
-from nightdesk.corpora.code.syntax import Definition
+from nightdesk.corpora.code.syntax import Definition, language_of
 from nightdesk.jobs.code.brief_notes import Note, cell, code, grouped, indent, listing
 from nightdesk.jobs.code.brief_sections import Sections
 from nightdesk.jobs.code.brief_study import is_public
@@ -64,6 +64,9 @@ class ContextSections(Sections):
                 said.append(f"Exports {code(exported[path][0].name)}.")
                 evidence += self.lines(path, exported[path][1])
             yield self.entry("row", path, cell(" ".join(said)), evidence)._replace(guessed=guessed)
+        for path in [path for path in list(defined | using)[_MOST_USERS:] if path in using][:1]:
+            text = f"The table is cut short: it is used in further files too, such as {code(path)}."
+            yield Note("text", text, self.lines(path, using[path][0].line))
 
     def constraints(self) -> Iterator[Note]:
         yield from islice((note for each in self.subjects for note in islice(self.failures(each), 3)), 7)
@@ -156,14 +159,14 @@ class ContextSections(Sections):
         yield from (self.hit(hit, "From the change log:") for hit in history[:1])
 
     def open_questions(self) -> Iterator[Note]:
-        for symbol in self.study.focus:
+        for symbol in self.targets():
             lines = self.graph.program(symbol.path).lines[symbol.definition.start - 1 : symbol.definition.end]
             marked = ((at, _UNFINISHED.search(line[:500])) for at, line in enumerate(lines, symbol.definition.start))
             for number, match in islice(((at, match) for at, match in marked if match), 2):
                 evidence = self.lines(symbol.path, number, symbol=symbol)
                 yield Note("bullet", f"Left open in {code(symbol.name)}: {match[1]}", evidence)
         tested = {each for link in self.test_links() for each in (link.used, self.graph.parent(link.used))}
-        if any(file.role == "test" for file in self.study.index.files.values()):
+        if any(file.role == "test" and language_of(file.path) for file in self.study.index.files.values()):
             for symbol in [symbol for symbol in self.targets()[:3] if symbol not in tested]:
                 text = f"No test was found that names {code(symbol.name)}. Is it covered through its callers?"
                 yield Note("bullet", text, self.where(symbol))

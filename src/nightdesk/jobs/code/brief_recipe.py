@@ -4,9 +4,11 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import islice
 
 from nightdesk.corpora.code.graph import Symbol
 from nightdesk.corpora.code.modules import module_name
+from nightdesk.corpora.code.references import mentions
 from nightdesk.corpora.code.terms import count_terms, joined, parts_of, stem
 from nightdesk.jobs.code.brief_study import Study, is_public
 
@@ -80,6 +82,10 @@ class Recipe:
             line = self._graph.program(link.path).lines[link.line - 1]
             if link.verb in ("uses", "calls") and handed_over.search(line[:500]) and "isinstance" not in line:
                 places.setdefault(link.path, link.line)
+        named_in_text = re.compile(rf"""[:.'"]{re.escape(peer.definition.name)}['"]""")  # as in a plugin registry
+        for file, _, number, text in islice(mentions(self._study.index, peer.definition.name), 50):
+            if file.role in ("source", "config") and file.path != peer.path and named_in_text.search(text):
+                places.setdefault(file.path, number)
         return [*places.items(), *(place for place in self._graph.exports(peer) if place[0] not in places)][:3]
 
     def _registers(self, function: Symbol) -> int:

@@ -124,9 +124,7 @@ class Sections(Quoter):
     def file_map(self, kind: Kind = "row") -> Iterator[Note]:
         """Each file that matters, with what it says of itself and what to look at in it."""
         on_paths = [each for links in self.study.chains for link in links for each in (link.user, link.used) if each]
-        runners_up = [
-            each for each, score in self.study.relevance.items() if score >= 0.75 and each.definition.kind != "variable"
-        ]
+        runners_up = [each for each, score in self.study.relevance.items() if score >= 0.75 and is_public(each)]
         held = grouped(dict.fromkeys([*self.study.focus, *on_paths, *runners_up]), lambda symbol: symbol.path)
         for path in islice(held, 7):
             symbols, evidence, said = held[path][:4], [], ""

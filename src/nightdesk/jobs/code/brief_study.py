@@ -17,6 +17,7 @@ from nightdesk.corpora.code.relevance import bears_on
 from nightdesk.corpora.code.terms import count_terms, parts_of, stem
 
 _SEEDS = 14
+_MOST_LINES = 400  # of one definition
 _MOST_IN_FOCUS = 6
 _WEAKEST = 0.6  # of the best definition's standing
 _SAME_FILE = 0.88  # for each definition of a file after its second
@@ -193,7 +194,8 @@ class Study:
         return (self._relevance_of(symbol) + 0.3) * self._substance(symbol)
 
     def _lines(self, symbol: Symbol) -> list[str]:
-        return self.graph.program(symbol.path).lines[symbol.definition.line - 1 : symbol.definition.end]
+        start, end = symbol.definition.line, symbol.definition.end
+        return self.graph.program(symbol.path).lines[start - 1 : min(end, start + _MOST_LINES)]
 
     def _relevance_of(self, symbol: Symbol | None) -> float:
         return self.relevance.get(symbol, 0) if symbol else 0
