@@ -123,6 +123,16 @@ def test_a_landing_page_is_known_by_its_meta_tags():
     }
 
 
+def test_control_characters_in_a_byline_are_dropped():
+    damaged = as_html().replace(b"<sup>1</sup>,", b"<sup>1</sup>\x17&#1;&#xFFFF;,")
+    assert paper_from_html(damaged).paper.authors == LANTERN.authors
+
+
+def test_a_page_of_too_many_tags_is_refused():
+    with pytest.raises(InputError, match="more than 500,000 tags"):
+        paper_from_html(b"<p>x" * 500_001)
+
+
 def test_what_is_no_web_page_is_refused():
     with pytest.raises(InputError, match=r"notes\.txt is neither a PDF nor a web page"):
         paper_from_html(b"Just some notes.", "notes.txt")

@@ -47,6 +47,6 @@ def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords:
 
 
 def _lines(hit: "Hit") -> str:
-    place = [f"{hit.path}:{hit.line}" if hit.line else hit.path, hit.section and f"§{hit.section}"]
-    where = ", ".join(filter(None, [*place, hit.page and f"p. {hit.page}"]))
+    place = f"{hit.path}:{hit.line}" if hit.line else hit.path
+    where = place + f", §{hit.section}" * bool(hit.section) + f", p. {hit.page}" * bool(hit.page)
     return f"{hit.title} ({hit.kind})\n  {where}\n  {hit.excerpt}"

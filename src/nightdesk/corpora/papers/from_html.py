@@ -1,5 +1,6 @@
 """A web page as a paper: arXiv's HTML in full, and any other page by its meta tags and main text."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -14,16 +15,17 @@ from nightdesk.corpora.papers.tables import is_figure, write_table
 from nightdesk.corpora.web.extract import as_text
 from nightdesk.errors import InputError
 from nightdesk.scholar.paper import Paper
-from nightdesk.text import one_line
+from nightdesk.text import one_line, printable
 
 Element = Any
-MAX_BYTES = 30 * 2**20
+MAX_TAGS = 500_000
 _MAX_ROWS, _MAX_COLUMNS = 500, 40
 _UNREAD = {"head", "script", "style", "nav", "button", "noscript", "template", "form", "footer", "ltx_ERROR", "ltx_TOC",
            "ltx_note", "ltx_tag_item", "ltx_listing_data", "ltx_dates", "ltx_pagination", "ltx_phantom"}  # fmt: skip
 _PARTED = {"br", "p", "div", "td", "th", "tr", "li", "ltx_p", "ltx_td", "ltx_bibblock"}
 _PLAIN_TEX = {r"\pm": "±", r"\times": "×", r"\%": "%", r"\cdot": "·", r"\sim": "~", r"\approx": "≈", "{,}": ",",
               r"\uparrow": "↑", r"\downarrow": "↓", r"\rightarrow": "→", r"\to": "→", r"\,": " "}  # fmt: skip
+_CHARACTER_CODE = re.compile(r"&#(?:[xX][0-9a-fA-F]{1,99}|[0-9]{1,99});?|[\ufffe\uffff]")
 _TEX_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\{,\}")
 _TABLES = ".//table | .//*[contains(@class, 'ltx_tabular')]"
 _FULL_PAGE_SECTIONS = {"introduction", "method", "results", "conclusion"}
@@ -48,15 +50,20 @@ def paper_from_html(data: bytes, name: object = "The page", url: str = "") -> Do
 
 
 def _parse(data: bytes, name: object) -> Element:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    text = as_text(data, None, str(name), html=True)
+    text = printable(_CHARACTER_CODE.sub(_without_controls, as_text(data, None, str(name), html=True)))
+    if text.count("<") > MAX_TAGS:
+        raise InputError(f"{name} has more than {MAX_TAGS:,} tags. Give the paper as a PDF.")
     if not re.search(r"<(html|body|head|article|meta|p|div|h1)\b", text[:100_000], re.IGNORECASE):
         raise InputError(f"{name} is neither a PDF nor a web page. Give the paper as one of those.")
     try:
         return lxml.html.document_fromstring(text.encode(), lxml.html.HTMLParser(encoding="utf-8"))
     except lxml.etree.ParserError:
         raise InputError(f"{name} holds no text. Save the page again.") from None
+
+
+def _without_controls(code: re.Match[str]) -> str:
+    """lxml parses a control character, but then refuses to move the text that holds it."""
+    return code[0] if printable(html.unescape(code[0])).strip("\ufffe\uffff") else ""
 
 
 def _from_meta_tags(root: Element, url: str) -> Paper:
@@ -131,8 +138,8 @@ def _number_citations(article: Element) -> None:
 
 def _byline(element: Element) -> str:
     for mark in list(element.iter("sup", "math")):
-        mark.tail = "^ " + (mark.tail or "")
-        mark.drop_tree()
+        mark.clear(keep_tail=True)
+        mark.tag, mark.text = "span", "^ "
     for line_end in element.iter("br"):
         line_end.tail = "\ue000" + (line_end.tail or "")
     text = re.sub(r"[\u2002\u2003\xa0]{2,}|\u2003", "\t", "".join(_pieces(element)).replace("\n", " "))
@@ -225,7 +232,7 @@ def _grid(rows: list[Element]) -> tuple[list[list[str]], int]:
     placed: list[dict[int, str]] = [{} for _ in rows]
     depth = 1
     for y, row in enumerate(rows):
-        x, cells = 0, _parts(row, {"td", "th", "ltx_td"})
+        x, cells = 0, _parts(row, {"td", "th", "ltx_td"})[:_MAX_COLUMNS]
         texts = [_text(cell) for cell in cells]
         for cell, text in zip(cells, texts, strict=True):
             while x in placed[y]:
@@ -233,7 +240,7 @@ def _grid(rows: list[Element]) -> tuple[list[list[str]], int]:
             across, down = _span(cell, "colspan"), _span(cell, "rowspan")
             if y < depth <= 3 and sum(map(bool, texts)) > (x == 0):
                 depth = max(depth, min(y + max(down, 1 + (across > 1 and x > 0)), 4))
-            for below in placed[y : y + down]:
+            for below in placed[y : y + down] if x < _MAX_COLUMNS else []:
                 for column in range(x, min(x + across, _MAX_COLUMNS)):
                     below[column] = text if column == x or y < depth else ""
             x += across

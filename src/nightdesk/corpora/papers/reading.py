@@ -124,7 +124,8 @@ class _Search:
 
     async def _candidates(self, file: str | None) -> AsyncIterator[Document]:
         """Whatever can be read, the most promising first."""
-        paper, addresses = self.paper, []
+        paper = self.paper
+        addresses: list[str] = []
         if file and (local := await self._attempt(asyncio.to_thread(_read_file, self.project.root / file))):
             addresses += filter(None, [local.paper.pdf_url])
             yield local.model_copy(update={"origin": file})

@@ -1,5 +1,6 @@
 """Picks the sentences of a paper that state its contribution, method, results and limitations."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -154,7 +155,7 @@ class Chooser:
             def score(sentence: Sentence, group: list[Sentence] = group, name: str = name) -> float:
                 named = bool(sentence.terms.intersection(terms(name)))
                 telling = 1 + bool(_MECHANISM.search(sentence.text)) + named + self._about(sentence)
-                return telling / (1 + group.index(sentence)) ** 0.5
+                return telling / math.sqrt(1 + group.index(sentence))
 
             found.append((name, self._take(group, score, 5 if len(sections) < 3 else 2)))
         return [(name, chosen) for name, chosen in found if chosen]
