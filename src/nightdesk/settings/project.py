@@ -43,9 +43,13 @@ class Project:
     def state_dir(self) -> Path:
         """`.nightdesk/`, for indexes, locks and previous versions. It ignores itself in git."""
         folder = self.root / ".nightdesk"
-        if not (folder / ".gitignore").exists():
-            folder.mkdir(exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")
+        ignore = folder / ".gitignore"
+        try:
+            if not (ignore.exists() and ignore.stat().st_size):  # a full disk leaves it empty
+                folder.mkdir(exist_ok=True)
+                ignore.write_text("*\n")
+        except OSError as error:
+            raise SetupError(f"Cannot write {ignore}: {error.strerror}. Check free space and permissions.") from None
         return folder
 
     def now(self) -> datetime:

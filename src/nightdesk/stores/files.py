@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,6 +16,7 @@ from nightdesk.settings.project import Project
 from nightdesk.text import digest
 
 _EDIT_TRIES = 50
+_STAGED_SUFFIX = ".nightdesk-tmp"
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -84,12 +87,22 @@ def _current(path: Path) -> bytes:
         return b""
 
 
+@cache
+def _sweep(folder: Path) -> None:
+    """Once a process, remove what a killed writer left half staged."""
+    for leftover in folder.glob(f".*{_STAGED_SUFFIX}"):
+        with suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > 3600:
+                leftover.unlink()
+
+
 @contextmanager
 def _staged(path: Path, content: str | bytes) -> Iterator[Path]:
     """The content, safely on disk beside `path` and with its permissions."""
-    staged = path.with_name(f".{uuid.uuid4().hex[:12]}.nightdesk-tmp")
+    staged = path.with_name(f".{uuid.uuid4().hex[:12]}{_STAGED_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(path.parent)
         with staged.open("wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
