@@ -25,6 +25,7 @@ from nightdesk.settings.schema import Priority, WriterName
 from nightdesk.stores.claims import Claim
 from nightdesk.stores.registry import Record, read_registry
 from nightdesk.tasks.papers import has_full_text, look_up
+from nightdesk.tasks.retrying import scrubbed
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,8 @@ async def summarise_named(
     desk, paper = terms.desk(project), None
     try:
         reference = await asyncio.to_thread(read_reference, project, query, authors, year)
+        if reference.file and not reference.record_id:
+            desk.allow(reference.file)
         if not topic and (record := known_record(project, reference)):
             record = with_wishes(project, record, reference.file, priority)
         else:
@@ -108,12 +111,12 @@ async def summarise_record(
         return _about(desk.fail(record, why), Result(status="failed", message=why, writer=terms.writer))
     record = desk.take_up(record)
     try:
-        paper = (None if terms.fresh else desk.looked_up(record)) or paper or await _identify(desk.project, record)
+        paper = (None if terms.fresh else desk.looked_up(record)) or paper or await _identify(desk, record)
         record = desk.learn(record, paper)
         with await _wait_for(desk, "same:" + (paper.arxiv_id or titles.key(paper.title))):
             result = await _summarise(desk, record, paper, terms, before, run)
-    except NightdeskError as error:
-        result = _stopped(error, terms)
+    except Exception as error:  # even a bug must fail this paper alone
+        result = _stopped(error if isinstance(error, NightdeskError) else scrubbed(error), terms)
     except (asyncio.CancelledError, KeyboardInterrupt):
         with suppress(SetupError):
             desk.put_back(record, None)
@@ -126,9 +129,10 @@ async def summarise_record(
     return _about(record, result)
 
 
-async def _identify(project: Project, record: Record) -> Paper:
-    if record.file and (project.root / record.file).is_file():
-        described = (await asyncio.to_thread(read_reference, project, record.file)).paper
+async def _identify(desk: Desk, record: Record) -> Paper:
+    project = desk.project
+    if (file := desk.file_of(record)) and (project.root / file).is_file():
+        described = (await asyncio.to_thread(read_reference, project, file)).paper
         if described.title:
             return described.filled_from(paper_of(record))
     paper = await look_up(str(project.root), paper_of(record))
@@ -139,11 +143,11 @@ async def _identify(project: Project, record: Record) -> Paper:
 async def _summarise(
     desk: Desk, record: Record, paper: Paper, terms: Terms, before: Summary | None, run: Runner | None
 ) -> Result:
-    project = desk.project
+    project, file = desk.project, desk.file_of(record)
     if before and terms.upgrade:
         better_writer = before.writer == "extractive" and terms.writer == "claude"
         if not better_writer and not (
-            before.coverage in shelf.THIN and await has_full_text(str(project.root), paper, record.file)
+            before.coverage in shelf.THIN and await has_full_text(str(project.root), paper, file)
         ):
             return _kept(desk, desk.finish(record, before), before, "Not upgraded, because no more of it can be read.")
     elif not terms.fresh and (found := await asyncio.to_thread(_already_written, desk, record, paper)):
@@ -156,7 +160,7 @@ async def _summarise(
         project,
         paper,
         terms.writer,
-        file=record.file,
+        file=file,
         path=project.relative(path),
         extra={"priority": record.priority, "sourceDoc": record.source_doc, "paperId": record.id},
         **terms.model_dump(exclude={"writer", "commit", "upgrade"}),

@@ -106,6 +106,7 @@ def test_throttling_in_mid_batch_leaves_that_paper_pending_and_redoes_no_other(p
     assert [request.path for request in scholar.requests] == ["/html/2302.00002v1"]
 
 
+@pytest.mark.slow
 def test_two_records_of_one_paper_share_one_summary(papers, files):
     files.ask_for((NOTEBOOK, "-", "HIGH"), ("", "2301.00001", "HIGH"))
     assert papers("auto", *FREE).code == 0
@@ -113,6 +114,7 @@ def test_two_records_of_one_paper_share_one_summary(papers, files):
     assert files.summary_names() == ["notebook-summary.md"]
 
 
+@pytest.mark.slow
 def test_a_crash_after_the_summary_heals_without_paying_again(papers, files, model):
     assert papers("url", "2301.00001").code == 0
     calls = len(model.calls)
@@ -125,6 +127,7 @@ def test_a_crash_after_the_summary_heals_without_paying_again(papers, files, mod
     assert (len(model.calls), files.summary_names()) == (calls, ["notebook-summary.md"])
 
 
+@pytest.mark.slow
 def test_a_summary_that_is_not_ours_or_was_edited_is_never_overwritten(papers, files, model):
     mine = files.write(SUMMARY, "My own notes")
     ours = files.root / papers("url", "2301.00001", *FREE).out.strip()
@@ -192,6 +195,7 @@ def test_two_batches_at_once_do_each_paper_once(papers, files, scholar):
     assert (files.statuses(), len(files.tasks()), len(scholar.asked("/html"))) == (6 * ["complete"], 6, 6)
 
 
+@pytest.mark.slow
 def test_out_of_budget_the_batch_stops_and_its_papers_wait(papers, files, scholar, model):
     series(scholar, files, 4)
     files.write("nightdesk.yaml", "budget: 0")
@@ -249,6 +253,13 @@ def test_a_batch_skips_a_paper_that_is_running(project):
     with desk.claim("a"):
         assert desk.waiting([record], None, retry_failed=False, upgrade=False) == []
     assert desk.waiting([record], None, retry_failed=False, upgrade=False) == [record]
+
+
+def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
+    desk, record = Desk(project, "extractive"), Record("a", "A", file="../mine.pdf")
+    assert (desk.file_of(record), desk.file_of(Record("b", "B", file="in/a.pdf"))) == (None, "in/a.pdf")
+    desk.allow("../mine.pdf")
+    assert desk.file_of(record) == "../mine.pdf"
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():

@@ -89,6 +89,12 @@ def test_any_metadata_gives_one_bibtex_entry_that_parses(title, authors, venue, 
     assert (len(library.blocks), library.entries[0]["year"]) == (1, "2020")
 
 
+def test_et_al_is_bibtex_s_others():
+    entry = bibtex.entry(Paper(title="Notes", authors=["I. Liao et al."], year=2025))
+    assert entry.startswith("@misc{liao2025notes,")
+    assert "author = {I. Liao and others}" in entry
+
+
 def test_latex_in_a_title_stays_text():
     entry = bibtex.entry(Paper(title=r"100% \input{x} & more", authors=["Research and Co"], arxiv_id="2303.11366"))
     assert r"100\% \textbackslash{}input\textbraceleft{}x\textbraceright{} \& more" in entry

@@ -139,7 +139,7 @@ L1  - https://arxiv.org/abs/2301.00001v3
 ER  -
 
 TY - JOUR
-T1 - No End Tag
+T1 – No End Tag
 DO - 10.1000/xyz
 """
 
@@ -196,9 +196,12 @@ def test_a_doubtful_row_is_named(row, cause):
         ("a.csv", b"Name,When\nNotes,2023\n", "header"),
         ("a.csv", b'Title,URL\n"Notes,2301.00001\nSlate,2301.00002\n', "line 2"),
         ("a.xlsx", b"PK", "Export the list"),
+        ("a.md", b"\n" + b"[" * 50_001, "line 2"),
+        ("a.csv", b"Title\n" + b"a\n" * 50_000, "50,000"),
+        ("a.bib", b"@misc{a}" * 50_001, "50,001 entries"),
         ("a.md", b"a" * (5 * 2**20 + 1), "limit"),
     ],
-    ids=["no header", "open quote", "spreadsheet", "too long"],
+    ids=["no header", "open quote", "spreadsheet", "long line", "many rows", "many entries", "too long"],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)

@@ -123,6 +123,13 @@ def test_a_registry_saved_as_one_json_document_is_refused(cli, files, indent):
     assert (ran.code, "one object a line" in ran.err) == (2, True)
 
 
+def test_an_import_that_would_pass_the_limit_changes_nothing(cli, files, monkeypatch):
+    monkeypatch.setattr("nightdesk.stores.jsonl.MAX_LINES", 2)
+    files.write(files.registry, RECORD)
+    ran = cli("papers", "from-reflection", files.ask_for(NOTEBOOK, SLATE))
+    assert (ran.code, "at most 2 lines" in ran.err, files.registry.read_bytes()) == (2, True, RECORD)
+
+
 LINES = st.lists(
     st.sampled_from([RECORD, b"", b" x", b'{"a":', b"-\xff"]).flatmap(
         lambda line: st.sampled_from([line + b"\n", line + b"\r\n"])

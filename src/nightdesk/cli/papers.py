@@ -1,5 +1,6 @@
 """`nightdesk papers`, and those of its commands that need neither Prefect nor the network."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
@@ -154,7 +155,7 @@ def _filtered(
             *record.urls,
         ]
         text = " ".join(map(str, filter(None, said))).casefold()
-        return all(word in text for word in " ".join(words).casefold().split())
+        return all(re.search(rf"(?<![a-z]){re.escape(word)}", text) for word in " ".join(words).casefold().split())
 
     return [
         record

@@ -1,18 +1,26 @@
 """Ranks papers by how much they are about what a project and its library are about."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import Stemmer
 
+from nightdesk.corpora.ranking import STOP_WORDS
 from nightdesk.scholar import titles
 from nightdesk.scholar.paper import Paper
 
 _TITLE_WEIGHT = 3
 _REASONS = 4
+_SAYS_NOTHING = re.compile(
+    r"\w|\d+|all|our|not|more|also|such|both|while|however|via|using|towards?|need|new|novel|"
+    r"us(?:e|ed|es)|based|cases?|paper|abstract|stud(?:y|ies)|approach(?:es)?|methods?|results?|"
+    r"(?:propos|introduc|demonstrat)e[sd]?|(?:show|present)s?"
+)
 
 Vector = dict[str, float]
 
@@ -60,7 +68,7 @@ def _counts(paper: Paper, spellings: dict[str, str]) -> Counter[str]:
     for text, weight in ((paper.title, _TITLE_WEIGHT), (paper.abstract, 1)):
         words = titles.words(text)
         terms = [
-            (stem, word) if titles.is_keyword(word) and len(word) > 1 and not word.isdigit() else None
+            (stem, word) if _is_telling(word) else None
             for stem, word in zip(stemmer.stemWords(words), words, strict=True)
         ]
         pairs = [(f"{one[0]} {other[0]}", f"{one[1]} {other[1]}") for one, other in pairwise(terms) if one and other]
@@ -68,6 +76,11 @@ def _counts(paper: Paper, spellings: dict[str, str]) -> Counter[str]:
             counts[term] += weight
             spellings.setdefault(term, spelling)
     return counts
+
+
+@lru_cache(maxsize=50_000)
+def _is_telling(word: str) -> bool:
+    return word not in STOP_WORDS and not _SAYS_NOTHING.fullmatch(word)
 
 
 def _vector(counts: Counter[str], papers_with: Counter[str], papers: int) -> Vector:

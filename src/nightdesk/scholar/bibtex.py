@@ -49,7 +49,7 @@ def citation_key(paper: Paper) -> str:
     word = next((word for word in map(_ascii, paper.title.split()) if word and word not in _NOT_A_KEYWORD), "")
     if not author and not word:
         return "paper" + digest(paper.title, paper.url or "", length=6)
-    return f"{author[:20]}{paper.year or ''}{word[:20]}"
+    return f"{author[:20]}{paper.year or ''}{word[:20]}" if author else f"{word[:20]}{paper.year or ''}"
 
 
 def _ascii(word: str) -> str:
@@ -62,6 +62,8 @@ def _text(text: str) -> str:
 
 def _author(name: str) -> str:
     """Braces make one name of what BibTeX would split."""
+    if name.endswith(" et al."):
+        return f"{_author(name.removesuffix(' et al.'))} and others"
     whole = name.count(",") > 1 or re.search(r"\band\b", name, re.IGNORECASE)
     return "{" + _text(name) + "}" if whole else _text(name)
 

@@ -67,18 +67,16 @@ class Lookup:
                 return found
         if wanted.arxiv_id:
             raise self._nothing(f"There is no paper arXiv:{wanted.arxiv_id}. Check the id.")
-        if wanted.urls:
-            return self._by_page(wanted)
+        if wanted.url:
+            return self._by_page(wanted.model_copy(update={"urls": wanted.urls or [wanted.url]}))
         return self._by_title(wanted, may_be_topic=topic is None and matching.reads_as_topic(wanted.title))
 
     def _by_id(self, wanted: Paper) -> Paper | None:
         found = None
-        for source in self.sources:
+        for source in [Arxiv(self.project)] if wanted.arxiv_id else self.sources:
             with self._asking(source.name):
                 if known := source.by_id(wanted):
                     found = found.filled_from(known) if found else known
-            if wanted.arxiv_id and isinstance(source, Arxiv) and not found:
-                break  # no other source knows better whether arXiv has it
             if found and (found.arxiv_id or (found.abstract and found.pdf_url)):
                 break
         return found and self._completed(found.filled_from(wanted.model_copy(update={"venue": None})))

@@ -60,7 +60,7 @@ Block = Span | Item | Heading | Table
 def blocks(text: str) -> list[Block]:
     """In order. Fenced code and comments are left out, and HTML is reduced to its text and links."""
     text = _TAG.sub("", _ANCHOR.sub(r"[\2](\1)", _without_comments(MARK.sub("", text))))
-    parser = MarkdownIt("js-default").disable("code")
+    parser = MarkdownIt("js-default", {"maxNesting": 24}).disable("code")
     found: list[Block] = []
     open_items: list[Item] = []
     tokens = parser.parse(text)

@@ -45,7 +45,9 @@ class Paper(BaseModel):
     @property
     def label(self) -> str:
         """Enough to tell it from its namesakes, such as `Reflexion: ... (Shinn et al., 2023, arXiv:2303.11366)`."""
-        who = self.authors and family_name(self.authors[0]) + (" et al." if len(self.authors) > 1 else "")
+        who = self.authors and family_name(self.authors[0]) + (
+            " et al." if self.authors[1:] or " et al" in self.authors[0] else ""
+        )
         where = f"arXiv:{self.arxiv_id}" if self.arxiv_id else self.url
         details = ", ".join(str(part) for part in (who, self.year, where) if part)
         return f"{self.title} ({details})" if self.title and details else self.title or details
@@ -58,5 +60,9 @@ class Paper(BaseModel):
 
 def family_name(author: str) -> str:
     """Of "Given Family" or "Family, Given"."""
-    words = [word for word in author.split(",")[0].split() if word.rstrip(".") not in ("Jr", "Sr", "II", "III")]
+    words = [
+        word
+        for word in author.partition(" et al")[0].split(",")[0].split()
+        if word.rstrip(".") not in ("Jr", "Sr", "II", "III")
+    ]
     return words[-1] if words else ""

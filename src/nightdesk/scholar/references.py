@@ -13,7 +13,7 @@ from nightdesk.text import one_line
 _MAX_FIELD = 20_000
 _BIBTEX_PLACES = ("doi", "eprint", "arxiv", "arxivid", "url", "pdf", "ee", "howpublished")
 _BIBTEX_NOTES = ("journal", "journaltitle", "booktitle", "volume", "number", "note", "pages", "publisher")
-_RIS_TAG = re.compile(r"^[ \t]{0,8}([A-Za-z][A-Za-z0-9])[ \t]{1,8}-(?:[ \t]{1,8}|$)", re.MULTILINE)
+_RIS_TAG = re.compile(r"^[ \t]{0,8}([A-Za-z][A-Za-z0-9])[ \t\xa0]{1,8}[-–—](?:[ \t\xa0]{1,8}|$)", re.MULTILINE)
 
 
 def read_bibtex(text: str) -> Requests:

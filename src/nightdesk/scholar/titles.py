@@ -34,11 +34,7 @@ def words(text: str) -> list[str]:
 
 
 def keywords(text: str) -> list[str]:
-    return list(dict.fromkeys(word for word in words(text) if is_keyword(word)))
-
-
-def is_keyword(word: str) -> bool:
-    return not _FILLER.fullmatch(word)
+    return list(dict.fromkeys(word for word in words(text) if not _FILLER.fullmatch(word)))
 
 
 def key(title: str) -> str:

@@ -14,13 +14,14 @@ from nightdesk.errors import InputError
 from nightdesk.settings.project import Project
 from nightdesk.stores.files import edit_file
 
-MAX_BYTES = 200 * 2**20
+MAX_BYTES = 100 * 2**20
+MAX_LINES = 200_000
 _SPLITS_LINES = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 Answer = TypeVar("Answer")
 
 
-@dataclass
+@dataclass(slots=True)
 class Line:
     number: int
     raw: bytes
@@ -37,6 +38,7 @@ class Line:
 
 class JsonLines:
     def __init__(self, data: bytes, name: str) -> None:
+        self._name = name
         self._wide: Decoded | None = None
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
             self._wide = decode(data, name)
@@ -50,6 +52,7 @@ class JsonLines:
                 f"{name} is a JSON array or indented JSON, but must hold one object a line. "
                 "Convert it with `jq -c '.[]'` (an array) or `jq -c .` (indented objects)."
             )
+        self._within_limits(max(data.count(b"\n"), data.count(b"\r")), len(data))
         self._lines = [Line(number, raw) for number, raw in enumerate(data.splitlines(keepends=True), 1)]
         self._newline = _line_end(self._lines[0].raw) or b"\n" if self._lines else b"\n"
 
@@ -67,7 +70,14 @@ class JsonLines:
 
     def __bytes__(self) -> bytes:
         data = b"".join(line.raw for line in self._lines)
-        return self._wide.encode(data.decode()) if self._wide else self._bom + data
+        data = self._wide.encode(data.decode()) if self._wide else self._bom + data
+        self._within_limits(len(self._lines), len(data))  # never write what could not be read back
+        return data
+
+    def _within_limits(self, lines: int, size: int) -> None:
+        if lines > MAX_LINES or size > MAX_BYTES:
+            limits = f"{MAX_LINES:,} lines and {MAX_BYTES // 2**20} MB"
+            raise InputError(f"{self._name} may hold at most {limits}. Archive its old lines.")
 
 
 def read_lines(project: Project, path: Path) -> JsonLines:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
@@ -24,7 +24,7 @@ _WARNINGS_SHOWN = 10
 Answer = TypeVar("Answer")
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
     """Stored in camel case, without the fields that are None."""
 
@@ -146,7 +146,7 @@ def update_record(project: Project, record: Record, **changes: Any) -> Record:
     """Change one record. If the user has deleted it meanwhile, it stays deleted."""
 
     def change(registry: Registry) -> Record:
-        return registry.update(record, **changes) if registry.get(record.id) else Record(**vars(record) | changes)
+        return registry.update(record, **changes) if registry.get(record.id) else replace(record, **changes)
 
     return edit_registry(project, change)
 

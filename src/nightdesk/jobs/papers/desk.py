@@ -69,13 +69,23 @@ class Desk:
             key=lambda record: (
                 record.status == "complete",
                 PRIORITIES.index(record.priority),
-                record.created_at or "",
+                record.created_at or "new",
             ),
         )
 
     def summary_of(self, record: Record) -> Summary | None:
         path = self.project.root / (record.summary_path or "")
         return Summary.at(path) if record.status == "complete" and path.is_file() else None
+
+    def allow(self, file: str) -> None:
+        """Note that the user named this file."""
+        write_file(self._permit(file), "")
+
+    def file_of(self, record: Record) -> str | None:
+        """A registry may come with a cloned repository, so a file outside the project must have been named here."""
+        if not record.file or (self.project.root / record.file).resolve().is_relative_to(self.project.root):
+            return record.file
+        return record.file if self._permit(record.file).exists() else None
 
     def take_up(self, record: Record) -> Record:
         """Count the attempt beforehand, since a crash leaves no chance to."""
@@ -149,6 +159,9 @@ class Desk:
     @property
     def _prefix(self) -> str:
         return f"paper:{self.project.root}:"
+
+    def _permit(self, file: str) -> Path:
+        return self.project.home / "named-files" / digest(str(self.project.root), file)
 
     def _lookup_path(self, record: Record) -> Path:
         return self.project.state_dir() / "lookups" / f"{digest(record.id, record.arxiv_id or '', *record.urls)}.json"
