@@ -77,6 +77,8 @@ def test_a_pdf_is_known_by_its_bytes_and_cited_by_page():
         (b"PK\x03\x04\0\0", "application/zip", "binary"),
         (b"%PDF-1.7 torn", "application/pdf", "corrupt"),
         (b"a" * (8 * 2**20 + 1), "text/plain", "limit of 8 MB"),
+        (b"<p>x" * 100_001, "text/html", "100,000 elements"),
+        (b"# a\n" * 100_001, "text/plain", "100,000 lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -14,6 +14,8 @@ from nightdesk.secrets import without_keys
 from nightdesk.text import one_line
 
 MAX_TEXT_BYTES = 8 * 2**20
+MAX_PARTS = 100_000
+"""Elements of HTML, or lines of text."""
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(rb"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -56,6 +58,8 @@ def extract(body: bytes, media_type: str = "", charset: str | None = None, name:
         raise InputError(f"{name} is {one_line(media_type, 50)}. Only HTML, PDF, Markdown and text are read.")
     as_html = is_html(body, media_type, name)
     title, text = "", as_text(body, charset, name, html=as_html)
+    if (text.count("<") - text.count("</") if as_html else text.count("\n")) > MAX_PARTS:
+        raise InputError(f"{name} has more than {MAX_PARTS:,} {'elements' if as_html else 'lines'}. Split it.")
     if as_html:
         title, text = main_text(text)
     elif heading := _TITLE.search(text[:1000]):

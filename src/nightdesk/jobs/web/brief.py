@@ -20,7 +20,7 @@ _ASSESSMENT = "brief-assessment"
 
 
 def contrary_query(question: str) -> str:
-    return f"{keywords(question)} criticism limitations"
+    return " ".join(dict.fromkeys([*keywords(question).split(), "criticism", "limitations"]))
 
 
 def planned_queries(question: str, mode: Mode) -> list[str]:

@@ -61,6 +61,8 @@ def _completed(part: str, first: str) -> str:
     """A later part often leaves its subject, or what it asks about another subject, to the first."""
     if not _POINTS_BACK.search(part) and len(topic_terms(part)) > 2:
         return part
+    words = keywords(first).split()
+    names = [word for word in words if _NAME.search(f" {word}")]
     has_own_subject = _NAME.search(part) and not _POINTS_BACK.search(part)
-    carried = [word for word in keywords(first).split() if not (has_own_subject and _NAME.search(f" {word}"))]
+    carried = [word for word in words if word not in names] if has_own_subject else names or words
     return f"{part} ({' '.join(carried)})" if carried else part

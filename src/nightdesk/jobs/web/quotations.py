@@ -120,6 +120,8 @@ class Topic:
         fit = 0.6 if _CHANGE_NOTE.match(text) and not _ASKS_FOR_CHANGES.search(self._question) else 1.0
         if self._facet.other_side and set(terms(self._facet.other_side)) <= set(terms(text)):
             fit *= 1.3
+        if self._names & self._in(" ".join(text.split()[:3])):  # it is about the subject, not just naming it
+            fit *= 1.2
         if _ASKS_FOR_A_NUMBER.search(self._question) and _FIGURE.search(text):
             fit *= 1.4
         if len(self._terms) <= 2 and self._question.lower().startswith(("what is", "what are", "who is", "who was")):

@@ -15,6 +15,7 @@ _WHOLE = re.compile(r"[.!。！।][\"'”’)」*_]{0,3}(?:\[\w{1,3}\]){0,5}$")
 _LEANS_BACK = re.compile(
     r"(?:This|These|That|Those|It|Its|They|Their|He|She|His|Her|Such|Both|But|And|So|Also|However|Otherwise|Instead|"
     r"Thus|Therefore|Hence|Then|Here|Yet|Similarly|Likewise|Conversely|For example|For instance|As a result|"
+    r"Still|Next|Finally|Furthermore|Moreover|More (?:concretely|specifically)|At the same time|"
     r"In (?:this|that|other|contrast|particular)|On the other hand|The (?:latter|former|same))\b"
     r"(?! (?:module|function|method|class|paper|work|is (?:possible|recommended|important|often|not|also)))"
 )
