@@ -1,0 +1,66 @@
+"""Runs the trials. Progress and findings go to stderr, and the figures to stdout as JSON."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.faults import with_own_mounts
+from benchmarks.faults.attempt import DISK_BYTES, ENVIRONMENT
+from benchmarks.faults.audit import COUNTERS
+from benchmarks.faults.trial import Trial
+from benchmarks.faults.work import JOBS
+from nightdesk.server.connect import QUIET, variables
+from nightdesk.server.local import LocalServer
+
+TRIALS = 100
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
+    parser.add_argument("seeds", nargs="*", type=int, default=range(TRIALS), help=f"default: 0 to {TRIALS - 1}")
+    parser.add_argument("--verbose", action="store_true", help="show what every attempt printed")
+    parser.add_argument("--tmpfs", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    again = [sys.executable, "-m", __package__, *sys.argv[1:], "--tmpfs"]
+    if not arguments.tmpfs and (command := with_own_mounts(again, tempfile.gettempdir())):
+        os.execvp(command[0], command)
+    for name in list(os.environ):  # no key, address or ledger of the user's may reach a trial
+        if name.startswith(("NIGHTDESK_", "PREFECT_", "ANTHROPIC_")) or name.upper().endswith(("_KEY", "_PROXY")):
+            del os.environ[name]
+    with tempfile.TemporaryDirectory() as scratch:
+        trials = run_trials(Path(scratch).resolve(), arguments)
+    print(json.dumps(list(figures(trials, arguments.tmpfs)), indent=1))
+
+
+def run_trials(scratch, arguments):
+    os.environ |= ENVIRONMENT | QUIET | {"PREFECT_HOME": str(scratch / "prefect")}
+    server, disk, trials = LocalServer(scratch), scratch / "disk", []
+    disk.mkdir()
+    if arguments.tmpfs:
+        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={DISK_BYTES}", "none", disk], check=True)
+    try:
+        os.environ |= variables(api := server.ensure())
+        for seed in arguments.seeds:
+            trials.append(trial := Trial(seed, JOBS[seed % len(JOBS)], disk, scratch, api).run())
+            print(trial.account(arguments.verbose), file=sys.stderr, flush=True)
+    finally:
+        server.stop()
+        if arguments.tmpfs:
+            subprocess.run(["umount", disk], check=False)
+    return trials
+
+
+def figures(trials, on_tmpfs):
+    for counter in COUNTERS:
+        yield {"name": counter, "value": sum(len(trial.found[counter]) for trial in trials), "at_most": 0}
+    yield {"name": "trials", "value": len(trials), "note": f"full disk: {'a tmpfs' if on_tmpfs else 'RLIMIT_FSIZE'}"}
+    for name, value in sorted(sum((trial.seen for trial in trials), Counter()).items()):
+        yield {"name": name, "value": value}
+
+
+main()
