@@ -32,6 +32,7 @@ def test_the_digest_says_what_finished_failed_and_waits_and_what_it_cost(model, 
     with Ledger(project).database.writing() as connection:
         connection.execute(investigations.update().values(updated_at=investigations.c.updated_at - 3 * DAY))
     ended(project, "Is <b>WAL</b> [safe]?", "complete", "0.04", report="reports/is wal.md")
+    Investigations(project).begin("an earlier try", "web", "Broken")
     ended(project, "Broken", "failed", "0.31", message="It broke.")
     ended(project, "Dear", "deferred", "0.10", message="No money.")
     Investigations(project).begin("killed", "code", "Killed")

@@ -101,6 +101,13 @@ def test_comments_on_a_moved_line_are_kept(project):
     assert path.read_text() == queue_text("<!-- long", waiting("off"), "-->", completed=[DONE + " <!-- mine -->"])
 
 
+def test_an_item_never_closes_a_comment_that_was_left_open_above(project):
+    save(project.root, ("<!-- é\n" + queue_text(waiting("a"))).encode("cp1252"))
+    add_item(project, Item("quick", "b --> 日本"))
+    record_result(project, Item("quick", "a").failed("x --> y", COST))
+    assert (questions(project.root), questions(project.root, "Failed")) == (["b --> 日本"], ["a"])
+
+
 def test_a_missing_section_is_made(project):
     path = save(project.root, f"budget: 5\r\n## Queued\r\n{waiting('a')}\r\n{waiting('b')}")
     finish(project)

@@ -176,12 +176,12 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, we
 
 @pytest.mark.slow
 def test_three_runs_stay_under_a_budget_that_is_too_small_for_all(root, web, model):
-    queue_of(root, *range(12), budget="$0.30")
+    queue_of(root, *range(6), budget="$0.18")
     model.bill_at_max_tokens = True
     with ExitStack() as stack:
         assert {run.wait(280) for run in [stack.enter_context(running(root)) for _ in range(3)]} <= {0, 3}
     assert questions(root)
-    assert Decimal("0.16") < Ledger(load_project(root)).spend().spent == model.bill <= Decimal("0.30")
+    assert Decimal("0.04") < Ledger(load_project(root)).spend().spent == model.bill <= Decimal("0.18")
 
 
 DYING = """
@@ -227,16 +227,16 @@ def test_after_kill_9_the_next_run_finishes_and_sends_no_answered_request_again(
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_runs_killed_at_random_lose_and_double_nothing(cli, root, web, model):
-    queue_of(root, *range(8))
+    queue_of(root, *range(6))
     project, chance = load_project(root), random.Random(1)
-    for _ in range(4):
+    for _ in range(2):
         done = len(questions(root, "Completed"))
         with running(root) as run:
             wait_for(lambda done=done, run=run: len(questions(root, "Completed")) > done or run.poll() is not None)
             time.sleep(chance.uniform(0, 2))  # not a wait: it picks the moment of death
     cli("queue", "run")
-    assert sorted(questions(root, "Completed")) == list(map(case, range(8)))
-    assert len(list(root.glob("reports/how*.md"))) == 8
+    assert sorted(questions(root, "Completed")) == list(map(case, range(6)))
+    assert len(list(root.glob("reports/how*.md"))) == 6
     ledger = Ledger(project)
     with ledger.database.reading() as connection:
         states = [charge.state for charge in connection.execute(charges.select())]

@@ -80,10 +80,14 @@ async def gather_digest(project: Project, hours: float = DEFAULT_HOURS) -> Diges
 
 def _add_investigations(project: Project, digest: Digest) -> None:
     records = Investigations(project)
-    for record in {record.key: record for record in records.since(digest.since.timestamp())}.values():
+    recent = sorted(records.since(digest.since.timestamp()), key=lambda record: record.updated_at)
+    last_try = {(record.job, record.question): record for record in recent}
+    for record in recent:
         entry = _entry(record, records)
         if entry.report:
             digest.finished.append(entry)
+        elif record is not last_try[record.job, record.question]:
+            continue
         elif record.job == "paper" and entry.status != "stopped":
             continue  # the registry also knows of those that failed before any research began
         elif entry.status in ("failed", "no_evidence", "stopped"):

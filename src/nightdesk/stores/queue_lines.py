@@ -144,7 +144,7 @@ def clean_question(written: str) -> str:
 def short_reason(message: str) -> str:
     """A failure's last line, without keys, as text that cannot be taken for Markdown or for the line's structure."""
     last_line = (printable(scrub(message)).strip().splitlines() or ["failed"])[-1]
-    return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)), MAX_REASON)
+    return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)).replace("-->", "--&gt;"), MAX_REASON)
 
 
 def write_item(item: Item, encoding: str = "utf-8") -> str:

@@ -90,7 +90,7 @@ def parse_queue(file: Decoded) -> Queue:
 
 def _read_lines(queue: Queue, file: Decoded) -> None:
     raws = _LINE.findall(file.text)
-    last_close = max((number for number, raw in enumerate(raws, 1) if "-->" in raw), default=0)
+    last_close = max((number for number, raw in enumerate(raws, 1) if _closes_comment(raw)), default=0)
     in_comment = False
     for number, raw in enumerate(raws, 1):
         text = as_typed(raw.rstrip("\r\n"), file.encoding)
@@ -98,6 +98,8 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
             text, note = split_note(text)
             _, opened = _without_comments(note)
             line = Line(number, raw, text, note.removesuffix(opened), opened)
+        elif in_comment and not _closes_comment(text):
+            line, opened = Line(number, raw, ""), "<!--"
         else:
             text, opened = _without_comments("<!--" + text if in_comment else text)
             line = Line(number, raw, text, open_comment=opened)
@@ -105,6 +107,13 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
         in_comment = bool(opened) and number < last_close
         if opened and not in_comment:
             queue.warn(line, "This comment is never closed, so the lines below it count. End it with -->.")
+
+
+def _closes_comment(text: str) -> bool:
+    """On an item's line, a `-->` that is in the question or ends the item's own comment closes nothing above."""
+    if "-->" in text and starts_like_item(text):
+        return "-->" in text.rpartition('"')[2].partition("<!--")[0]
+    return "-->" in text
 
 
 def _without_comments(text: str) -> tuple[str, str]:
