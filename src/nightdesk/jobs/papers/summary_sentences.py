@@ -138,7 +138,8 @@ class Chooser:
             worth = 0.1 + cues + 0.6 * follows + 0.6 * self._is_own(sentence) + 2 * is_item
             return worth * (0.7 + self._about(sentence)) * (0.4 if has_figure(sentence.text) else 1)
 
-        return self._take(opening, score, 4, needed=True)
+        unsaid = [each for each in opening if not any(is_alike(each, other) for other in self._taken)]
+        return self._take(unsaid or opening, score, 4, needed=True)
 
     def method(self) -> list[tuple[str, list[Sentence]]]:
         """For each of the method's sections, its name and the sentences that best say what it does."""
