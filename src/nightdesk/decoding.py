@@ -60,7 +60,8 @@ def read_bytes(path: Path, limit: int, advice: str = "Split it into smaller file
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
     if len(data) > limit:
-        raise InputError(f"{path} is larger than the limit of {limit / 2**20:g} MB. {advice}")
+        size = f"{limit / 2**20:g} MB" if limit >= 2**20 else f"{limit / 2**10:g} KB"
+        raise InputError(f"{path} is larger than the limit of {size}. {advice}")
     return data
 
 

@@ -85,7 +85,7 @@ READERS = {
     ),
     "yaml": Reader(
         "nightdesk.yaml",
-        _SETTINGS,
+        "settings.layers:MAX_YAML_BYTES",
         _settings,
         {"deep": ("topics: ", "["), "one-line": ("name: ", "x \t"), "many": ("topics: [", "a,", "]")},
     ),

@@ -90,7 +90,7 @@ def test_dotenv_and_project_json_cannot_redirect_a_key_or_lift_the_cap(root, hom
         ("- budget", "write each setting as `key: value`"),
         ("topics: &a [x]\ncategories: *a", "aliases are not read"),
         ("topics: " + "[" * 5000, "nested more than 8 deep"),
-        ("#" * (2**20 + 1), "larger than the limit"),
+        ("#" * (2**16 + 1), "larger than the limit of 64 KB"),
     ],
     ids=lambda value: value[:25],
 )

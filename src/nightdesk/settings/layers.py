@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_BYTES = 2**20
+MAX_YAML_BYTES = 2**16  # every command parses it, and PyYAML takes twenty seconds over a megabyte
 MAX_DEPTH = 8
 _NESTED: dict[str, type[BaseModel]] = {"code_caps": CodeCaps, "schedules": Schedules, "prices": Price}
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
@@ -77,7 +78,7 @@ def from_yaml(path: Path) -> Layer:
     layer = Layer()
     if not path.is_file():
         return layer
-    text = read_text(path, MAX_BYTES).replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
+    text = read_text(path, MAX_YAML_BYTES).replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
     root = _compose(_FENCE.sub("", text), path)
     if root is not None and not _is_null(root):
         if not isinstance(root, yaml.MappingNode):

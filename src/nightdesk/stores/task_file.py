@@ -48,7 +48,7 @@ def close_task(project: Project, task_id: str, summary_path: str, commit: str | 
 
     def change(lines: JsonLines) -> None:
         for line, task in _tasks(project, lines):
-            if task.get("id") != task_id:
+            if str(task.get("id")) != task_id:
                 continue
             changes: dict[str, Any] = {}
             if not _is_closed(task):

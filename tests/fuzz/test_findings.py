@@ -1,0 +1,20 @@
+"""Inputs on which a target once failed."""
+
+from importlib import import_module
+
+import pytest
+
+FINDINGS = {
+    "a task whose id is a number": ("records", b'\1{"id":7,"title":"Research: Owls","status":"open"}'),
+    "a question that would close an open comment": ("queue", b"<!-- a --> <!-- b"),
+    "a control code in a byline": (
+        "papers",
+        b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_it_keeps_its_targets_invariants(name):
+    target, data = FINDINGS[name]
+    import_module(f"tests.fuzz.targets.{target}").check(data)
