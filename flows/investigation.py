@@ -95,20 +95,36 @@ async def _with_claim(project: Project, request: Request, records: Investigation
             await stack.enter_async_context(slot(project))
         if paid:
             sync_spend_file(project)
-            stack.callback(sync_spend_file, project)
+            stack.callback(_show_spend_to_others, project)
             if request.stagger:
                 await Claims.of(project).wait_turn("paid start", project.config.stagger_seconds)
         record = records.begin(request.key, request.job, request.question, fresh=request.fresh)
         try:
             run = _open_run(project, request, record, claim)
             result = await _research(run)
-        except BaseException:
+            records.end(record, result.status, result.model_dump(mode="json"))
+        except BaseException as error:
             with suppress(SetupError):
                 records.end(record, "interrupted")
+            if isinstance(error, SetupError):  # such as a full disk, which does not make what was spent free
+                return _with_bill(Result.of(error), project, request, record.id)
             raise
-        records.end(record, result.status, result.model_dump(mode="json"))
     await _show(run, result, paid)
     return result
+
+
+def _show_spend_to_others(project: Project) -> None:
+    """Failing here would hide a finished report, and asking again would pay for it twice."""
+    try:
+        sync_spend_file(project)
+    except NightdeskError as error:
+        log.warning("daily_spend.json is not up to date. %s", error)
+
+
+def _with_bill(result: Result, project: Project, request: Request, run_id: str) -> Result:
+    ledger = Ledger(project)
+    costs = {"cost_usd": ledger.cost(run_id), "unknown_usd": ledger.cost(run_id, "unknown")}
+    return result.model_copy(update={"id": run_id, "writer": request.writer, **costs})
 
 
 def _open_run(project: Project, request: Request, record: Investigation, claim: Claim) -> Run:
@@ -130,13 +146,7 @@ async def _research(run: Run) -> Result:
             run.journal.forget(error.culprits)
         result = Result.of(error if isinstance(error, NightdeskError) else scrubbed(error))
         log.debug("The investigation stopped here.", exc_info=error)
-    bill = {
-        "id": run.id,
-        "writer": run.request.writer,
-        "cost_usd": run.purse.spent(),
-        "unknown_usd": run.purse.unknown(),
-    }
-    result = result.model_copy(update=bill)
+    result = _with_bill(result, run.project, run.request, run.id)
     if result.status in ("failed", "no_evidence") and result.cost_usd:
         kept = trace_path(run.project.state_dir() / "traces" / run.id)
         write_file(kept, build_trace(run, f"{result.status}: {result.message}", {}))

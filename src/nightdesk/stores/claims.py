@@ -23,12 +23,15 @@ log = logging.getLogger(__name__)
 LEASE_SECONDS = 60.0
 """How long a claim from another machine outlives its last heartbeat. On this machine we ask if its process lives."""
 
+_left_in_ledger: set[str] = set()
+"""Tokens that were released while the ledger could not be written. This process must not wait for them."""
+
 
 class Claim:
     """Held until released, or until its process dies. A context manager."""
 
     def __init__(self, database: Database, name: str, token: str) -> None:
-        self.name, self._database = name, database
+        self.name, self._database, self._token = name, database, token
         self.row = (claims.c.name == name) & (claims.c.token == token)
         self._released = threading.Event()
         threading.Thread(target=self._heartbeat, daemon=True).start()
@@ -39,7 +42,8 @@ class Claim:
             with self._database.writing() as connection:
                 connection.execute(claims.delete().where(self.row))
         except SetupError as error:
-            log.debug("The claim %s lapses when this process ends: %s", self.name, error)
+            _left_in_ledger.add(self._token)
+            log.debug("For others, the claim %s lapses when this process ends: %s", self.name, error)
 
     def __enter__(self) -> Self:
         return self
@@ -126,6 +130,8 @@ def living_claims(connection: sa.Connection) -> list[sa.Row[Any]]:
 
 
 def _alive(claim: sa.Row[Any]) -> bool:
+    if claim.token in _left_in_ledger:
+        return False
     if claim.machine == _machine():
         return bool(claim.process == _process(int(claim.process.partition(":")[0])))
     return bool(claim.expires_at > time.time())
