@@ -85,6 +85,11 @@ def test_sources_that_only_share_some_words_give_nothing(question):
     assert everything(brief(question)) == []
 
 
+def test_a_source_may_use_a_shorter_name_for_the_subject():
+    text = "Python interns small integers so that arithmetic allocates less."
+    assert everything(brief("Why does CPython intern small integers?", {"a.md": text}, "quick")) == [text]
+
+
 def test_a_question_in_chinese():
     documents = {"a.md": "今天天气很好。\n\n数据库的并发写入需要先获得文件锁，同一时间只有一个写入者。"}
     assert everything(brief("数据库如何处理并发写入？", documents, "quick")) == [documents["a.md"].split("\n")[-1]]

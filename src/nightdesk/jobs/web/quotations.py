@@ -89,11 +89,16 @@ class Topic:
         if len(self._found) <= min(asked / 2, 5) or max(map(len, self._held.values())) < together:
             return False
         if self._names:
-            return not self._names.isdisjoint(self._found)
+            return not self._names.isdisjoint(self._found) or self._has_shorter_name()
         if self._unknown and max(map(len, self._held.values())) < min(len(self._found), 3):
             return False
         is_rich = self._matches.total >= _RICH_VOCABULARY and asked <= 5
         return not self._unknown & (self._terms if is_rich else self._in(" ".join(_OBJECT.findall(self._question))))
+
+    def _has_shorter_name(self) -> bool:
+        """Sources about CPython or PostgreSQL may say only Python or Postgres."""
+        written = {word for passage in self._matches.passages for word in re.findall(r"\b[A-Z]\w{4,40}", passage.text)}
+        return any(word.lower() in name for word in written for name in self._names)
 
     def _candidates(self, passage: Passage, block: Block, standing: float) -> Iterator[Quotation]:
         around = self._in(_heading(passage))
