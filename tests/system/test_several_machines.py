@@ -1,0 +1,121 @@
+"""Three workers, each with a home of its own, share a project folder, a Prefect server and a ledger on PostgreSQL."""
+
+import subprocess
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack
+from decimal import Decimal
+
+import psutil
+import pytest
+
+from nightdesk.server.api import Api
+from nightdesk.server.daemon import end
+from nightdesk.server.slots import LIMIT_NAME
+from tests.support.model import KEY
+from tests.support.postgres import free_port
+from tests.support.processes import fresh_environment, wait_for
+from tests.system.desk import NO_SCHEDULES, Desk, services
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
+QUESTIONS = [f"Why does sourdough bread rise in kitchen{number:02}?" for number in range(60)]
+BUDGET = 3
+
+
+class OwnServer:
+    """`prefect server start`, set up as docs/several-machines.md says."""
+
+    def __init__(self, programs, folder, database_url):
+        self.command, self.folder = [programs / "prefect", "server", "start", "--no-ui"], folder
+        port = free_port()
+        self.api = Api({"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_API_AUTH_STRING": "team:secret"})
+        self.environment = fresh_environment(
+            folder / "server",
+            PREFECT_SERVER_API_PORT=str(port),
+            PREFECT_SERVER_API_AUTH_STRING=self.api.login,
+            PREFECT_SERVER_DATABASE_CONNECTION_URL=database_url,
+            PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE="prefect.server.concurrency.lease_storage.filesystem",
+            PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        )
+
+    def start(self):
+        with (self.folder / "server.log").open("a") as log:
+            self.process = psutil.Popen(self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
+        wait_for(lambda: not self.api.problem(), 400)
+
+    def stop(self):
+        end(self.process, patience=0)
+
+
+class Overlap:
+    """Slows the model down, and notes the most questions that had a call in flight at once."""
+
+    def __init__(self):
+        self.flying, self.most, self.lock = Counter(), 0, threading.Lock()
+
+    def __call__(self, call):
+        question = next(question for question in QUESTIONS if question in call.text)
+        with self.lock:
+            self.flying[question] += 1
+            self.most = max(self.most, len(+self.flying))
+        time.sleep(0.3)
+        with self.lock:
+            self.flying[question] -= 1
+
+
+def test_sixty_items_are_each_done_once_through_a_kill_and_a_restart(programs, postgres, root, tmp_path):
+    (root / "reports").mkdir()
+    (root / "nightdesk.yaml").write_text(NO_SCHEDULES)
+    queue, lines = root / "reports/queue.md", "".join(f'- [ ] --quick "{question}"\n' for question in QUESTIONS)
+    queue.write_text(f"budget: ${BUDGET}\n\n## Queued\n{lines}\n## Completed\n\n## Failed\n")
+
+    def finished():
+        return queue.read_text().count("- [x]")
+
+    with ExitStack() as stack:
+        doubles, server = (
+            stack.enter_context(services()),
+            OwnServer(programs, tmp_path, postgres.new_database("asyncpg")),
+        )
+        stack.callback(server.stop)
+        server.start()
+        shared = server.api.settings | {"NIGHTDESK_LEDGER_URL": postgres.new_database()}
+        desks = [Desk(programs, tmp_path / f"home{number}", root, doubles, **shared) for number in range(3)]
+        model, overlap = doubles.model, Overlap()
+        model.override, model.bill_at_max_tokens = overlap, True
+        runs = []
+        for desk in desks:
+            stack.callback(desk.down)
+            desk.up()
+            assert not (desk.home / "server").exists()
+        for desk in desks:  # a frozen worker polls no more, so each run goes to another
+            for other in desks:
+                other.worker.process().resume() if other is desk else other.worker.process().suspend()
+            runs.append(desk.submit("run-queue"))
+            wait_for(lambda desk=desk: desk.state(runs[-1])["type"] == "RUNNING", 400, pause=1)
+        for desk in desks:
+            desk.worker.process().resume()
+
+        wait_for(lambda: finished() >= 12, 900)
+        end(desks[0].worker.process(), patience=0)
+        wait_for(lambda: finished() >= 24, 900)
+        server.stop()
+        server.start()
+        assert finished() < len(QUESTIONS)
+        for run in runs[1:]:
+            desks[1].reaches(run, "Completed")
+        desks[1].reaches(runs[0], "Crashed")
+
+        status = desks[1].nightdesk("queue", "status")
+        assert (status["queued"], status["failed"]) == ([], [])
+        assert sorted(item["query"] for item in status["completed"]) == QUESTIONS
+        assert len(list(root.glob("reports/why_*.md"))) == len(QUESTIONS)
+        assert overlap.most == 2
+        assert model.repeats() <= 2 * 5  # the calls that the killed worker's two slots had in flight
+        ledger = Decimal(str(desks[1].nightdesk("budget")["spent"]))
+        assert 0 < model.bill <= ledger + Decimal("1e-9") <= BUDGET
+        wait_for(lambda: desks[1].ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0)
+        database = server.environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"].replace("+asyncpg", "")
+        dump = subprocess.check_output([postgres.programs / "pg_dump", database])
+        assert b"kitchen59" in dump and KEY.encode() not in dump

@@ -1,0 +1,113 @@
+"""The workflows, the systemd unit and the slash commands, checked by their own tools and run as they are written."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.postgres import missing
+from tests.system.desk import Desk, services, write_sources
+from tests.system.install import CHECKOUT, run
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+WORKFLOWS = CHECKOUT / ".github" / "workflows"
+HOSTILE = "--How does routing work? $(touch pwned) `touch pwned` \"; touch pwned; \" '; touch pwned; '"
+
+
+def program(name):
+    return shutil.which(name) or missing(name)
+
+
+def run_step(desk, workflow, name, context, **variables):
+    """Runs a step as GitHub would, with `context` for its expressions. Returns its exit code."""
+    steps = yaml.safe_load((WORKFLOWS / workflow).read_text())["jobs"]["research"]["steps"]
+    [step] = [step for step in steps if step.get("name") == name]
+    assert "${{" not in step["run"]
+
+    def evaluate(match):
+        choices = (context.get(each, each[1:-1] if each[0] == "'" else "") for each in match[1].split(" || "))
+        return next(filter(None, choices), "")
+
+    variables |= {name: re.sub(r"\$\{\{ (.*?) \}\}", evaluate, value) for name, value in step.get("env", {}).items()}
+    program("jq")
+    process = desk.start("bash", "-e", "-c", step["run"], **variables)
+    print(*process.communicate())
+    return process.returncode
+
+
+@pytest.fixture
+def desk(programs, tmp_path, prefect_server):
+    with services() as doubles:
+        yield Desk(programs, tmp_path / "home", write_sources(tmp_path / "shop"), doubles, **prefect_server.settings)
+
+
+def test_actionlint_accepts_the_workflows():
+    run(program("actionlint"), *WORKFLOWS.glob("*.yml"))
+
+
+def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend(desk, tmp_path):
+    def job(temp, question, budget):
+        temp.mkdir()
+        context = {
+            "inputs.question": question,
+            "inputs.job": "code",
+            "inputs.writer": "claude",
+            "secrets.ANTHROPIC_API_KEY": desk.environment["ANTHROPIC_API_KEY"],
+            "vars.NIGHTDESK_DAILY_BUDGET": budget,
+            "runner.temp": str(temp),
+        }
+        (temp / "nightdesk").mkdir()
+        for saved in tmp_path.glob("first/nightdesk/ledger.db*"):  # what the cache steps carry over
+            shutil.copy(saved, temp / "nightdesk")
+        runner = {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(temp / "summary")}
+        steps = ("Research", "Publish the report", "Stop the local server")
+        return [run_step(desk, "research.yml", step, context, **runner) for step in steps], temp / "summary"
+
+    desk.services.model.bill_at_max_tokens = True
+    codes, summary = job(tmp_path / "first", HOSTILE, "")
+    assert codes == [0, 0, 0] and "shop/routing.py:" in summary.read_text()
+    assert list(tmp_path.glob("first/report/*.evidence.json"))
+    assert not list(tmp_path.rglob("pwned"))
+
+    bill = desk.services.model.bill
+    shutil.rmtree(desk.root / "reports", ignore_errors=True)  # a fresh checkout has no spend file
+    codes, summary = job(tmp_path / "second", "How do retries work?", f"{bill:.4f}")
+    assert codes == [3, 0, 0] and "deferred: $0.00" in summary.read_text()
+    assert desk.services.model.bill == bill
+
+
+def test_the_remote_workflow_has_the_desk_research_the_question(new_desk):
+    new_desk.up()
+    context = {
+        "inputs.question": HOSTILE,
+        "inputs.job": "code",
+        "github.event.repository.name": "shop",
+        "secrets.PREFECT_API_URL": new_desk.api.url,
+        "secrets.PREFECT_API_AUTH_STRING": new_desk.api.login,
+    }
+    assert run_step(new_desk, "research-remote.yml", "Research", context) == 0
+    [finished] = new_desk.runs("research-code")
+    assert (finished["state"]["name"], finished["parameters"]["question"]) == ("Completed", HOSTILE)
+    assert not list(new_desk.root.rglob("pwned"))
+
+
+def test_the_slash_commands_keep_the_question_out_of_the_shell(desk):
+    desk.nightdesk("init", "--claude")
+    (desk.root / ".nightdesk/question.txt").write_text(f"{HOSTILE}\n")
+    for name in ("research.md", "research/queue.md"):
+        [command] = re.findall(r"```sh\n(.*?)```", (desk.root / ".claude/commands" / name).read_text(), re.DOTALL)
+        assert "$" not in command
+        desk.run("bash", "-e", "-c", command)
+    assert [item["query"] for item in desk.nightdesk("queue", "status")["queued"]] == [HOSTILE]
+    assert len(list(desk.root.glob("agents/sessions/*/research/*/report.md"))) == 1
+    assert not list(desk.root.rglob("pwned"))
+
+
+def test_systemd_accepts_the_unit(programs, tmp_path):
+    unit = (CHECKOUT / "deployments" / "nightdesk@.service").read_text().replace("%h/.local/bin", str(programs))
+    (tmp_path / "nightdesk@srv-shop.service").write_text(unit)
+    command = [program("systemd-analyze"), "verify", "--man=no", tmp_path / "nightdesk@srv-shop.service"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "nightdesk" not in done.stderr, done.stderr
