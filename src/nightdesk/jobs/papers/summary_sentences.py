@@ -136,7 +136,8 @@ class Chooser:
             follows = sentence.position > proposals.get(sentence.piece, sentence.position)
             is_item = sentence.piece in listed and not sentence.position
             worth = 0.1 + cues + 0.6 * follows + 0.6 * self._is_own(sentence) + 2 * is_item
-            return worth * (0.7 + self._about(sentence)) * (0.4 if has_figure(sentence.text) else 1)
+            belongs_elsewhere = has_figure(sentence.text) or _OWN_LIMIT.search(sentence.text)
+            return worth * (0.7 + self._about(sentence)) * (0.2 if belongs_elsewhere else 1)
 
         unsaid = [each for each in opening if not any(is_alike(each, other) for other in self._taken)]
         return self._take(unsaid or opening, score, 4, needed=True)
