@@ -7,7 +7,7 @@ from nightdesk.engine import rounds
 from nightdesk.engine.records import Gathered, Round, Stage, Subtask
 from nightdesk.engine.report import render_plan
 from nightdesk.engine.request import ClaimCounts, Result
-from nightdesk.errors import BadReply, Deferred, NightdeskError, SetupError
+from nightdesk.errors import BadReply, Deferred, NightdeskError, PassingFault, SetupError
 from nightdesk.money import dollars
 from nightdesk.tasks import steps
 from nightdesk.tasks.desk import Desk
@@ -38,7 +38,7 @@ class Loop:
         subtasks = progress.plan.subtasks
         while progress.stop_reason is None:
             await self._gather_round(subtasks)
-            progress.rounds[-1].assessment = await steps.assess(len(progress.rounds))
+            await self._assess(progress.rounds[-1])
             progress.stop_reason = rounds.stop_reason(progress, self._run.limits)
             subtasks = rounds.next_subtasks(progress, self._run.limits)
         if not progress.evidence:
@@ -89,6 +89,14 @@ class Loop:
         self._job.on_progress()
         outcome = f"failed: {gathered.error}" if gathered.error else f"made {count(len(gathered.findings), 'finding')}"
         self._say(f"Subagent {subtask.id} {outcome}")
+
+    async def _assess(self, round: Round) -> None:
+        try:
+            round.assessment = await steps.assess(len(self._progress.rounds))
+        except (PassingFault, Deferred, SetupError):
+            # Nothing yet rests on what an outage did to this round, so a resumed run may try those subtasks again.
+            self._run.journal.forget(map(steps.gather_key, rounds.lost_to_the_service(round)))
+            raise
 
     def _nothing_found(self) -> Result:
         gathered = self._progress.gathered

@@ -104,6 +104,19 @@ def test_a_gatherer_that_keeps_failing_is_replaced_once_and_named(research, mode
     assert state["total_subagents_spawned"] == 2
 
 
+def test_subagents_that_an_outage_failed_are_tried_again_once_it_is_over(research, model):
+    def outage(call):
+        if call.step == "plan":
+            return usual.plan(call, 2)
+        return None if call.step == "gather" and "Part A" in call.text else error(500, "Oops")
+
+    model.override = outage
+    assert research().result["status"] == "failed"
+    model.override = lambda call: None
+    assert research().result["status"] == "complete"
+    assert model.repeats() == 0
+
+
 def test_if_every_gatherer_fails_the_next_run_asks_them_again(research, model):
     model.override = lambda call: (
         Say([{"type": "thinking", "thinking": "", "signature": "x"}]) if call.step == "gather" else None

@@ -91,6 +91,7 @@ def render_section(
         texts = [text for _, text in pairs]
         match kind:
             case "heading":
+                steps = 0
                 yield from (f"{'#' * (level + 1)} {text}" for text in texts)
             case "bullet":
                 yield "\n".join(f"- {text}" for text in texts)

@@ -1,6 +1,6 @@
 """The loop's decisions: who gathers next, when to stop, and what the report must admit."""
 
-from nightdesk.engine.records import Gathered, Limits, Progress, StopReason, Subtask
+from nightdesk.engine.records import Gathered, Limits, Progress, Round, StopReason, Subtask
 from nightdesk.text import count
 
 
@@ -13,6 +13,13 @@ def replacements(batch: list[Gathered]) -> list[Subtask]:
     """A failed subagent is replaced once."""
     failed = [gathered.subtask for gathered in batch if gathered.status == "failed" and not gathered.subtask.replaces]
     return [subtask.model_copy(update={"replaces": subtask.id}) for subtask in failed]
+
+
+def lost_to_the_service(round: Round) -> list[Subtask]:
+    """The subtasks, with their replacements, that failed twice without a bad reply being to blame."""
+    failed = [each.subtask for each in round.gathered if each.status == "failed" and not each.culprits]
+    twice = {id for subtask in failed if subtask.replaces for id in (subtask.id, subtask.replaces)}
+    return [subtask for subtask in failed if subtask.id in twice]
 
 
 def subagents_left(progress: Progress, limits: Limits) -> int:
