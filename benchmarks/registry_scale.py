@@ -1,5 +1,6 @@
 """How importing and listing grow from a registry of 1,000 papers to one of 10,000. Start-up time is left out."""
 
+import cProfile
 import tempfile
 import time
 from pathlib import Path
@@ -36,6 +37,13 @@ def seconds(size):
     return times
 
 
+def calls(size):
+    """The work of all three commands in function calls, which a busy machine does not blur."""
+    with cProfile.Profile() as profile:
+        seconds(size)
+    return sum(entry.callcount for entry in profile.getstats())
+
+
 def run(data):
     seconds(10)  # so that imports are paid for
     rounds = [(seconds(1_000), seconds(10_000)) for _ in range(REPEATS)]
@@ -44,4 +52,4 @@ def run(data):
         small, large = (min(times[name] for times in side) for side in zip(*rounds, strict=True))
         note = f"{small:.2f} s and {large:.2f} s, best of {REPEATS}"
         figures.append(Figure(f"{name}: 10,000 papers / 1,000", large / small, at_most=12, note=note))
-    return figures
+    return [*figures, Figure("function calls: 10,000 papers / 1,000", calls(10_000) / calls(1_000), at_most=12)]

@@ -17,7 +17,7 @@ from nightdesk.scholar.paper import Paper
 _TITLE_WEIGHT = 3
 _REASONS = 4
 _SAYS_NOTHING = re.compile(
-    r"\w|\d+|all|our|not|more|also|such|both|while|however|via|using|towards?|need|new|novel|"
+    r"\w|\d+|not|however|via|using|towards?|need|new|novel|"
     r"us(?:e|ed|es)|based|cases?|paper|abstract|stud(?:y|ies)|approach(?:es)?|methods?|results?|"
     r"(?:propos|introduc|demonstrat)e[sd]?|(?:show|present)s?"
 )
