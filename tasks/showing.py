@@ -30,9 +30,9 @@ class _ToPrefect(logging.Handler):
 def forward_log() -> None:
     """From now on, what nightdesk logs inside a flow run is in that run's log too."""
     logger = logging.getLogger("nightdesk")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
     if not any(isinstance(handler, _ToPrefect) for handler in logger.handlers):
-        logger.addHandler(_ToPrefect())
+        logger.addHandler(_ToPrefect(logging.INFO))
 
 
 def artifact_key(kind: str, subject: str) -> str:

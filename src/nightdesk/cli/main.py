@@ -47,7 +47,7 @@ class Nightdesk(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with show_log():
+            with show_log(ctx):
                 return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise

@@ -105,12 +105,15 @@ def explain(error: Exception) -> int:
 
 
 class _Stderr(logging.Handler):
-    def __init__(self) -> None:
+    def __init__(self, ctx: click.Context) -> None:
         super().__init__()
+        self.flags = ctx.meta
         self.warned: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = printable(scrub(record.getMessage()))
+        if record.levelno < logging.INFO and not self.flags.get(DEBUG):
+            return
+        message = printable(scrub(self.format(record) if self.flags.get(DEBUG) else record.getMessage()))
         if record.levelno >= logging.WARNING:
             if message in self.warned:  # settings are read more than once in a run
                 return
@@ -120,10 +123,10 @@ class _Stderr(logging.Handler):
 
 
 @contextmanager
-def show_log() -> Iterator[None]:
-    logger, handler = logging.getLogger("nightdesk"), _Stderr()
+def show_log(ctx: click.Context) -> Iterator[None]:
+    logger, handler = logging.getLogger("nightdesk"), _Stderr(ctx)
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG)
     logger.propagate = False  # Prefect gives the root logger a handler of its own
     try:
         yield

@@ -95,7 +95,7 @@ async def check_cited(checker: Checker, claims: Sequence[Claim], record: Evidenc
     checked = {
         each.evidence.id: each for each in await asyncio.gather(*(checker.check(each, record.repo) for each in cited))
     }
-    outdated = {}
+    outdated: dict[str, Checked] = {}
     for claim in claims:
         own = [checked[id] for id in claim.cites if id in checked]
         changed = [each for each in own if each.now and each.now.content_hash != each.evidence.locator.content_hash]
