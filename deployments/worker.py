@@ -18,12 +18,13 @@ from nightdesk.secrets import scrub
 from nightdesk.server.catalog import DEPLOYMENTS, POOL
 from nightdesk.server.connect import own_api, variables
 from nightdesk.server.local import LocalServer
-from nightdesk.server.watch import Watched, watched
+from nightdesk.server.watch import Watched, stamp_of, watched
 from nightdesk.server.worker import Worker
 from nightdesk.settings.project import load_project
 
 log = logging.getLogger("nightdesk.worker")
 
+SETTINGS_FILES = ("nightdesk.yaml", ".env", ".openagents/project.json")
 MAX_RUNS = 6
 """Each run is a process. The global limit, not this, bounds what is paid for at once."""
 
@@ -33,6 +34,7 @@ class Desk:
         self.worker, orders = worker, worker.orders()
         self.root, self.name, self.url = Path(orders["project"]), orders["name"], orders["api"]
         self.server = None if own_api(worker.home) else LocalServer(worker.home)
+        self.project, self.settings_stamp = load_project(self.root), ""
         self.watched: list[Watched] = []
 
     async def run(self) -> None:
@@ -55,7 +57,9 @@ class Desk:
             os.execve(sys.executable, sys.orig_argv, os.environ | variables(api))
 
     async def look(self) -> None:
-        project = load_project(self.root)
+        if (stamp := stamp_of(self.root / name for name in SETTINGS_FILES)) != self.settings_stamp:
+            self.project, self.settings_stamp = load_project(self.root), stamp
+        project = self.project
         if not project.config.watch:
             self.watched = []
         elif not self.watched:

@@ -8,7 +8,7 @@ import shutil
 import signal
 import sys
 import sysconfig
-import threading
+import time
 from dataclasses import asdict
 from typing import get_args
 
@@ -61,12 +61,13 @@ def up(detach: bool, writer: WriterChoice | None) -> None:
     if detach:
         return
     try:
-        _follow(worker)
+        interrupted = _follow(worker) == signal.SIGINT
     finally:
         worker.daemon.stop()
         if not server_was_running and not Worker.running(project.home):
             server.stop()
     log.info("Stopped.")
+    click.get_current_context().exit(130 if interrupted else 0)
 
 
 def _check_writer(project: Project, plan: Plan) -> None:
@@ -130,23 +131,25 @@ def _schedule_row(schedule: Schedule) -> tuple[str, str, str]:
     return schedule.name, "off", schedule.off_because
 
 
-def _follow(worker: Worker) -> None:
-    """Pass the worker's log on, without its tracebacks, until we are told to stop."""
-    stopping = threading.Event()
+def _follow(worker: Worker) -> int | None:
+    """Pass the worker's log on, without its tracebacks, until we are told to stop. Returns the signal, if one did."""
+    received: list[int] = []
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name == "SIGINT" or signal.getsignal(signal.Signals[name]) != signal.SIG_IGN):
-            signal.signal(signal.Signals[name], lambda *_: stopping.set())
+            signal.signal(signal.Signals[name], lambda number, _: received.append(number))
     with worker.daemon.log_path.open(errors="replace") as file:
         file.seek(0, os.SEEK_END)
-        while not stopping.wait(0.5):
+        while not received:
+            time.sleep(0.5)
             if file.tell() > os.fstat(file.fileno()).st_size:
                 file.seek(0)
             for line in filter(_LOG_RECORD.match, file.read().splitlines()):
                 log.info("%s", line)
             if not worker.daemon.process():
                 if worker.daemon.was_stopped():
-                    return
+                    return None
                 raise SetupError(f"The worker died: {worker.daemon.last_words()}. Run `nightdesk up` again.")
+    return received[0]
 
 
 @click.command()

@@ -85,13 +85,20 @@ def end(process: psutil.Process, patience: float) -> None:
     """Ask a process to stop, and kill whatever is left of it and its descendants after `patience` seconds."""
     family = [process]
     with suppress(psutil.NoSuchProcess):
-        family += process.children(recursive=True)
+        family += [child for child in process.children(recursive=True) if not _is_daemon(child)]
         process.terminate()
     _wait([process], patience)
     for member in family:
         with suppress(psutil.NoSuchProcess):
             member.kill()
     _wait(family, 5)
+
+
+def _is_daemon(process: psutil.Process) -> bool:
+    """A worker may have restarted the server, which other projects share."""
+    with suppress(psutil.Error):
+        return " ".join(process.cmdline()[1:4]).startswith("-P -m nightdesk.")
+    return False
 
 
 def _wait(processes: list[psutil.Process], seconds: float) -> None:

@@ -45,8 +45,8 @@ class Plan:
 
     def values(self, name: str) -> dict[str, Any]:
         """What the placeholders in `prefect.yaml` stand for."""
-        values = vars(self) | {"name": name}
-        for schedule in values.pop("schedules"):
+        values = {key: value for key, value in vars(self).items() if key != "schedules"} | {"name": name}
+        for schedule in self.schedules:
             values[f"{schedule.name}_cron"] = schedule.cron or IDLE_CRON
             values[f"{schedule.name}_active"] = schedule.cron is not None
         return values

@@ -31,7 +31,7 @@ class Watched:
 
     def has_new_work(self, project: Project, quiet_seconds: float = QUIET_SECONDS) -> bool:
         """Stays true until `take_note` is called."""
-        if (stamp := _stamp(self.files(project))) != self.stamp:
+        if (stamp := stamp_of(self.files(project))) != self.stamp:
             self.stamp, self.changed_at = stamp, time.monotonic()
         if self.changed_at is None or time.monotonic() - self.changed_at < quiet_seconds:
             return False
@@ -52,7 +52,7 @@ def watched(project: Project) -> list[Watched]:
     return both
 
 
-def _stamp(paths: Iterable[Path]) -> str:
+def stamp_of(paths: Iterable[Path]) -> str:
     parts = []
     for path in sorted(paths):
         with suppress(OSError):
