@@ -8,13 +8,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 from nightdesk.errors import InputError
 from nightdesk.settings.project import load_project
 
 MEMORY = 2**30
 CPU_SECONDS = 60
-PAST = "past-the-limit"
+PAST = "too-large"
+UNCOUNTED = "-too-many"
+"""After a shape's name: as many as fit in the limit on size, whatever the limit on their number."""
+
+
+class Shape(NamedTuple):
+    """The unit is repeated until the file is as large as it may be, or the limit that `most` names is near."""
+
+    start: str
+    unit: str
+    end: str = ""
+    most: str | None = None
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,6 @@ class Reader:
     limit: str
     read: Callable
     shapes: dict
-    """By name, `(start, unit)` or `(start, unit, end)`. The unit is repeated until the file is as large as may be."""
 
 
 def _ours(name):
@@ -59,7 +70,7 @@ def _page(root, path):
 
 
 def _paper(root, path):
-    _ours("corpora.papers.passages:pieces_of")(_ours("corpora.papers.reading:parse")(path.read_bytes()))
+    _ours("corpora.papers.passages:pieces_of")(_ours("corpora.papers.reading:parse")(path.read_bytes(), path.name))
 
 
 def _code(root, path):
@@ -68,67 +79,84 @@ def _code(root, path):
     splitting.spans(splitting.lines_of(text), splitting.outline(path.name, text))
 
 
-_JSON = {"deep": ('{"a":', "["), "one-line": ('{"a":"', "x", '"}'), "many": ('{"a":[', "{},", "0]}")}
-_HTML = {
-    "deep": ("<html><body>", "<div><b>x"),
-    "one-line": ("<html><body><p>", "owl "),
-    "many": ("<html><body>", "<p>x"),
-    "cells": ("<html><body><table>", "<tr><td colspan=999 rowspan=999>x"),
-}
-_SETTINGS, _LISTS, _TEXT = "settings.layers:MAX_BYTES", "scholar.lists:MAX_BYTES", "corpora.web.extract:MAX_TEXT_BYTES"
+_JSON = {"deep": Shape('{"a":', "["), "one-line": Shape('{"a":"', "x", '"}'), "many": Shape('{"a":[', "{},", "0]}")}
+
+
+def _html(most):
+    return {
+        "deep": Shape("<html><body>", "<div>x", most=most),
+        "one-line": Shape("<html><body><p>", "owl "),
+        "many": Shape("<html><body>", "<p>x", most=most),
+        "cells": Shape("<html><body><table>", "<td colspan=999 rowspan=999>x", most=most),
+    }
+
+
+_SETTINGS, _TEXT = "settings.layers:MAX_BYTES", "corpora.web.extract:MAX_TEXT_BYTES"
+_LISTS, _ENTRIES, _PARTS = "scholar.lists:MAX_BYTES", "scholar.lists:MAX_ENTRIES", "corpora.web.extract:MAX_PARTS"
 READERS = {
-    "queue": Reader(
-        "reports/queue.md",
-        "stores.queue_file:MAX_BYTES",
-        _queue,
-        {"deep": ("## Queued\n", "<!--"), "one-line": ("## Queued\n- [ ] ", '" → '), "many": ("## Queued\n", "-x\n")},
-    ),
-    "yaml": Reader(
-        "nightdesk.yaml",
-        "settings.layers:MAX_YAML_BYTES",
-        _settings,
-        {"deep": ("topics: ", "["), "one-line": ("name: ", "x \t"), "many": ("topics: [", "a,", "]")},
-    ),
+    "queue": Reader("reports/queue.md", "stores.queue_file:MAX_BYTES", _queue, {
+        "deep": Shape("## Queued\n", "<!--"),
+        "one-line": Shape("## Queued\n- [ ] ", '" → '),
+        "many": Shape("## Queued\n", "-x\n"),
+    }),
+    "yaml": Reader("nightdesk.yaml", "settings.layers:MAX_YAML_BYTES", _settings, {
+        "deep": Shape("topics: ", "["),
+        "one-line": Shape("name: ", "x \t"),
+        "many": Shape("topics: [", "a,", "]"),
+    }),
     "project-json": Reader(".openagents/project.json", _SETTINGS, _settings, _JSON),
-    "dotenv": Reader(".env", _SETTINGS, _settings, {"one-line": ('A="', "\\\\"), "many": ("", "A='\n")}),
-    "markdown-list": Reader(
-        "list.md",
-        "scholar.lists:MAX_MARKDOWN_CHARACTERS",
-        _list,
-        {"deep": ("", "> - "), "one-line": ("## Reading list\n- ", "[a]("), "many": ("## Reading list\n", "- a\n")},
-    ),
-    "csv": Reader("list.csv", _LISTS, _list, {"one-line": ("Title\n", ","), "many": ("Title\n", "a\n")}),
-    "bibtex": Reader(
-        "list.bib", _LISTS, _list, {"deep": ("@misc{a,title=", "{"), "many": ("", "@misc{a,title={a}}\n")}
-    ),
-    "ris": Reader(
-        "list.ris", _LISTS, _list, {"one-line": ("TY  - GEN\nTI  - ", "a "), "many": ("", "TY  - GEN\nTI  - a\n")}
-    ),
-    "registry": Reader(
-        "docs/research/papers.jsonl", "stores.jsonl:MAX_BYTES", _registry, _JSON | {"lines": ("", "{}\n")}
-    ),
+    "dotenv": Reader(".env", _SETTINGS, _settings, {"one-line": Shape('A="', "\\\\"), "many": Shape("", "A='\n")}),
+    "markdown": Reader("list.md", "scholar.lists:MAX_MARKDOWN_CHARACTERS", _list, {
+        "deep": Shape("", "> - " * 10_000 + "\n"),
+        "long-lines": Shape("## Reading list\n", "- " + "[a](" * 10_000 + "\n"),
+        "many": Shape("## Reading list\n", "- a\n", most=_ENTRIES),
+        "cells": Shape("|Paper" * 99 + "|\n" + "|---" * 99 + "|\n", "|a" * 99 + "|\n"),
+    }),
+    "csv": Reader("list.csv", _LISTS, _list, {
+        "one-line": Shape("Title\n", ","),
+        "many": Shape("Title\n", "a\n", most=_ENTRIES),
+    }),
+    "bibtex": Reader("list.bib", _LISTS, _list, {
+        "deep": Shape("@misc{a,title=", "{"),
+        "one-line": Shape("@misc{a,", "a=1,", "}"),
+        "many": Shape("", "@misc{a,title={a}}\n", most=_ENTRIES),
+    }),
+    "ris": Reader("list.ris", _LISTS, _list, {
+        "one-line": Shape("TY  - GEN\nTI  - ", "a "),
+        "many": Shape("", "TY  - GEN\nTI  - a\n", most=_ENTRIES),
+    }),
+    "registry": Reader("docs/research/papers.jsonl", "stores.jsonl:MAX_BYTES", _registry, _JSON | {
+        "lines": Shape("", "{}\n", most="stores.jsonl:MAX_LINES"),
+    }),
     "session": Reader("agents/sessions/s/state.json", "stores.sessions:MAX_STATE_BYTES", _session, _JSON),
-    "page": Reader("page.html", _TEXT, _page, _HTML),
-    "text": Reader("notes.md", _TEXT, _page, {"one-line": ("", "A. "), "many": ("", "# a\nb\n")}),
-    "paper": Reader("paper.html", _TEXT, _paper, _HTML),
-    "code": Reader(
-        "a.js",
-        "corpora.code.repository:MAX_FILE_BYTES",
-        _code,
-        {"deep": ("", "(\n"), "one-line": ("", "a;"), "many": ("", "var a\n")},
-    ),
-}
+    "page": Reader("page.html", _TEXT, _page, _html(_PARTS)),
+    "text": Reader("notes.md", _TEXT, _page, {"one-line": Shape("", "A. "), "many": Shape("", "# a\n", most=_PARTS)}),
+    "paper": Reader("paper.html", _TEXT, _paper, _html("corpora.papers.from_html:MAX_TAGS")),
+    "code": Reader("a.js", "corpora.code.repository:MAX_FILE_BYTES", _code, {
+        "deep": Shape("", "(\n"),
+        "one-line": Shape("", "a;"),
+        "many": Shape("", "var a\n"),
+    }),
+}  # fmt: skip
 
 
-def main(name, shape, share=1.0):
+def content(reader, name):
+    if name == PAST:
+        return b"<p>x" * (_ours(reader.limit) // 4 + 1)
+    start, unit, end, most = reader.shapes[name.removesuffix(UNCOUNTED)]
+    times = (_ours(reader.limit) - len(start + end)) // len(unit.encode())
+    if most and not name.endswith(UNCOUNTED):
+        times = min(times, _ours(most) - 10)
+    return (start + unit * times + end).encode()
+
+
+def main(name, shape):
     """Prints `read` or why the file was refused, and then the cost."""
     reader = READERS[name]
-    start, unit, end = (part.encode() for part in (*reader.shapes.get(shape, ("", "x\n")), "")[:3])
-    room = int(_ours(reader.limit) * float(share)) - len(start + end)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder).resolve() / reader.file
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(start + unit * (room // len(unit) + (shape == PAST)) + end)
+        path.write_bytes(content(reader, shape))
         logging.disable()
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))

@@ -5,6 +5,8 @@ from importlib import import_module
 import pytest
 
 FINDINGS = {
+    "a control code in a table": ("pages", b"<html><table><tr><td>a<br>\x1c&#1;&#xFFFE;<td>b<tr><td>c<td>d</table>"),
+    "words after our own comment": ("queue", b'## Queued\n- [ ] --quick "&#233;" <!-- escaped --> mine'),
     "a task whose id is a number": ("records", b'\1{"id":7,"title":"Research: Owls","status":"open"}'),
     "a question that would close an open comment": ("queue", b"<!-- a --> <!-- b"),
     "a control code in a byline": (

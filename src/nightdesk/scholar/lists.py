@@ -47,6 +47,7 @@ def parse_requests(text: str, path: Path) -> Requests:
         return read_ris(text)
     if _BIBTEX.search(text):
         _at_most(MAX_ENTRIES, "entries", sum(1 for _ in _BIBTEX_OPENING.finditer(text)), path)
+        _at_most(MAX_REFERENCE_LINES, "fields", text.count("="), path)
         return read_bibtex(text)
     if _TABLE_RULE.search(text):
         return _markdown(text, path, plain=False)

@@ -16,6 +16,7 @@ from nightdesk.stores.files import edit_file
 
 MAX_BYTES = 100 * 2**20
 MAX_LINES = 200_000
+MAX_LINE_BYTES = 2**20
 _SPLITS_LINES = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 Answer = TypeVar("Answer")
@@ -54,6 +55,8 @@ class JsonLines:
             )
         self._within_limits(max(data.count(b"\n"), data.count(b"\r")), len(data))
         self._lines = [Line(number, raw) for number, raw in enumerate(data.splitlines(keepends=True), 1)]
+        if long := next((line for line in self._lines if len(line.raw) > MAX_LINE_BYTES), None):
+            raise InputError(f"{name}, line {long.number}: it is longer than the limit of 1 MB. Shorten or delete it.")
         self._newline = _line_end(self._lines[0].raw) or b"\n" if self._lines else b"\n"
 
     def __iter__(self) -> Iterator[Line]:

@@ -115,7 +115,8 @@ def read_item(text: str, line: int, note: str = "") -> Item:
         question = question[1:-1]
     if ESCAPED in note:
         question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
-        note = note.replace(ESCAPED, "")
+        note = note.replace(ESCAPED, "").strip(BLANK)
+        note = note if note[:4] in ("", "<!--") else f"<!-- --> {note}"  # only a comment can begin a note
     return Item(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
 
 

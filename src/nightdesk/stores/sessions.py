@@ -15,7 +15,7 @@ from nightdesk.stores.files import create_file, edit_file
 from nightdesk.stores.json_text import append_to_member, set_member
 from nightdesk.text import inline, slug
 
-MAX_STATE_BYTES = 16 * 2**20
+MAX_STATE_BYTES = 4 * 2**20
 LONGEST_RESEARCH_ID = 40
 _FILLER = (
     "a about add affected an and are be before can changing considerations do does explain for happens how i if "

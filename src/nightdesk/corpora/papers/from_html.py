@@ -1,6 +1,5 @@
 """A web page as a paper: arXiv's HTML in full, and any other page by its meta tags and main text."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +12,7 @@ from nightdesk.corpora.papers.byline import from_stamps, institutions_in, read_b
 from nightdesk.corpora.papers.document import Document, Kind, Outline, abstract_of
 from nightdesk.corpora.papers.tables import is_figure, write_table
 from nightdesk.corpora.web.extract import as_text
+from nightdesk.corpora.web.html_text import without_control_codes
 from nightdesk.errors import InputError
 from nightdesk.scholar.paper import Paper
 from nightdesk.text import one_line, printable
@@ -25,7 +25,6 @@ _UNREAD = {"head", "script", "style", "nav", "button", "noscript", "template", "
 _PARTED = {"br", "p", "div", "td", "th", "tr", "li", "ltx_p", "ltx_td", "ltx_bibblock"}
 _PLAIN_TEX = {r"\pm": "±", r"\times": "×", r"\%": "%", r"\cdot": "·", r"\sim": "~", r"\approx": "≈", "{,}": ",",
               r"\uparrow": "↑", r"\downarrow": "↓", r"\rightarrow": "→", r"\to": "→", r"\,": " "}  # fmt: skip
-_CHARACTER_CODE = re.compile(r"&#(?:[xX][0-9a-fA-F]{1,99}|[0-9]{1,99});?|[\ufffe\uffff]")
 _TEX_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\{,\}")
 _TABLES = ".//table | .//*[contains(@class, 'ltx_tabular')]"
 _FULL_PAGE_SECTIONS = {"introduction", "method", "results", "conclusion"}
@@ -50,7 +49,7 @@ def paper_from_html(data: bytes, name: object = "The page", url: str = "") -> Do
 
 
 def _parse(data: bytes, name: object) -> Element:
-    text = printable(_CHARACTER_CODE.sub(_without_controls, as_text(data, None, str(name), html=True)))
+    text = without_control_codes(printable(as_text(data, None, str(name), html=True)))
     if text.count("<") > MAX_TAGS:
         raise InputError(f"{name} has more than {MAX_TAGS:,} tags. Give the paper as a PDF.")
     if not re.search(r"<(html|body|head|article|meta|p|div|h1)\b", text[:100_000], re.IGNORECASE):
@@ -59,11 +58,6 @@ def _parse(data: bytes, name: object) -> Element:
         return lxml.html.document_fromstring(text.encode(), lxml.html.HTMLParser(encoding="utf-8"))
     except lxml.etree.ParserError:
         raise InputError(f"{name} holds no text. Save the page again.") from None
-
-
-def _without_controls(code: re.Match[str]) -> str:
-    """lxml parses a control character, but then refuses to move the text that holds it."""
-    return code[0] if printable(html.unescape(code[0])).strip("\ufffe\uffff") else ""
 
 
 def _from_meta_tags(root: Element, url: str) -> Paper:

@@ -27,6 +27,8 @@ _BLOCKS = frozenset(
     form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary table td th tr ul""".split()  # noqa: SIM905
 )
 _PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
+_CHARACTER_CODE = re.compile(r"&#(?:[xX][0-9a-fA-F]+|[0-9]+);?")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD = re.compile(r"[^\W_]+")
 _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_SPAN = 20
@@ -76,8 +78,21 @@ def rough_text(html: str) -> str:
     return str(page.text_content())
 
 
+def without_control_codes(html: str) -> str:
+    """lxml parses a control character, written out or as `&#1;`, but then refuses to move the text that holds it."""
+    html = _CHARACTER_CODE.sub(lambda code: " " if _is_control(code[0]) else code[0], html)
+    return _NOT_XML.sub(" ", html)
+
+
+def _is_control(code: str) -> bool:
+    digits = code[2:].rstrip(";").lower()
+    significant = digits.lstrip("x").lstrip("0")[:8] or "0"
+    return bool(_NOT_XML.match(chr(min(int(significant, 16 if "x" in digits else 10), 0x10000))))
+
+
 def _parse(html: str) -> Element | None:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
+    html = without_control_codes(html)
     return etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
 
 
