@@ -15,7 +15,7 @@ from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import Terms, summarise_named, summarise_record
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.papers.batch import SWITCHED_OFF, Batch
+from nightdesk.jobs.papers.batch import SWITCHED_OFF, Allowance, Batch
 from nightdesk.jobs.papers.desk import Desk
 from nightdesk.scholar.arxiv import IDS_A_REQUEST, Arxiv
 from nightdesk.scholar.records import paper_of
@@ -48,7 +48,9 @@ async def research_paper(
 ) -> State[Any]:
     """Find one paper and write a checked summary of what it means for the project."""
     settings = await open_project(project)
-    terms = Terms(writer=settings.pick_writer(writer), budget=run_cap(budget), fresh=fresh, commit=commit)
+    chosen = settings.pick_writer(writer)
+    cap = Allowance.of(settings, chosen, run_cap(budget), in_batch=False).summary
+    terms = Terms(writer=chosen, budget=cap if budget else None, fresh=fresh, commit=commit)
     result = await summarise_named(settings, query, terms, authors=authors, year=year, priority=priority, topic=topic)
     return conclude(result, fail_if_deferred)
 
@@ -63,7 +65,7 @@ async def papers_auto(
         bool, Field(description="Also redo summaries that were extractive or from an abstract.")
     ] = False,
     writer: Writer = "auto",
-    budget: Annotated[float | None, Field(description="Each paper's cap in dollars. Empty for the usual one.")] = None,
+    budget: Annotated[float | None, Field(description="The most that this run may spend on all its papers.")] = None,
     commit: Commit = None,
     fresh: Fresh = False,
     fail_if_deferred: FailIfDeferred = False,
@@ -72,10 +74,11 @@ async def papers_auto(
     settings = await open_project(project)
     if not settings.config.enabled:
         return Completed(message=SWITCHED_OFF, data=Result(status="complete", message=SWITCHED_OFF))
-    chosen = settings.pick_writer(writer, batch=True)
+    chosen, ceiling = settings.pick_writer(writer, batch=True), run_cap(budget)
+    each = Allowance.of(settings, chosen, ceiling, in_batch=True)
     terms = Terms(
         writer=chosen,
-        budget=run_cap(budget),
+        budget=each.summary if budget else None,
         fresh=fresh,
         commit=commit,
         in_batch=True,
@@ -85,7 +88,8 @@ async def papers_auto(
     desk, records = terms.desk(settings), read_registry(settings).records
     desk.close_forgotten_tasks(records)
     waiting = desk.waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
-    batch = Batch(waiting, settings.config.max_papers_per_session if max_papers is None else max_papers)
+    limit = settings.config.max_papers_per_session if max_papers is None else max_papers
+    batch = Batch(waiting, limit, each, ceiling)
     log.info("%d waiting; this run takes up to %d.", len(waiting), batch.limit)
     await _ask_arxiv_ahead(desk, waiting[: min(batch.limit, IDS_A_REQUEST)])
     await asyncio.gather(*(_work(batch, desk, terms) for _ in range(AT_A_TIME)))

@@ -3,13 +3,15 @@ import os
 import subprocess
 import sys
 import threading
+from decimal import Decimal
 
 import pytest
 
 from nightdesk.engine.request import Result
-from nightdesk.jobs.papers.batch import Batch
+from nightdesk.jobs.papers.batch import Allowance, Batch
 from nightdesk.jobs.papers.desk import Desk
 from nightdesk.jobs.papers.shelf import free_path
+from nightdesk.settings.project import load_project
 from nightdesk.stores.ledger import Ledger
 from nightdesk.stores.registry import Record
 from nightdesk.tasks.showing import artifact_key
@@ -205,6 +207,15 @@ def test_out_of_budget_the_batch_stops_and_its_papers_wait(papers, files, schola
     assert not any("attempts" in record for record in files.records())
 
 
+@pytest.mark.slow
+def test_a_runs_budget_is_the_ceiling_of_the_whole_batch(papers, files, scholar, model):
+    series(scholar, files, 3)
+    ran = papers("auto", "--budget", "0.20")
+    assert (ran.code, "Raise --budget" in ran.out) == (0, True)
+    assert files.statuses() == ["complete", "pending", "pending"]
+    assert 0 < model.bill <= Decimal("0.20")
+
+
 def test_with_no_key_or_in_a_dry_run_a_batch_uses_nothing_up(cli, files, scholar, monkeypatch):
     series(scholar, files, 7)
     ran = cli("papers", "auto")
@@ -212,6 +223,8 @@ def test_with_no_key_or_in_a_dry_run_a_batch_uses_nothing_up(cli, files, scholar
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-never-used")
     foreseen = cli("papers", "auto", "--dry-run", "--json").json()
     assert (len(foreseen["papers"]), foreseen["max_cost_usd"]) == (5, 1.5)
+    assert cli("papers", "auto", "--dry-run", "--budget", "0.70", "--json").json()["max_cost_usd"] == 0.7
+    assert "sure to cover 1 of them, at up to $0.10 each" in cli("papers", "auto", "--dry-run", "--budget", "0.1").out
     assert (files.records(), scholar.requests) == ([], [])
 
 
@@ -263,7 +276,30 @@ def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():
-    batch = Batch([Record(str(n), "A") for n in range(50)], limit=2)
+    batch = Batch([Record(str(n), "A") for n in range(50)], limit=2, each=Allowance())
     while record := batch.next():
         batch.note(record, Result(status="deferred", cause="service"))
     assert (len(batch.rows), batch.result("claude").exit_code) == (4, 3)
+
+
+def test_a_paper_starts_only_if_its_cap_fits_beside_the_one_that_runs():
+    batch = Batch([Record(str(n), "A") for n in range(9)], 9, Allowance(Decimal("0.30")), Decimal("0.70"))
+    first, second = batch.next(), batch.next()
+    batch.note(first, Result(status="complete", report="a.md", cost_usd="0.10", unknown_usd="0.05"))
+    assert batch.next() is None
+    batch.note(second, Result(status="complete", report="b.md", cost_usd="0.25"))
+    batch.note(batch.next(), Result(status="complete", report="c.md", cost_usd="0.01"))
+    assert batch.next() is None
+    result = batch.result("claude")
+    assert (result.exit_code, result.extra["processed"], "$0.29 is left" in result.message) == (0, 3, True)
+
+
+def test_a_paid_search_counts_towards_a_runs_budget(project, monkeypatch):
+    monkeypatch.setenv("TAVILY_API_KEY", "tvly-never-used")
+    monkeypatch.setenv("NIGHTDESK_PAPER_SOURCES", "web")
+    project = load_project(project.root)
+    each = Allowance.of(project, "claude", Decimal("0.10"), in_batch=True)
+    assert (each.search > 0, each.total) == (True, Decimal("0.10"))
+    assert Allowance.of(project, "claude", Decimal(2), in_batch=False).total == 2
+    batch = Batch([Record("a", "A")], 5, Allowance(search=each.search), each.search / 2)
+    assert (batch.next(), batch.result("extractive").exit_code) == (None, 3)

@@ -10,7 +10,7 @@ from nightdesk.cli.papers import PRIORITY
 from nightdesk.cli.research import finish, research_options, run_flow
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import InputError
-from nightdesk.jobs.papers.batch import SWITCHED_OFF
+from nightdesk.jobs.papers.batch import SWITCHED_OFF, Allowance
 from nightdesk.jobs.papers.wanted import known_record, local_file, read_reference
 from nightdesk.money import ZERO, dollars
 from nightdesk.scholar import ids
@@ -62,7 +62,8 @@ def _one_paper(project: Project, query: str, writer: WriterChoice, dry_run: bool
         done = (
             record and record.summary_path and (project.root / record.summary_path).is_file() and not options["fresh"]
         )
-        _show_dry_run(project, [] if done else [reference.paper.label], chosen, options["budget"])
+        most = Allowance.of(project, chosen, run_cap(options["budget"]), in_batch=False).total
+        _show_dry_run(project, [] if done else [reference.paper.label], chosen, ZERO if done else most)
         return
     result = run_flow(project, "papers:research_paper", query=query, writer=chosen, **options)
     if (candidates := result.extra.get("candidates")) and can_ask():
@@ -89,7 +90,7 @@ def _one_paper(project: Project, query: str, writer: WriterChoice, dry_run: bool
 def auto(writer: WriterChoice, dry_run: bool, **options: Any) -> None:
     """Read the analysis documents, then summarise pending papers: HIGH first and then oldest, two at a time.
 
-    --budget is each paper's cap.
+    --budget is the cap of the whole batch. A paper starts only if its own cap fits what is left of it.
     """
     project = current_project()
     if not project.config.enabled:
@@ -124,27 +125,30 @@ def _foresee(
     records = read_registry(project).records + import_analyses(project, dry_run=True)
     waiting = Desk(project, writer).waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
     limit = project.config.max_papers_per_session if max_papers is None else max_papers
-    _show_dry_run(project, [record.title for record in waiting[:limit]], writer, budget)
+    names, ceiling = [record.title for record in waiting[:limit]], run_cap(budget)
+    each = Allowance.of(project, writer, ceiling, in_batch=True).total
+    most, note = each * len(names), ""
+    if ceiling and ceiling < most:
+        sure = int(ceiling // each)
+        most = ceiling if sure else ZERO
+        note = f"--budget is sure to cover {sure} of them, at up to {dollars(each)} each."
+        note += " The next starts only if that much is left." * bool(sure)
+    _show_dry_run(project, names, writer, most, note)
 
 
-def _show_dry_run(project: Project, names: list[str], writer: WriterName, budget: float | None) -> None:
+def _show_dry_run(project: Project, names: list[str], writer: WriterName, most: Decimal, note: str = "") -> None:
     from nightdesk.stores.ledger import Ledger
 
-    each: Decimal = (run_cap(budget) or project.config.paper_cap) if writer == "claude" else ZERO
-    if "web" in project.config.paper_sources:
-        from nightdesk.corpora.web.search import search_service
-
-        each += search_service(project).price
     data = {
         "dry_run": True,
         "job": "paper",
         "papers": names,
         "writer": writer,
-        "max_cost_usd": (most := each * len(names)),
+        "max_cost_usd": most,
     }
     cost = "It would cost nothing."
     if most:
         data["left_today_usd"] = left = Ledger(project).left()
         cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
-    heading = f"Would summarise {count(len(names), 'paper')} with the {writer} writer. {cost}"
+    heading = f"Would summarise {count(len(names), 'paper')} with the {writer} writer. {cost} {note}".strip()
     show(data, "\n".join([heading, *(f"  {one_line(name, 110)}" for name in names)]))
