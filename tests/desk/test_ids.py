@@ -100,3 +100,21 @@ def test_latex_in_a_title_stays_text():
     assert r"100\% \textbackslash{}input\textbraceleft{}x\textbraceright{} \& more" in entry
     assert "author = {{Research and Co}}" in entry
     assert "eprint = {2303.11366}" in entry
+
+
+@pytest.mark.parametrize(
+    ("venue", "kind", "year"),
+    [
+        ("ICLR 2018", "inproceedings", 2018),
+        ("OSDI '18", "inproceedings", 2017),
+        ("Neural Information Processing Systems", "inproceedings", 2017),
+        ("Proceedings of ACL, pages 2019-2020", "inproceedings", 2017),
+        ("TMLR 2018", "article", 2017),
+        ("Nature 2018", "article", 2017),
+        ("Proceedings of the National Academy of Sciences", "article", 2017),
+        ("CoRR", "misc", 2017),
+    ],
+)
+def test_the_venue_decides_the_kind_of_entry(venue, kind, year):
+    [entry] = bibtexparser.parse_string(bibtex.entry(Paper(title="Notes", year=2017, venue=venue))).entries
+    assert (entry.entry_type, entry["year"]) == (kind, str(year))

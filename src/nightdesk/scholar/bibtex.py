@@ -18,20 +18,44 @@ _ESCAPES = str.maketrans(
     }
 )
 _NOT_A_KEYWORD = {"a", "an", "the", "on", "of", "in", "is", "are", "to", "towards", "toward"}
-_PROCEEDINGS = re.compile(r"proceedings|conference|workshop|symposium|meeting|advances in neural", re.IGNORECASE)
+_VENUE_FIELDS = {"misc": "howpublished", "inproceedings": "booktitle", "article": "journal"}
+_KINDS = [  # the first that matches the venue
+    ("misc", r"(?i)^(?:\w{0,7}rxiv|corr|ssrn|preprint)\b"),
+    ("inproceedings", r"(?i)conference|\bconf\b|workshop|symposium|meeting|congress"),
+    ("article", r"(?i)journal|transactions|national academy|royal society|^proceedings of the ieee\W*(?:\d|vol|$)"),
+    ("article", r"\b(?:JMLR|TMLR|TACL|T?PAMI|JAIR|IJCV|CACM|PNAS|JHEP|JCAP|MNRAS|JAMA|BMJ|NEJM)\b"),
+    ("inproceedings", r"(?i)proceedings|\bproc\b|neural information processing sys|computer vision and pattern rec"),
+    ("inproceedings", r"(?i)(?:chapter|findings) of the association|robotics: science and systems"),
+    (
+        "inproceedings",
+        r"\b(?:NeurIPS|NIPS|ICLR|ICML|COLM|AAAI|IJCAI|(?:NA|E)?ACL|EMNLP|COLING|CVPR|[IE]CCV|KDD|SIGIR)(?![A-Za-z])",
+    ),
+    ("inproceedings", r"^[A-Z][a-z]{0,4}[A-Z][A-Za-z-]{1,12} ?(?:['’]\d\d|(?:19|20)\d\d)$"),  # as in "OSDI '24"
+]
+
+
+def kind_of(paper: Paper) -> str:
+    """BibTeX's entry type, as far as the venue's name tells."""
+    if not paper.venue:
+        return "misc"
+    return next((kind for kind, pattern in _KINDS if re.search(pattern, paper.venue)), "article")
+
+
+def cited_year(paper: Paper) -> int | None:
+    """A preprint of 2017 that appeared at "ICLR 2018" is cited by the later year."""
+    if kind_of(paper) != "inproceedings" or not paper.year:
+        return paper.year
+    named = map(int, re.findall(r"(?<![\d–-])\d{4}(?![\d–-])", paper.venue or ""))
+    return next((year for year in named if 0 <= year - paper.year <= 3), paper.year)
 
 
 def entry(paper: Paper, key: str | None = None) -> str:
-    kind, venue_field = "misc", "howpublished"
-    if paper.venue and not paper.venue.lower().startswith("arxiv"):
-        kind, venue_field = (
-            ("inproceedings", "booktitle") if _PROCEEDINGS.search(paper.venue) else ("article", "journal")
-        )
+    kind = kind_of(paper)
     fields = {
         "title": paper.title and "{" + _text(paper.title) + "}",  # the inner braces keep its capitals
         "author": " and ".join(map(_author, paper.authors)),
-        venue_field: _text(paper.venue or ""),
-        "year": str(paper.year or ""),
+        _VENUE_FIELDS[kind]: _text(paper.venue or ""),
+        "year": str(cited_year(paper) or ""),
         "eprint": _verbatim(paper.arxiv_id),
         "archivePrefix": paper.arxiv_id and "arXiv",
         "primaryClass": paper.arxiv_id and paper.categories and _verbatim(paper.categories[0]),
@@ -49,7 +73,8 @@ def citation_key(paper: Paper) -> str:
     word = next((word for word in map(_ascii, paper.title.split()) if word and word not in _NOT_A_KEYWORD), "")
     if not author and not word:
         return "paper" + digest(paper.title, paper.url or "", length=6)
-    return f"{author[:20]}{paper.year or ''}{word[:20]}" if author else f"{word[:20]}{paper.year or ''}"
+    year = cited_year(paper) or ""
+    return f"{author[:20]}{year}{word[:20]}" if author else f"{word[:20]}{year}"
 
 
 def _ascii(word: str) -> str:

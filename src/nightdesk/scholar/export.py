@@ -12,6 +12,7 @@ from nightdesk.scholar.records import paper_of
 from nightdesk.stores.registry import Record
 from nightdesk.text import one_line
 
+_RIS_TYPES = {"article": "JOUR", "inproceedings": "CONF", "misc": "GEN"}
 _CSV_HEADER = ("Title", "Authors", "Year", "Venue", "arXiv", "DOI", "URL", "Priority", "Status", "Summary", "Id")
 
 
@@ -36,10 +37,10 @@ def as_ris(records: Sequence[Record]) -> str:
 
 def _ris_entry(paper: Paper) -> dict[str, object]:
     entry = {
-        "type_of_reference": "JOUR" if paper.venue else "GEN",
+        "type_of_reference": _RIS_TYPES[bibtex.kind_of(paper)],
         "title": one_line(paper.title),
         "authors": [_family_name_first(one_line(name).partition(" et al")[0]) for name in paper.authors],
-        "year": str(paper.year or ""),
+        "year": str(bibtex.cited_year(paper) or ""),
         "secondary_title": one_line(paper.venue or ""),
         "doi": paper.doi,
         "urls": [paper.url] if paper.url else [],
