@@ -12,6 +12,7 @@ from nightdesk.engine.request import Request, Result
 from nightdesk.errors import Deferred, NightdeskError, SetupError
 from nightdesk.flows.investigation import investigate
 from nightdesk.jobs.papers import shelf
+from nightdesk.jobs.papers.borrowing import borrow
 from nightdesk.jobs.papers.desk import MOST_ATTEMPTS, Desk
 from nightdesk.jobs.papers.shelf import Summary
 from nightdesk.jobs.papers.summary import summary_request
@@ -177,7 +178,7 @@ def _already_written(desk: Desk, record: Record, paper: Paper) -> Result | None:
         return _kept(desk, desk.finish(record, summary, twin), summary, f"It is the same paper as {twin.id}.")
     if summary := shelf.summary_here(desk.project, paper):
         return _kept(desk, desk.finish(record, summary), summary, "Its summary was there already; --fresh writes one.")
-    if summary := shelf.borrow(desk.project, paper, desk.writer):
+    if summary := borrow(desk.project, paper, desk.writer):
         return _kept(desk, desk.finish(record, summary), summary, "Reused from another project's library.")
     return None
 

@@ -11,6 +11,7 @@ from nightdesk.engine.request import Result
 from nightdesk.jobs.papers.batch import Allowance, Batch
 from nightdesk.jobs.papers.desk import Desk
 from nightdesk.jobs.papers.shelf import free_path
+from nightdesk.jobs.papers.summary import is_unedited
 from nightdesk.settings.project import load_project
 from nightdesk.stores.ledger import Ledger
 from nightdesk.stores.registry import Record
@@ -252,6 +253,21 @@ def test_a_summary_in_another_library_is_reused(papers, files, scholar, model, t
     assert "Reused from [other]" in text
     assert "(../../../../other/a.py#L1)" in text
     assert (files.statuses(), model.calls, other.snapshot()) == (["complete"], [], before)
+
+
+def test_a_reused_summary_can_be_verified_and_says_nothing_of_the_other_project(cli, papers, files, tmp_path):
+    other = Library(tmp_path / "other")
+    other.write("in/a.html", full_text(made_up(NOTEBOOK)))
+    other.write("secret.py", 'def retrieve_similar_notes(agent, task):\n    """Short notes for an agent."""\n')
+    original = other.root / cli("-C", other.root, "papers", "url", other.root / "in/a.html", *FREE).out.strip()
+    assert "secret.py" in original.read_text()
+    files.write("nightdesk.yaml", "libraries: [../other]")
+    copy = files.root / papers("url", "2301.00001", *FREE).out.strip()
+    assert "Not assessed" in copy.read_text()
+    assert not any(b"secret.py" in path.read_bytes() for path in files.summaries.iterdir())
+    counts = cli("verify", "--json").json()
+    assert (counts["ok"] > 0, counts["unchecked"], counts["stale"], counts["edited"]) == (True, 0, 0, 0)
+    assert is_unedited(copy)
 
 
 def test_odd_titles_get_safe_and_distinct_names(project, files):
