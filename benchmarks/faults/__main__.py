@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ def main():
     for name in list(os.environ):  # no key, address or ledger of the user's may reach a trial
         if name.startswith(("NIGHTDESK_", "PREFECT_", "ANTHROPIC_")) or name.upper().endswith(("_KEY", "_PROXY")):
             del os.environ[name]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the Prefect server is stopped too
     with tempfile.TemporaryDirectory() as scratch:
         trials = run_trials(Path(scratch).resolve(), arguments)
     print(json.dumps(list(figures(trials, arguments.tmpfs)), indent=1))
@@ -48,6 +50,8 @@ def run_trials(scratch, arguments):
         for seed in arguments.seeds:
             trials.append(trial := Trial(seed, JOBS[seed % len(JOBS)], disk, scratch, api).run())
             print(trial.account(arguments.verbose), file=sys.stderr, flush=True)
+    except KeyboardInterrupt:
+        print("Interrupted. The figures are of the trials that ended.", file=sys.stderr)
     finally:
         server.stop()
         if arguments.tmpfs:

@@ -22,6 +22,7 @@ runpy.run_path(str(GUARD / "sitecustomize.py"))
 ENVIRONMENT = {
     "PYTHONPATH": os.pathsep.join(map(str, [GUARD, REPOSITORY])),
     "HF_HUB_OFFLINE": "1",
+    "PREFECT_LOGGING_TO_API_ENABLED": "false",
     "NIGHTDESK_STAGGER_SECONDS": "0",
     "NIGHTDESK_ARXIV_DELAY_SECONDS": "0",
     "NIGHTDESK_RETRY_SECONDS": "0.01",

@@ -35,5 +35,7 @@ for model in set(_models(pydantic.BaseModel)):
     if model.__module__.startswith(("prefect.", "nightdesk.")):
         with suppress(pydantic.PydanticUserError):  # it is then built on first use
             model.model_rebuild(raise_errors=False)
+# Task runs reach Prefect's UI as events. No counter reads them, and storing them doubles a trial's cost.
+import_module("prefect.events.utilities").should_emit_events = lambda: False
 assert threading.active_count() == 1, "a fork would leave the other threads' locks held"
 gc.freeze()

@@ -1,5 +1,8 @@
 """What the fault run found, kept as quick tests."""
 
+import errno
+from pathlib import Path
+
 import pytest
 
 from nightdesk.errors import SetupError
@@ -16,6 +19,18 @@ def no_space(*_, **__):
 def research(cli, root, model, prefect_server):
     make_shop(root)
     return lambda: cli("code", QUESTION, "--json").json()
+
+
+def test_a_full_disk_leaves_no_empty_gitignore(project, monkeypatch):
+    def only_create(path, _):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as full, pytest.raises(SetupError, match="No space left"):
+        full.setattr(Path, "write_text", only_create)
+        project.state_dir()
+    assert list((project.root / ".nightdesk").iterdir()) == []
+    assert (project.state_dir() / ".gitignore").read_text() == "*\n"
 
 
 def test_a_claim_released_while_the_disk_was_full_does_not_block_its_own_process(project, monkeypatch):

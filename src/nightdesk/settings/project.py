@@ -45,9 +45,14 @@ class Project:
         folder = self.root / ".nightdesk"
         ignore = folder / ".gitignore"
         try:
-            if not (ignore.exists() and ignore.stat().st_size):  # a full disk leaves it empty
+            if not ignore.exists():
                 folder.mkdir(exist_ok=True)
-                ignore.write_text("*\n")
+                staged = folder / f".{os.urandom(6).hex()}.nightdesk-tmp"  # a full disk must not leave it empty
+                try:
+                    staged.write_text("*\n")
+                    staged.replace(ignore)
+                finally:
+                    staged.unlink(missing_ok=True)
         except OSError as error:
             raise SetupError(f"Cannot write {ignore}: {error.strerror}. Check free space and permissions.") from None
         return folder
