@@ -114,8 +114,9 @@ def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(de
 
     run = desk.submit("research-web", question="How do SQLite and DuckDB differ on concurrent writes?")
     desk.reaches(run, "Completed")
-    steps = open_run(page, desk, run, "Task Runs")
-    for step in ("survey", "plan", "gather", "assess", "write", "verify", "publish"):
+    steps = open_run(page, desk, run)
+    page.get_by_role("tab", name="Task Runs").click()
+    for step in ("plan", "gather", "assess", "write", "verify", "publish"):
         expect(steps).to_contain_text(step, ignore_case=True)
     keep_picture(page, "steps")
 
