@@ -95,15 +95,15 @@ class Loop:
             round.assessment = await steps.assess(len(self._progress.rounds))
         except (PassingFault, Deferred, SetupError):
             # Nothing yet rests on what an outage did to this round, so a resumed run may try those subtasks again.
-            self._run.journal.forget(map(steps.gather_key, rounds.lost_to_the_service(round)))
+            lost = [each for each in rounds.failed_twice(round.gathered) if not each.culprits]
+            self._run.journal.forget(steps.gather_key(each.subtask) for each in lost)
             raise
 
     def _nothing_found(self) -> Result:
         gathered = self._progress.gathered
-        failed = [each for each in gathered if each.status == "failed"]
-        if any(each.subtask.replaces for each in failed):
+        if failed := rounds.failed_twice(gathered):
             anew = [key for each in failed for key in (steps.gather_key(each.subtask), *each.culprits)]
-            message = f"No subagent found anything, and {len(failed)} failed. {failed[-1].error}"
+            message = f"No subagent found anything, and {len(failed)} failed twice. {failed[-1].error}"
             raise BadReply(message, [*anew, steps.assess_key(1)])
         if rejected := sum(len(each.rejected) for each in gathered):
             return self._nothing_passed(rejected)

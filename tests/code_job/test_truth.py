@@ -108,7 +108,8 @@ def test_subagents_that_an_outage_failed_are_tried_again_once_it_is_over(researc
     def outage(call):
         if call.step == "plan":
             return usual.plan(call, 2)
-        return None if call.step == "gather" and "Part A" in call.text else error(500, "Oops")
+        is_last_replacement = "Part B" in call.text and "An earlier reader failed" in call.text
+        return None if call.step == "gather" and is_last_replacement else error(500, "Oops")
 
     model.override = outage
     assert research().result["status"] == "failed"

@@ -74,6 +74,17 @@ def test_a_slow_batch_is_deferred_and_collected_by_the_next_run(ask, server, roo
     assert (len(server.batches), spent(root)) == (1, server.bill)
 
 
+def test_a_batch_that_is_waited_for_again_counts_against_the_runs_cap_again(ask, server, root, monkeypatch):
+    monkeypatch.setattr(batches, "PATIENCE_SECONDS", 0)
+    server.ending, in_flight, described = False, [], server.described
+    with pytest.raises(Deferred):
+        ask()
+    server.ending = True
+    server.described = lambda id: in_flight.append(Ledger(load_project(root)).spend().in_flight) or described(id)
+    ask()
+    assert in_flight[0] > server.bill
+
+
 def test_a_batch_whose_id_was_never_heard_is_found_rather_than_sent_again(ask, server, root):
     server.on_created = lambda: Response(iter([b"{"]), headers={"content-length": 99})
     with pytest.raises(PassingFault):

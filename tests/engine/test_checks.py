@@ -97,6 +97,12 @@ def test_a_particular_that_is_not_there_is_named(claim, culprit):
     assert culprit in fault(claim)
 
 
+def test_prose_may_capitalise_a_name_and_ungroup_a_number_but_code_may_not():
+    passage = "websocket.send(hashlib.sha256(data))  # 2,000 a second"
+    assert fault("It sends 2000 SHA256 digests over a WebSocket.", passage) is None
+    assert "WebSocket" in fault("It uses `WebSocket`.", passage)
+
+
 def test_a_tables_figure_must_be_in_the_cited_row_or_its_header():
     assert fault("In Table 2, Large has a Top-5 of 96.3 and 84%.", TABLE, "Large | 84.0") is None
     assert "90.1" in fault("Large has a Top-5 of 90.1.", TABLE, "Large | 84.0")

@@ -1,6 +1,6 @@
 """The loop's decisions: who gathers next, when to stop, and what the report must admit."""
 
-from nightdesk.engine.records import Gathered, Limits, Progress, Round, StopReason, Subtask
+from nightdesk.engine.records import Gathered, Limits, Progress, StopReason, Subtask
 from nightdesk.text import count
 
 
@@ -15,11 +15,10 @@ def replacements(batch: list[Gathered]) -> list[Subtask]:
     return [subtask.model_copy(update={"replaces": subtask.id}) for subtask in failed]
 
 
-def lost_to_the_service(round: Round) -> list[Subtask]:
-    """The subtasks, with their replacements, that failed twice without a bad reply being to blame."""
-    failed = [each.subtask for each in round.gathered if each.status == "failed" and not each.culprits]
-    twice = {id for subtask in failed if subtask.replaces for id in (subtask.id, subtask.replaces)}
-    return [subtask for subtask in failed if subtask.id in twice]
+def failed_twice(batch: list[Gathered]) -> list[Gathered]:
+    """The replacements that failed. Only these may be tried again: a first try that then succeeded would renumber
+    the replacements after it, and their answered calls would not replay."""
+    return [gathered for gathered in batch if gathered.status == "failed" and gathered.subtask.replaces]
 
 
 def subagents_left(progress: Progress, limits: Limits) -> int:
@@ -53,8 +52,7 @@ def shortfalls(progress: Progress, limits: Limits) -> list[str]:
     """What the research left undone, as sentences. With any, the report is partial."""
     lines = [
         f"Nothing is known about “{gathered.subtask.objective}”: its subagent failed twice. {gathered.error}"
-        for gathered in progress.gathered
-        if gathered.status == "failed" and gathered.subtask.replaces
+        for gathered in failed_twice(progress.gathered)
     ]
     lines += filter(None, [stopped_early(progress, limits)])
     unmet = [criterion for criterion in progress.criteria if criterion.id not in progress.met]

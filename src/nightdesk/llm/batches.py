@@ -50,6 +50,7 @@ class Batches:
                 self._purse.refund(order.reservation)
             order, batch_id = await self._submit(order_key, label, size)
             self._journal.put(id_key, str, batch_id)
+        self._purse.reopen(order.reservation)
         with self._purse.at_risk(order.reservation):
             result = await self._collect(batch_id, order) or {}
             if result.get("type") == "succeeded":

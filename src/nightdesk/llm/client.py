@@ -52,7 +52,9 @@ class Conversation:
         self.messages.append({"role": "user", "content": content})
 
     def hear(self, reply: Reply) -> None:
-        self.messages.append({"role": "assistant", "content": reply.content})
+        """Thinking goes back untouched. The API may send a blank text block, but does not take one."""
+        content = [block for block in reply.content if block.get("type") != "text" or str(block.get("text")).strip()]
+        self.messages.append({"role": "assistant", "content": content})
 
     def request(self) -> dict[str, Any]:
         schema = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(self.shape)}}
@@ -195,7 +197,7 @@ def _filled(blank: Reply, message: dict[str, Any], usage: prices.Usage, cost: De
     content = json.loads(json.dumps(message["content"], ensure_ascii=False).encode(errors="replace"))
     return blank.model_copy(
         update={
-            "content": [block for block in content if isinstance(block, dict) and block.get("text") != ""],
+            "content": [block for block in content if isinstance(block, dict)],
             "stop_reason": stop_reason and str(stop_reason),
             "refusal": category and str(category),
             "usage": usage,

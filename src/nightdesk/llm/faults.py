@@ -12,6 +12,8 @@ from nightdesk.text import one_line
 LONGEST_WAIT = 60
 """Seconds. Asked to wait longer, we defer the work rather than sit in a slot."""
 
+_GATEWAY_LOST_IT = (502, 504, 520, 524)
+"""A gateway passed the request on and heard no proper reply, so the model may have answered it."""
 _NO_MONEY = re.compile(r"credit balance|reached your (specified|API usage)|enforced_spend_limit_reached", re.IGNORECASE)
 _TOO_LONG = re.compile(r"prompt is too long|context (size|length|window|limit)|too many tokens", re.IGNORECASE)
 
@@ -20,8 +22,7 @@ def explain(error: anthropic.APIError, model: str) -> NightdeskError | NotBilled
     """Our error for the SDK's, wrapped in NotBilled if the attempt surely cost nothing."""
     if isinstance(error, anthropic.APIStatusError):
         refusal = _refusal(error, model)
-        # A gateway that gave up waiting cannot tell whether the model went on.
-        return refusal if error.status_code == 504 else NotBilled(refusal)
+        return refusal if error.status_code in _GATEWAY_LOST_IT else NotBilled(refusal)
     if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "LocalProtocolError", "PoolTimeout"):
         address = error.request.url.copy_with(path="", query=None)
         return NotBilled(Unreachable(f"Cannot reach {address}. Check the network and ANTHROPIC_BASE_URL."))

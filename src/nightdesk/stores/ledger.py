@@ -128,6 +128,12 @@ class Ledger:
         with self.database.writing() as connection:
             connection.execute(charges.update().where(which, charges.c.state == "reserved").values(state="unknown"))
 
+    def reopen(self, reservation: str) -> None:
+        """An attempt that was written off will be settled after all, so its investigation's cap must count it."""
+        which = (charges.c.id == reservation) & (charges.c.state == "unknown")
+        with self.database.writing() as connection:
+            connection.execute(charges.update().where(which).values(state="reserved"))
+
     def book(self, connection: sa.Connection, amount: Decimal, label: str) -> None:
         """Count money that was spent elsewhere today, whatever the caps say."""
         self._charge(connection, self.today(), amount, label, "settled", None)

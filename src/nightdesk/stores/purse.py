@@ -94,6 +94,9 @@ class Purse:
     def refund(self, reservation: str) -> None:
         self._ledger.settle(reservation, ZERO)
 
+    def reopen(self, reservation: str) -> None:
+        self._ledger.reopen(reservation)
+
     @contextmanager
     def at_risk(self, reservation: str) -> Iterator[None]:
         """Closes the reservation if the attempt fails or is cancelled."""
