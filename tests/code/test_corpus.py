@@ -35,6 +35,12 @@ def test_a_survey_has_the_tree_the_file_types_and_exact_passages(corpus, root):
     assert "tests/test_discounts.py" not in corpus.areas(survey.passages)
 
 
+def test_a_model_is_told_when_the_hits_are_weak(corpus):
+    weak = asyncio.run(corpus.search("zeppelin ballast discount"))
+    assert weak.passages and "weak" in weak.note and "zeppelin, ballast" in weak.note
+    assert asyncio.run(corpus.search("How are discounts applied?")).note == ""
+
+
 def test_parallel_gatherers_share_one_index(corpus):
     async def search_at_once():
         return await asyncio.gather(*(corpus.search("shipping") for _ in range(8)))

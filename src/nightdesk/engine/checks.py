@@ -65,6 +65,7 @@ def check_text(text: str, passages: Iterable[str], sources: list[str]) -> str | 
         ("the URL {}", urls, _has_url),
         ('the quotation "{}"', _quotations(prose), _has_quotation),
         ("the name `{}`", _identifiers(text, prose), _has_identifier),
+        ("the name `{}`", _bare_names(prose), _has_name),
         ("the date {}", _DATE.findall(prose), _has_date),
     ]
     for description, tokens, occurs in particulars:
@@ -106,7 +107,10 @@ def _quotations(prose: str) -> Iterator[str]:
 def _identifiers(text: str, prose: str) -> Iterator[str]:
     for code in [*_CODE_SPAN.findall(text), *_CALL_OR_FILE.findall(prose)]:
         yield from (word for word in re.findall(r"\w+", code) if _WORD.fullmatch(word))
-    yield from (word for word in _WORD.findall(prose) if len(word) < 200 and _BARE_IDENTIFIER.fullmatch(word))
+
+
+def _bare_names(prose: str) -> Iterator[str]:
+    return (word for word in _WORD.findall(prose) if len(word) < 200 and _BARE_IDENTIFIER.fullmatch(word))
 
 
 def _without_paths(text: str, sources: list[str]) -> str:
@@ -159,10 +163,16 @@ def _has_identifier(identifier: str, source: str) -> bool:
     return identifier in _words(source)
 
 
+def _has_name(name: str, source: str) -> bool:
+    """Prose says "WebSocket" and "SHA256" of code that says `websocket` and `hashlib.sha256`."""
+    is_proper_noun = name[0].isupper() and "_" not in name
+    return name in _words(source) or (is_proper_noun and not _words(source).isdisjoint([name.lower(), name.upper()]))
+
+
 def _has_date(date: str, source: str) -> bool:
     """The month may be spelled out or a number, and stand before or after the day."""
     if year := re.fullmatch(rf"({_YEAR})(?:[–/][0-9]{{2}})?", date):  # a season, 2018–19, goes by its start
-        return year[1] in source
+        return year[1] in source or f"{int(year[1]):,}" in source  # it may be a plain number, such as 2,000
     if iso := re.fullmatch(r"([0-9]{4})-([0-9]{2})-([0-9]{2})", date):
         name = _MONTHS[(int(iso[2]) - 1) % 12]
         return date in source or (iso[1] in source and _has_date(f"{name} {iso[3]}", source))

@@ -67,6 +67,11 @@ def find_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
         at = haystack.find(needle, at + len(needle))
 
 
+def find_whole_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
+    """As `find_quotes`, where it cuts no word or number: "waits 5" is not in "waits 50"."""
+    return (span for span in find_quotes(quote, text) if _whole_words(text, *span) == span)
+
+
 def _find_abridged(quote: str, text: str) -> tuple[int, int] | None:
     """`first words ... last words` stands for the whole stretch, which saves the model from copying it."""
     pieces = [piece for piece in _ELLIPSIS.split(quote.strip()) if piece]

@@ -116,8 +116,8 @@ class Job(ABC):
     def report_path(self) -> Path:
         """Asked for once, on publishing. If the name is taken, `-2` is added, unless `replaces` says otherwise."""
 
-    @abstractmethod
-    def layout(self, report: Path) -> Layout: ...
+    def layout(self, report: Path) -> Layout:
+        return Layout(title=self.run.request.question)
 
     async def survey(self) -> Reading:
         return await self.corpus.survey(self.run.request.question)

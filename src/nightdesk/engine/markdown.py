@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from nightdesk.corpora.base import Locator
 from nightdesk.engine.evidence import Evidence
@@ -52,6 +52,13 @@ class References:
         links = self.links(cited)
         bare = self.numbered and all(each.locator.kind != "code" for each in cited)
         return " ".join(links) if bare else f"({', '.join(links)})"
+
+
+def describe_source(locator: Locator, references: References) -> str:
+    origin = urlsplit(locator.source).hostname if locator.kind == "web" else locator.source
+    details = [origin if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
+    title = link(one_line(locator.title or locator.source, 150), references.target(locator))
+    return ", ".join([title, *(inline(detail) for detail in details if detail)])
 
 
 def _page(locator: Locator) -> str:

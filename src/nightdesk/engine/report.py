@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from nightdesk.corpora.base import Locator
 from nightdesk.engine import rounds
 from nightdesk.engine.evidence_file import WrittenClaim, trace_path
 from nightdesk.engine.job import Job, Layout, Run
-from nightdesk.engine.markdown import References, render_claim, render_section, without_idle_labels
+from nightdesk.engine.markdown import References, describe_source, render_claim, render_section, without_idle_labels
 from nightdesk.engine.records import Draft
 from nightdesk.engine.request import ClaimCounts
 from nightdesk.engine.template import Section
@@ -109,13 +108,6 @@ class Report:
         yield from (f"**Note:** {inline(note)}" for note in self._draft.notes)
         yield f"**Stopped because** {_WHY_IT_STOPPED[progress.stop_reason]}."
         yield f"**Cost:** {_cost(run)}"
-
-
-def describe_source(locator: Locator, references: References) -> str:
-    origin = urlsplit(locator.source).hostname if locator.kind == "web" else locator.source
-    details = [origin if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
-    title = link(one_line(locator.title or locator.source, 150), references.target(locator))
-    return ", ".join([title, *(inline(detail) for detail in details if detail)])
 
 
 def render_plan(run: Run) -> str:

@@ -17,8 +17,9 @@ _JUDGED_QUOTE = 4_000
 
 
 class Review:
-    def __init__(self, job: Job, model: Model) -> None:
-        self._job, self._model = job, model
+    def __init__(self, job: Job, model: Model, *, must_judge: bool = False) -> None:
+        """With `must_judge`, a cap or a bad reply that stops the judging is an error rather than a shortfall."""
+        self._job, self._model, self._must_judge = job, model, must_judge
         self._config, self._evidence = job.run.project.config, job.run.progress.evidence
         self._unjudged: str | None = None
 
@@ -52,6 +53,8 @@ class Review:
             try:
                 reasons |= await self._judge(open_claims, label)
             except (CapReached, BadReply) as error:
+                if self._must_judge:
+                    raise
                 self._unjudged = str(error).rstrip(".")
         return reasons
 

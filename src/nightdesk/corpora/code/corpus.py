@@ -8,10 +8,11 @@ from posixpath import dirname
 
 from nightdesk.corpora.base import Locator, Passage, Reading, Tool
 from nightdesk.corpora.code.excerpts import passages_of
-from nightdesk.corpora.code.index import Index
+from nightdesk.corpora.code.index import Index, Snapshot
 from nightdesk.corpora.code.meanings import Meaning, meanings
 from nightdesk.corpora.code.paths import role_of
-from nightdesk.corpora.code.ranking import rank
+from nightdesk.corpora.code.ranking import Hit, rank
+from nightdesk.corpora.code.relevance import caution
 from nightdesk.corpora.code.repository import MAX_FILE_BYTES, Repository
 from nightdesk.corpora.code.tools import Toolbox, bounded
 from nightdesk.corpora.code.tree import file_types, tree
@@ -31,7 +32,7 @@ class CodeCorpus:
         return await asyncio.to_thread(self._survey, question)
 
     async def search(self, query: str) -> Reading:
-        return await asyncio.to_thread(lambda: bounded(self._ranked(query, 10), limit=16_000))
+        return await asyncio.to_thread(lambda: bounded(*self._ranked(query, 10), limit=16_000))
 
     def tools(self) -> list[Tool]:
         return Toolbox(self.index).tools()
@@ -54,13 +55,21 @@ class CodeCorpus:
         subpackages = [folder for folder in crowded if "/" in folder.removeprefix("src/")]
         return list(dict.fromkeys(folder if folder in subpackages else path for path, folder in files.items()))
 
-    def _ranked(self, query: str, limit: int) -> list[Passage]:
-        return passages_of(self.repository, self.index.use(lambda index: rank(index, query, limit)))
+    def _ranked(self, query: str, limit: int) -> tuple[list[Passage], str]:
+        """The best passages, with a caution if they are weak."""
+
+        def look(index: Snapshot) -> tuple[list[Hit], str]:
+            hits = rank(index, query, limit)
+            return hits, caution(index, query, hits)
+
+        hits, note = self.index.use(look)
+        return passages_of(self.repository, hits), note
 
     def _survey(self, question: str) -> Reading:
         paths = self.repository.files()
         overview = f"{self.repository.root.name}: {count(len(paths), 'file')} ({file_types(paths)})\n{tree(paths)}"
-        reading = bounded(self._ranked(question, 16), overview, limit=32_000)
+        passages, note = self._ranked(question, 16)
+        reading = bounded(passages, f"{note}\n{overview}".lstrip(), limit=32_000)
         large = [path for path, status in self.repository.stats.items() if status.st_size > MAX_FILE_BYTES]
         limit = f"{MAX_FILE_BYTES // 2**20} MB"
         reading.problems = [f"{path} was not read: it is larger than {limit}." for path in large[:5]]

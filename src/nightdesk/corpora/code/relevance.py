@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nightdesk.corpora.code.index import Snapshot
-from nightdesk.corpora.code.query import GENERIC, Query
+from nightdesk.corpora.code.query import GENERIC, Query, parse_query
 from nightdesk.corpora.code.ranking import Hit, rarity
 from nightdesk.corpora.code.terms import count_terms, terms_of
 
@@ -38,6 +38,16 @@ def bears_on(index: Snapshot, query: Query, hits: Sequence[Hit]) -> bool:
     best = max((sum(weights.get(word, 0) for word in words_in(index, hit, query)) for hit in hits[:20]), default=0)
     share = _SHARE if len(weights) <= _SHORT else _SHARE * _SHORT / len(weights)
     return best > share * sum(weights.values())
+
+
+def caution(index: Snapshot, question: str, hits: Sequence[Hit]) -> str:
+    """What a model must be told of hits that do not bear on the question. They stay, as it may be a paraphrase."""
+    query = parse_query(question)
+    if not hits or bears_on(index, query, hits):
+        return ""
+    unknown = ", ".join(unknown_words(index, query)[:8])
+    absent = f" No file holds these words: {unknown}." if unknown else ""
+    return f"These hits are weak: the repository may have nothing on this, or use other words.{absent}"
 
 
 def _whole_forms(word: str, query: Query) -> set[str]:
