@@ -63,8 +63,8 @@ async def investigate(project: Project, request: Request) -> Result:
 
 def conclude(result: Result, fail_if_deferred: bool = False) -> State[Any]:
     """The state for a flow to return. Calling the flow then gives the Result, or raises NoReport with it."""
-    if result.report:
-        message = f"{result.report} ({dollars(result.cost_usd)}) {result.message}".strip()
+    if result.status in ("complete", "partial"):
+        message = f"{result.report or result.status} ({dollars(result.cost_usd)}) {result.message}".strip()
         return Completed(message=message, data=result)
     if result.status == "deferred" and not fail_if_deferred:
         return Completed(name="Deferred", message=result.message, data=result)

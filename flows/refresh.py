@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 from prefect import flow
 from prefect.client.schemas.objects import State
-from prefect.states import Completed, Failed
 from pydantic import Field
 
-from nightdesk.engine.request import NoReport, Result, run_cap
+from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
-from nightdesk.flows.investigation import investigation, open_project, result_of
+from nightdesk.flows.investigation import conclude, investigation, open_project, result_of
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
 from nightdesk.jobs.refresh.job import refresh_request
 from nightdesk.jobs.refresh.outcome import Refreshed, mend_for_free
@@ -50,12 +49,7 @@ async def refresh_reports(
         for each in outcomes
     ]
     await show_table("refresh", str(settings.root), rows)
-    result = _summed(outcomes)
-    if result.status == "failed" or (result.status == "deferred" and fail_if_deferred):
-        return Failed(message=result.message, data=NoReport(result))
-    return Completed(
-        name="Deferred" if result.status == "deferred" else "Completed", message=result.message, data=result
-    )
+    return conclude(_summed(outcomes), fail_if_deferred)
 
 
 async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **common: Any) -> Refreshed:

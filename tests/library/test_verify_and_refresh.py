@@ -104,7 +104,9 @@ def test_a_claim_whose_code_is_gone_is_removed_and_said(report, root, cli, model
 
 
 def test_a_figure_that_changed_beside_the_quote_makes_it_stale(report, root, cli):
-    change(root / "shop/orders.py", "total += 4", "total += 6")
+    change(root / "shop/orders.py", "total += 4", "total+=4")
+    assert verdicts(cli) == (0, {"ok": 3})
+    change(root / "shop/orders.py", "total+=4", "total += 40")
     assert verdicts(cli) == (1, {"ok": 2, "stale": 1})
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from nightdesk.corpora.base import Locator
 from nightdesk.corpora.code.clone import checkout, is_git_url
 from nightdesk.corpora.code.repository import Repository
-from nightdesk.engine.evidence import Evidence, find_quotes
+from nightdesk.engine.evidence import Evidence, find_whole_quotes
 from nightdesk.errors import NightdeskError
 from nightdesk.settings.project import Project
 from nightdesk.text import digest
@@ -69,10 +69,14 @@ class Checker:
 
     async def _check_document(self, evidence: Evidence) -> Checked:
         locator = evidence.locator
+        if locator.kind == "file" and self._is_elsewhere(self.project.root / locator.source):
+            return Checked(evidence, "unchecked", reason="its folder is not here")
         if (text := await self._document(locator)) is None:
             return Checked(evidence, "unchecked", reason="it could not be read" if self.online else "it needs --online")
         if found := _find_in_document(evidence, locator, text):
             return found
+        if locator.kind == "paper" and not self.online and (locator.url or "").startswith(("http://", "https://")):
+            return Checked(evidence, "unchecked", reason="the kept copy is of another version, so it needs --online")
         for renamed in self._siblings(locator) if locator.kind == "file" and not text else []:
             try:
                 if found := _find_in_document(evidence, renamed, await self._document(renamed) or ""):
@@ -80,6 +84,10 @@ class Checker:
             except NightdeskError:
                 continue
         return _stale(evidence, text)
+
+    def _is_elsewhere(self, file: Path) -> bool:
+        """A folder outside the project does not come with a clone, so its absence says nothing of its files."""
+        return not (file.parent.is_dir() or file.resolve().is_relative_to(self.project.root))
 
     def _siblings(self, locator: Locator) -> list[Locator]:
         gone = self.project.root / locator.source
@@ -114,7 +122,7 @@ class Checker:
 def _find_in_document(evidence: Evidence, locator: Locator, text: str) -> Checked | None:
     if digest(text) == locator.content_hash:
         return _found(evidence, locator, text)
-    spans = list(find_quotes(evidence.quote, text))
+    spans = list(find_whole_quotes(evidence.quote, text))
     if not spans or locator.start is None:
         return _found(evidence, locator, text) if spans else None
     lines = [(text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 1) for start, end in spans[:100]]

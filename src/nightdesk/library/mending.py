@@ -11,7 +11,7 @@ from nightdesk.corpora.base import Locator
 from nightdesk.decoding import decode
 from nightdesk.engine.evidence import Evidence
 from nightdesk.engine.evidence_file import WrittenClaim
-from nightdesk.engine.markdown import References, render_claim
+from nightdesk.engine.markdown import References, describe_source, render_claim
 from nightdesk.engine.records import Claim, Rejected
 from nightdesk.library.claim_places import Place, cited_line, find_places, without_links
 from nightdesk.library.evidence_check import Checker
@@ -168,6 +168,7 @@ class _Mending:
         )
         for old, new in self._moves:
             if old.kind != "code" and old.source != new.source:
+                text = text.replace(describe_source(old, self._references), describe_source(new, self._references))
                 text = text.replace(f"]({self._references.target(old)}", f"]({self._references.target(new)}")
         return text
 

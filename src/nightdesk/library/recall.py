@@ -10,7 +10,7 @@ from nightdesk.engine.job import Job
 from nightdesk.engine.records import Claim, Gathered, Subtask
 from nightdesk.errors import InputError
 from nightdesk.library.evidence_check import Checker
-from nightdesk.library.verify import as_today, check_cited
+from nightdesk.library.verify import as_today, check_cited, fault_today
 from nightdesk.settings.project import other_projects
 from nightdesk.stores.reports import Listed, list_reports
 from nightdesk.text import count
@@ -32,7 +32,9 @@ async def recall_evidence(job: Job) -> Gathered:
         known = {finding.text for finding in recalled.findings}
         findings = [each for each in findings if each.text not in known][: MOST_FINDINGS - len(known)]
         checked = await check_cited(checker, findings, record)
-        sound = [each for each in findings if all(id in checked and checked[id].now for id in each.cites)]
+        found = [each for each in findings if all(id in checked and checked[id].now for id in each.cites)]
+        # A refresh renews evidence, but not the findings that cite it.
+        sound = [each for each in found if not fault_today(each, [checked[id] for id in each.cites])]
         for each in (checked[id] for id in dict.fromkeys(id for finding in sound for id in finding.cites)):
             assert each.now
             job.note_source(each.now, each.text)

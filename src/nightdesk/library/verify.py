@@ -1,12 +1,15 @@
 """Re-checks a report against its sources, with no model and no ledger."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from nightdesk.corpora.ranking import sentences
 from nightdesk.decoding import decode, read_bytes
 from nightdesk.engine.checks import check_claim
 from nightdesk.engine.evidence import Evidence
@@ -19,6 +22,7 @@ from nightdesk.settings.project import Project
 from nightdesk.stores.reports import checkable_reports, evidence_path, report_path
 
 COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited")
+_TOKEN = re.compile(r"\w+(?:[.,_][0-9]+)*|\S")
 
 
 @dataclass(frozen=True)
@@ -113,9 +117,17 @@ def fault_today(claim: Claim, cited: Sequence[Checked]) -> str | None:
 
 
 def as_today(checked: Checked) -> Evidence:
-    """The evidence without the lines of its context that have since left the source."""
+    """The evidence without those lines or sentences of its context that have since left the source."""
     if checked.now is None or checked.now.content_hash == checked.evidence.locator.content_hash:
         return checked.evidence
-    source = "".join(checked.text.split())
-    context = [line for line in checked.evidence.context.split("\n") if "".join(line.split()) in source]
+    source, is_code = _spaced(checked.text), checked.now.kind == "code"
+    lines = checked.evidence.context.split("\n")
+    parts = [part for line in lines for part in ([line] if is_code or _spaced(line) in source else sentences(line))]
+    context = [part for part in parts if not part.strip() or _spaced(part) in source]
     return checked.evidence.model_copy(update={"context": "\n".join(context)})
+
+
+@lru_cache(maxsize=256)
+def _spaced(text: str) -> str:
+    """With one space around each word, number and sign, so that `+= 4` is found in `+=4` but not in `+= 40`."""
+    return f" {' '.join(_TOKEN.findall(text))} "

@@ -48,14 +48,24 @@ def in_documents(stale: Checked, others: Iterable[Checked], today: str) -> list[
             }
             document = Extracted(title=old.title or "", pages=[each.text], verbatim=old.start is not None)
             passages += split_passages(document, old.model_copy(update=changes))
-    return rank(stale.evidence.quote, passages, 2)
+    return [_placed(passage, stale.evidence) for passage in rank(stale.evidence.quote, passages, 2)]
+
+
+def _placed(passage: Passage, old: Evidence) -> Passage:
+    """A paper's or PDF's bare text has no sections or pages. What stands among the old neighbours has their place."""
+    is_there = passage.locator.source == old.locator.source and any(
+        sentence in passage.text for sentence in sentences(old.context)
+    )
+    place = {"section": passage.locator.section or old.locator.section, "page": old.locator.page}
+    return passage.model_copy(update={"locator": passage.locator.model_copy(update=place)}) if is_there else passage
 
 
 def requote(old: Evidence, passage: Passage) -> Evidence | None:
     """The part of the passage that corresponds to the old quote, if any does."""
     if old.locator.kind != "code":
         wanted = old.quote.split()
-        candidates = [passage.text, *sentences(passage.text)]
+        parts, length = sentences(passage.text), len(sentences(old.quote))
+        candidates = [passage.text, *(" ".join(parts[at : at + length]) for at in range(len(parts)))]
         best = max(candidates, key=lambda text: SequenceMatcher(None, wanted, text.split()).ratio())
         return cite(passage, best) if SequenceMatcher(None, wanted, best.split()).ratio() >= _ALIKE else None
     before, now = (

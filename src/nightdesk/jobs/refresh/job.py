@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from nightdesk.corpora.base import Passage, Reading
 from nightdesk.corpora.code.corpus import CodeCorpus
-from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.job import Job, Run, Writer
 from nightdesk.engine.records import Draft, Limits
 from nightdesk.engine.request import ClaimCounts, Request, Result
 from nightdesk.errors import NightdeskError
@@ -34,9 +34,12 @@ def renewable(verification: Verification) -> list[int]:
 
 def refresh_request(project: Project, verification: Verification, *, online: bool, **common: Any) -> Request:
     report = project.relative(verification.report)
-    stale = digest(*(verification.record.claims[index].markdown for index in renewable(verification)))
-    options = {"report": report, "stale": stale, "online": online}
+    options = {"report": report, "stale": _fingerprint(verification), "online": online}
     return Request(project=str(project.root), job="refresh", question=f"Refresh {report}", options=options, **common)
+
+
+def _fingerprint(verification: Verification) -> str:
+    return digest(*(verification.record.claims[index].markdown for index in renewable(verification)))
 
 
 class RefreshJob(Job):
@@ -50,6 +53,8 @@ class RefreshJob(Job):
 
     async def survey(self) -> Reading:
         verification = await verify_report(self._checker, self.report_path())
+        if _fingerprint(verification) != self.run.request.options["stale"]:  # else claims would go unresearched
+            raise NightdeskError("It or a source changed just now, or could not be read again. Try again.")
         found = []
         for claim in (verification.record.claims[index] for index in renewable(verification)):
             cited = [verification.evidence[id] for id in claim.cites if id in verification.evidence]
@@ -89,12 +94,7 @@ class RefreshJob(Job):
     def report_path(self) -> Path:
         return self.run.project.root / str(self.run.request.options["report"])
 
-    def layout(self, report: Path) -> Layout:
-        raise NotImplementedError("a refreshed report keeps its layout")
-
     async def publish(self, draft: Draft) -> Result:
-        if draft.shortfalls:  # a claim that went in unjudged would pass for a judged one
-            raise NightdeskError(f"The report was left as it is. {' '.join(draft.shortfalls)}")
         stale = stale_claims(self)
         claims = {stale[int(claim.section)].claim.markdown: claim for claim in draft.claims}
         verification = await verify_report(self._checker, self.report_path())

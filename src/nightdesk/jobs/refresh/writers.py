@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from nightdesk.corpora.base import Passage
-from nightdesk.engine.evidence import Evidence, cite
+from nightdesk.engine.evidence import Evidence, cite, find_quote
 from nightdesk.engine.evidence_file import WrittenClaim
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
@@ -66,10 +66,14 @@ class Requoter(ExtractiveWriter):
             }
             by_old_id = {kept.id: kept for kept in each.sound} | new
             evidence = [found for id in each.claim.cites if (found := by_old_id.get(id))]
-            copied = _phrases(each.claim.text) & _phrases(" ".join(old.quote for old, _ in each.stale))
+            text = each.claim.text
+            for old, _ in each.stale:
+                if (now := new[old.id]) and old.locator.kind != "code" and (span := find_quote(old.quote, text)):
+                    text = text[: span[0]] + one_line(now.quote) + text[span[1] :]
+            copied = _phrases(text) & _phrases(" ".join(old.quote for old, _ in each.stale))
             holds = copied <= _phrases(" ".join(found.quote for found in evidence))
             if all(new.values()) and (holds or each.claim.kind == "excerpt"):
-                gathered.findings.append(each.renewed(number, each.claim.text if holds else "", evidence))
+                gathered.findings.append(each.renewed(number, text if holds else "", evidence))
                 gathered.evidence += evidence
         return gathered
 
@@ -115,7 +119,8 @@ class Renewer(ExtractiveWriter):
     async def verify(self, draft: Draft) -> Draft:
         from nightdesk.engine.review import Review
 
-        return await Review(self.job, self._model).verify(draft)
+        # A claim that went in unjudged would pass for a judged one.
+        return await Review(self.job, self._model, must_judge=True).verify(draft)
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
