@@ -96,6 +96,25 @@ See [this paper](https://arxiv.org/abs/2301.00005) and arxiv.org/abs/2301.00001v
     assert {entry[2] for entry in read(text)} == {"LOW"}
 
 
+def test_references_placeholders_and_struck_entries():
+    text = """## Papers to read
+- Quill, A., & Marsh, B. (2023). Notebook 2.5: Notes for agents. *Journal of Notes*, 3(1).
+- ~~**Slate** (HIGH)~~
+- **Diary** (HIGH) - not ~~Slate~~
+- None yet.
+- TBD
+
+""" + table(("~~Ledger~~", "-", "HIGH"))
+    assert [(title, priority) for title, _, priority in read(text)] == [
+        ("Notebook 2.5: Notes for agents", "MEDIUM"),
+        ("Slate", "LOW"),
+        ("Diary", "HIGH"),
+        ("Ledger", "LOW"),
+    ]
+    cited = parse_requests(text, Path("list.md")).found[0].paper
+    assert (cited.authors, cited.year) == (["Quill et al."], 2023)
+
+
 def test_what_requests_nothing():
     text = f"""### Papers Integrated
 - **Notebook** (HIGH)
@@ -149,7 +168,7 @@ def test_bibtex_keeps_what_it_can_and_names_the_line_of_the_rest():
         ("The Devil in Naïve 100% Notes", "2301.00001", "LOW"),
         ("Same Key", "https://doi.org/10.1000/x_y", "LOW"),
     ]
-    assert parse_requests(BIBTEX, Path("a.bib")).found[0].paper.authors == ["J. Müller", "Bo Marsh"]
+    assert parse_requests(BIBTEX, Path("a.bib")).found[0].paper.authors == ["J. Müller", "Bo Marsh et al."]
     assert [line for line, _ in warnings(BIBTEX, "a.bib")] == [4]
 
 

@@ -98,7 +98,7 @@ def _read_table(table: Table, section: Section, requests: Requests) -> None:
         if named and (every_row_asks or _names_a_paper(named, linked, of_papers, has_links)):
             read_row(columns, cells, row[0].line, requests)
         for request in requests.found[first:]:
-            request.priority = request.priority or section.priority
+            request.priority = "LOW" if row[columns["title"][0]].struck else request.priority or section.priority
             if phrases.is_label(request.paper.title) and request.paper.url:
                 request.paper = request.paper.model_copy(update={"title": ""})
             linked = [paper for paper in linked if not set(paper.urls) & set(request.paper.urls)]
@@ -114,6 +114,8 @@ def _names_a_paper(title: Cell, linked: list[Paper], of_papers: bool, has_links:
 
 def _read_item(item: Item, section: Section, requests: Requests) -> None:
     span = item.span
+    if phrases.is_placeholder(span) and not item.children:
+        return
     priority = _heading_priority(span.text) if item.children and not span.links and len(span.text.split()) < 4 else None
     details = [child for child in item.children if _is_detail(child.span)]
     others = [child for child in item.children if not _is_detail(child.span)]
@@ -134,7 +136,7 @@ def _read_item(item: Item, section: Section, requests: Requests) -> None:
     facts = [detail.span for detail in details]
     tagged = next(filter(None, map(phrases.tagged_priority, [span, *facts])), None)
     for paper in _item_papers(span, facts, papers, section, tagged is not None):
-        requests.add(Request(paper, span.line, tagged or section.priority, section.asks))
+        requests.add(Request(paper, span.line, "LOW" if span.struck else tagged or section.priority, section.asks))
     for child in others + [inner for detail in details for inner in detail.children]:
         _read_item(child, Section(), requests)
 

@@ -35,6 +35,8 @@ class Span:
     """The text outside links."""
     stressed: str = ""
     """The first stretch in bold or italics."""
+    struck: bool = False
+    """It begins with text that is struck through."""
 
 
 @dataclass
@@ -99,26 +101,28 @@ def _extend(item: Item, lines: list[Span]) -> None:
 
 def _lines(inline: Token, line: int) -> Iterator[Span]:
     parts: list[tuple[str, Link | None, bool]] = []
-    link, depth, start = None, 0, line
+    link, depth, start, struck = None, 0, line, False
     for token in inline.children or []:
         if token.type.endswith("break"):
             line += 1
             if not (link or depth):
-                yield _span(start, parts)
-                parts, start = [], line
+                yield _span(start, parts, struck)
+                parts, start, struck = [], line, False
                 continue
         if token.type == "link_open":
             link = Link("", str(token.attrs["href"]))
         elif token.type == "link_close":
             link = None
+        elif token.type == "s_open":
+            struck = struck or not any(text.strip("[xX] ") for text, _, _ in parts[:10])
         elif token.tag in ("strong", "em"):
             depth += token.nesting
         text = " " if token.type.endswith("break") else "" if token.type == "image" else token.content
         parts.append((text, link, depth > 0))
-    yield _span(start, parts)
+    yield _span(start, parts, struck)
 
 
-def _span(line: int, parts: list[tuple[str, Link | None, bool]]) -> Span:
+def _span(line: int, parts: list[tuple[str, Link | None, bool]], struck: bool) -> Span:
     links: list[Link] = []
     stressed, closed = "", False
     for text, link, is_stressed in parts:
@@ -130,9 +134,8 @@ def _span(line: int, parts: list[tuple[str, Link | None, bool]]) -> Span:
         if is_stressed and not closed:
             stressed += text
     whole = one_line("".join(text for text, _, _ in parts))
-    return Span(
-        line, whole, links, one_line("".join(" " if link else text for text, link, _ in parts)), one_line(stressed)
-    )
+    unlinked = one_line("".join(" " if link else text for text, link, _ in parts))
+    return Span(line, whole, links, unlinked, one_line(stressed), struck)
 
 
 def _without_comments(text: str) -> str:

@@ -21,6 +21,11 @@ _TAG = re.compile(r"[(\[]([^()\[\]]{1,20})[)\]]|\b(?i:priority):? (\w+)|(?:^|[-�
 _GIVES_REASON = re.compile(r" [-–—]{1,2} | ?— ?")
 _LEAD_IN = re.compile(r"^(?:\[[ xX]\] |\[\d{1,4}\] |\d{1,4}[.)] |[•·▪◦] ?)")
 _CREDIT = re.compile(r"\([^()]{0,80}\b(?:19|20)\d\d[a-z]?\)")
+_APA = re.compile(
+    r"(?P<who>[\w'’ -]{2,40}), [^\W\d_a-z]\.[^()]{0,500}\((?:1[6-9]|20)\d\d[a-z]?\)\. "
+    r"(?P<title>.+?)(?:\.? https?://|\. |\.?$|(?<=[?!]) )"
+)
+_PLACEHOLDER = re.compile(r"(?:none|nothing)(?: yet| so far| for now| identified| found| needed)?|n a|tb[acd]|todo")
 _PUNCTUATION = " -–—:,;|([<"
 
 
@@ -72,13 +77,20 @@ def is_label(text: str) -> bool:
     )
 
 
+def is_placeholder(span: Span) -> bool:
+    """Whether it stands for an empty list, as "None yet" does."""
+    return bool(_PLACEHOLDER.fullmatch(" ".join(titles.words(span.text[:100]))))
+
+
 def own_title(span: Span) -> str:
     """The title in an item's own words: a link's text, what is in bold or quotes, or all up to the reason."""
     text = _LEAD_IN.sub("", span.text[: titles.MAX_TITLE])
     quoted = re.search(r'["“]([^"”]{12,})["”]', text)
     named = [span.stressed, *(link.text for link in span.links[:1])]
     leading = [name for name in named if not is_label(name) and not read_priority(name) and 0 <= text.find(name) < 12]
-    if leading and not (quoted and titles.is_only_credit(leading[0])):
+    if reference := _APA.match(text):
+        title = reference["title"]
+    elif leading and not (quoted and titles.is_only_credit(leading[0])):
         title = leading[0]
     elif quoted:
         title = quoted[1]
@@ -106,9 +118,11 @@ def _priority_of(tag: re.Match[str]) -> Priority | None:
 
 
 def credit(span: Span) -> Paper:
-    """The authors and year of "(Xu et al., 2025)"."""
+    """The authors and year of "(Xu et al., 2025)", or of a reference that begins "Xu, W., & Li, B. (2025)."."""
     match = _CREDIT.search(span.unlinked[: titles.MAX_TITLE])
     _, who, year = titles.split_credit(f"Title {match[0]}" if match else "")
+    if reference := _APA.match(_LEAD_IN.sub("", span.text[: titles.MAX_TITLE])):
+        who = reference["who"] + " et al." * (reference.string[: reference.start("title")].count(",") > 1)
     return Paper(authors=[who] if who else [], year=year)
 
 

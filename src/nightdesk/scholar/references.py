@@ -46,6 +46,8 @@ def _bibtex_request(fields: dict[str, str], line: int) -> Request:
     places += ids.arxiv_ids(" ".join(fields.get(name, "") for name in _BIBTEX_NOTES))
     names = re.split(r" and ", one_line(fields.get("author", "")), flags=re.IGNORECASE)
     authors = [given_name_first(_from_latex(name)) for name in names if name.strip("{}") != "others"]
+    if 0 < len(authors) < len(names):
+        authors[-1] += " et al."
     year = titles.year_in(fields.get("year") or fields.get("date", ""))
     venue = _from_latex(fields.get("journal") or fields.get("journaltitle") or fields.get("booktitle", ""))
     paper = cited_paper(_from_latex(fields.get("title", "")), places, authors, year)
