@@ -15,7 +15,7 @@ from nightdesk.library.search import find
 from tests.reading.papers import LANTERN, TITLE, as_html, as_pdf
 
 FILES = {
-    "reports/locks.md": "# File locks\n\nOverview.\n\n## Writers\n\nSQLite lets one writer hold the lock at a time.\n",
+    "reports/locks.md": "# File locks\n\nHi.\n\n## Writers\n\nSQLite lets one [writer](a) hold the lock at a time.\n",
     "reports/queue.md": '- [ ] --quick "SQLite writer questions"\n',
     "reports/cjk.md": "# 缓存\n\n分布式缓存的淘汰策略。\n",
     "agents/sessions/s1/research/r1/report.md": "# Routing\n\nThe router uses chain-of-thought prompts in C++.\n",
@@ -78,7 +78,10 @@ def test_no_text_is_a_query_error(project, text):
 
 def test_papers_are_found_by_their_full_text_and_come_once(project, root):
     held.keep(project, paper_from_html(as_html()).model_copy(update={"origin": LANTERN.url}))
-    records = [{"title": TITLE, "urls": [LANTERN.url]}, {"title": "Heron", "urls": ["https://example.org/h"]}]
+    records = [
+        {"id": "a", "title": "Lamp", "publishedTitle": TITLE, "status": "complete", "urls": [LANTERN.url]},
+        {"Id": "b", "Title": "Heron", "Status": "Pending", "url": "https://example.org/h"},
+    ]
     write(root, {"docs/research/papers.jsonl": "\n".join([*map(json.dumps, records), "{torn"])})
     [hit] = find(project, "distributed caches future", embeddings=False).hits
     assert (hit.kind, hit.path, hit.section) == ("paper", LANTERN.url, "4 Limitations")

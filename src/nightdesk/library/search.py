@@ -31,6 +31,7 @@ EMBED_SECONDS = 15
 _CANDIDATES = 1_000
 _RELATED = 0.3  # the least cosine at which a passage with none of the query's words is shown
 _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
+_LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,300})\]\([^()\s]{0,1000}\)")
 
 
 class Hit(BaseModel):
@@ -216,6 +217,7 @@ def _weigh_names(candidates: list[_Candidate], query: str) -> None:
 
 def _excerpt(text: str, query: str) -> str:
     """From the sentence that has most of the query's words."""
+    text = _LINK.sub(r"\1", text)
     lines = [line for line in text.split("\n") if not re.match(r"#+ |```|[-|: ]+$", line)]
     found, asked = sentences("\n".join(lines)) or [text], set(terms(query))
     best = max(range(len(found)), key=lambda number: len(asked.intersection(terms(found[number]))))

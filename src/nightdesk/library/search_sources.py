@@ -1,6 +1,5 @@
 """What `find` searches: a project's reports, summaries and papers, whoever wrote them. Nothing here writes."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,12 +12,13 @@ from nightdesk.corpora.papers import held
 from nightdesk.corpora.papers.document import Document
 from nightdesk.decoding import read_bytes, read_text
 from nightdesk.settings.project import Project, other_projects
+from nightdesk.stores import jsonl
+from nightdesk.stores.registry import Registry
 from nightdesk.stores.reports import evidence_path, list_reports
 from nightdesk.text import one_line
 
 Kind = Literal["report", "summary", "paper"]
 MAX_FILE_BYTES = 5 * 2**20
-MAX_REGISTRY_BYTES = 100 * 2**20
 _NOT_REPORTS = re.compile(r"reports/(queue(-archive)?\.md|(meta|digests)/.*)", re.IGNORECASE)
 _NOWHERE = Locator(kind="paper", source="", content_hash="")
 _APPARATUS = {"sources", "references", "citation", "methodology"}
@@ -112,14 +112,7 @@ def _paper(document: Document) -> Entry:
 
 def _registered(path: Path) -> Iterator[Entry]:
     """Papers known by their record alone. A line that cannot be read is for `papers status` to report."""
-    for line in read_text(path, MAX_REGISTRY_BYTES).split("\n"):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(record, dict) and isinstance(title := record.get("title"), str) and title.strip():
-            details = (record.get(key) for key in ("authors", "year", "status"))
-            text = ", ".join(str(detail) for detail in details if isinstance(detail, str | int))
-            urls = record.get("urls")
-            address = str(urls[0]) if isinstance(urls, list) and urls else None
-            yield Entry(one_line(title, 300), address, [Passage(locator=_NOWHERE, text=f"In the registry: {text}")])
+    for record in Registry(jsonl.JsonLines(read_bytes(path, jsonl.MAX_BYTES), str(path))).records:
+        details = ", ".join(str(detail) for detail in (record.authors, record.year, record.status) if detail)
+        passage = Passage(locator=_NOWHERE, text=f"In the registry: {details}")
+        yield Entry(one_line(record.published_title or record.title, 300), next(iter(record.urls), None), [passage])
