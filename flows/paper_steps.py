@@ -112,7 +112,7 @@ async def summarise_record(
         return _about(desk.fail(record, why), Result(status="failed", message=why, writer=terms.writer))
     record = desk.take_up(record)
     try:
-        paper = (None if terms.fresh else desk.looked_up(record)) or paper or await _identify(desk, record)
+        paper = (None if terms.fresh else desk.looked_up(record)) or paper or await _identify(desk, record, terms)
         record = desk.learn(record, paper)
         with await _wait_for(desk, "same:" + (paper.arxiv_id or titles.key(paper.title))):
             result = await _summarise(desk, record, paper, terms, before, run)
@@ -130,13 +130,19 @@ async def summarise_record(
     return _about(record, result)
 
 
-async def _identify(desk: Desk, record: Record) -> Paper:
+async def _identify(desk: Desk, record: Record, terms: Terms) -> Paper:
     project = desk.project
     if (file := desk.file_of(record)) and (project.root / file).is_file():
         described = (await asyncio.to_thread(read_reference, project, file)).paper
         if described.title:
             return described.filled_from(paper_of(record))
-    paper = await look_up(str(project.root), paper_of(record))
+    wanted = paper_of(record)
+    paper = await look_up(str(project.root), wanted)
+    if terms.in_batch and not matching.could_be(wanted.title, paper):  # nobody is there to read a warning
+        raise NotFound(
+            f"Its link leads to another paper, {paper.label}. Correct the link where it was asked for, "
+            f"or take that paper with `nightdesk papers url {record.id}`."
+        )
     log.info("Found %s.", paper.label)
     return paper
 

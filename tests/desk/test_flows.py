@@ -88,13 +88,22 @@ def test_a_batch_goes_by_priority_and_one_odd_paper_does_not_stop_the_others(pap
         ("Never", "arxiv.org/abs/2301.00009", "LOW"),
     )
     ran = papers("auto", *FREE, "--max-papers", 4)
-    assert (ran.code, "Processed 3 of 5 pending papers, 1 failed" in ran.out) == (1, True)
+    assert (ran.code, "Processed 3 of 5 pending papers, 2 only in part, 1 failed" in ran.out) == (1, True)
     assert files.statuses() == ["pending", "complete", "complete", "complete", "failed", "pending"]
     assert [task["status"] for task in files.tasks()] == ["open", "closed", "closed", "closed", "open", "open"]
     assert files.records()[1]["title"] == "An Old Result"
     assert "withdrawn" in (files.summaries / "gone-summary.md").read_text()
     assert "abstract only" in (files.summaries / "torn-summary.md").read_text()
     assert papers("from-reflection", "docs/research/analysis/wanted.md", "--json").json()["new"] == 0
+
+
+@pytest.mark.slow
+def test_a_batch_does_not_summarise_another_paper_that_a_wrong_link_leads_to(papers, files):
+    files.ask_for(("Protein Folding in Cold Water", "2301.00001", "HIGH"))
+    assert papers("auto", *FREE).code == 1
+    [record] = files.records()
+    assert (record["status"], NOTEBOOK in record["error"], files.summary_names()) == ("failed", True, [])
+    assert papers("url", record["id"]).code == 0
 
 
 def test_throttling_in_mid_batch_leaves_that_paper_pending_and_redoes_no_other(papers, files, scholar):

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from nightdesk.errors import Deferred, InputError, NightdeskError, PassingFault, SetupError, Throttled
-from nightdesk.scholar import ids, matching, titles
+from nightdesk.scholar import ids, matching
 from nightdesk.scholar.arxiv import Arxiv
 from nightdesk.scholar.indexes import Crossref, OpenAlex, SemanticScholar
 from nightdesk.scholar.pages import WebSearch, describe_page
@@ -61,7 +61,7 @@ class Lookup:
             return self._by_topic(wanted)
         if wanted.arxiv_id or wanted.doi:
             found = self._by_id(wanted)
-            if found and not _could_be(wanted.title, found):
+            if found and not matching.could_be(wanted.title, found):
                 log.warning('The link given for "%s" leads to %s. Check it.', wanted.title, found.label)
             if found:
                 return found
@@ -91,7 +91,7 @@ class Lookup:
                 except InputError as error:
                     why = f"{str(error).rstrip('.')}."
                     continue
-                if _could_be(wanted.title, described):
+                if matching.could_be(wanted.title, described):
                     page = described.filled_from(wanted)
                     break
         if page and (page.pdf_url or page.arxiv_id or page.doi):
@@ -163,10 +163,3 @@ class Lookup:
         waits = [fault.retry_after for fault in faults if isinstance(fault, PassingFault)]
         soon = [wait for wait in waits if wait <= LONGEST_WAIT_SECONDS]
         return Throttled(message, max(soon)) if soon else Deferred(message)
-
-
-def _could_be(title: str, found: Paper) -> bool:
-    """Whether a title that came with a link has anything to do with what the link leads to."""
-    asked = set(titles.keywords(title))
-    there = set(titles.keywords(f"{found.title} {found.abstract}"))
-    return not found.title or len(asked) < 3 or len(asked & there) * 3 > len(asked)

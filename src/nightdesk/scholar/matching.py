@@ -79,6 +79,13 @@ def is_near(title: str, other: str) -> bool:
     return fuzz.ratio(titles.key(title), titles.key(other)) >= _NEAR
 
 
+def could_be(title: str, found: Paper) -> bool:
+    """Whether a title that came with a link has anything to do with what the link leads to."""
+    asked = set(titles.keywords(title))
+    there = set(titles.keywords(f"{found.title} {found.abstract}"))
+    return not found.title or len(asked) < 3 or len(asked & there) * 3 > len(asked)
+
+
 def contradicts(wanted: Paper, known: Paper) -> bool:
     return _share_an_author(wanted, known) is False or _same_time(wanted, known) is False
 

@@ -110,9 +110,9 @@ class Batch:
         waited = deferred or self._stop
         status: Status = "failed" if failed else "deferred" if waited and not done else "complete"
         cost = sum((result.cost_usd for result in self._results), ZERO)
-        others = "".join(
-            f", {number} {word}" for number, word in ((failed, "failed"), (len(deferred), "deferred")) if number
-        )
+        partial = sum(result.status == "partial" for result in self._results)
+        tally = {"only in part": partial, "failed": failed, "deferred": len(deferred)}
+        others = "".join(f", {number} {words}" for words, number in tally.items() if number)
         message = f"Processed {done} of {count(self.pending, 'pending paper')}{others} ({dollars(cost)})."
         if cause := self._stop or next(iter(deferred), None):
             message += f" {cause.message}"
