@@ -62,9 +62,9 @@ class Trial:
     def _see_through(self):
         work = self._work
         for strike, weather in [*self.faults, *[(None, Weather())] * MOST_CALM_ATTEMPTS]:
-            if work.has_failed():
+            if retry := work.retry():
                 self.seen["retries of failed items"] += 1
-                self._attempt(work.retry, None, Weather())
+                self._attempt(retry, None, Weather())
             if work.is_done(self._books.states):
                 break
             self._attempt(work.command, strike, weather)

@@ -52,8 +52,9 @@ class Work:
         """How often the user's files list each item. It must be once, at every moment."""
         return {}
 
-    def has_failed(self):
-        return False
+    def retry(self):
+        """The command with which the user takes up an item that has failed or was parked, if one has."""
+        return None
 
     def is_done(self, states):
         """`states` are those of the ledger's investigations."""
@@ -93,7 +94,7 @@ class Work:
 
 class QueueWork(Work):
     name, writes, calls = "queue", 480, 22
-    command, retry = ("queue", "run"), ("queue", "retry")
+    command = ("queue", "run")
     reports: ClassVar = Counter(web=1, code=1, paper=1)
 
     def prepare(self):
@@ -108,8 +109,8 @@ class QueueWork(Work):
     def entries(self):
         return {line: self.read(QUEUE).count(line) for line in self.lines}
 
-    def has_failed(self):
-        return "- [!]" in self.read(QUEUE)
+    def retry(self):
+        return ("queue", "retry") if "- [!]" in self.read(QUEUE) else None
 
     def is_done(self, states):
         return not re.search(r"- \[[ !]\]", self.read(QUEUE))
@@ -139,7 +140,7 @@ class CodeWork(Work):
 
 class PapersWork(Work):
     name, writes, calls = "papers", 260, 15
-    command, retry = ("papers", "auto"), ("papers", "auto", "--retry-failed")
+    command = ("papers", "auto")
     reports: ClassVar = Counter(paper=len(PAPERS))
 
     def prepare(self):
@@ -152,8 +153,8 @@ class PapersWork(Work):
     def entries(self):
         return {title: self.read(LIST).count(title) for title in PAPERS.values()}
 
-    def has_failed(self):
-        return any(row["status"] == "failed" for row in self.rows(REGISTRY))
+    def retry(self):
+        return next((("papers", "url", row["id"]) for row in self.rows(REGISTRY) if row["status"] == "failed"), None)
 
     def is_done(self, states):
         return [row["status"] for row in self.rows(REGISTRY)].count("complete") >= len(PAPERS)
