@@ -9,7 +9,7 @@ from nightdesk.corpora.papers import held
 from nightdesk.corpora.papers.held_corpus import HeldPapers
 from nightdesk.engine.job import Job, Layout, Run, Writer
 from nightdesk.engine.records import Limits
-from nightdesk.engine.request import Request
+from nightdesk.engine.request import Request, checked_question
 from nightdesk.engine.template import load_template
 from nightdesk.errors import InputError
 from nightdesk.jobs.papers.ask_quotes import AnswerQuoter
@@ -17,18 +17,14 @@ from nightdesk.jobs.web.naming import report_name
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 from nightdesk.stores.registry import read_registry
-from nightdesk.text import count, one_line
-
-MAX_QUESTION = 2_000
+from nightdesk.text import count
 
 
 def ask_request(
     project: Project, question: str, writer: WriterName, *, offline: bool = False, **settings: Any
 ) -> Request:
     """`settings` are further fields of the Request, such as `budget` and `fresh`."""
-    question = one_line(question)
-    if not 0 < len(question) <= MAX_QUESTION:
-        raise InputError(f'Give a question of up to {MAX_QUESTION:,} characters, such as "Which papers use a memory?"')
+    question = checked_question(question, 'Give a question, such as "Which papers use a memory?"')
     if not held.held_files(project.root) and all(r.status != "complete" for r in read_registry(project).records):
         raise InputError("No papers are held yet. Add one with `nightdesk papers url` or `nightdesk papers search`.")
     details = {"offline": offline}
