@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.engine.shapes import MendReply
-from nightdesk.errors import Deferred, OverBudget, PassingFault
+from nightdesk.errors import Deferred, OverBudget, PassingFault, Throttled
 from nightdesk.llm import batches
 from nightdesk.llm.client import Model, Step
 from nightdesk.settings.project import load_project
@@ -89,6 +89,17 @@ def test_a_batch_whose_id_was_never_heard_is_found_rather_than_sent_again(ask, s
     server.on_created = lambda: Response(iter([b"{"]), headers={"content-length": 99})
     with pytest.raises(PassingFault):
         ask()
+    ask()
+    assert (len(server.batches), spent(root)) == (1, server.bill)
+
+
+@pytest.mark.parametrize("fault", [error(500, "Oops"), Response(iter([b"{"]), headers={"content-length": 99})])
+def test_results_that_cannot_be_read_are_waited_for_and_not_given_up(ask, server, root, fault):
+    respond = server.respond
+    server.respond = lambda request: fault if request.path.endswith("/results") else respond(request)
+    with pytest.raises(Throttled):
+        ask()
+    server.respond = respond
     ask()
     assert (len(server.batches), spent(root)) == (1, server.bill)
 

@@ -11,7 +11,7 @@ from typing import Any
 import anthropic
 from pydantic import BaseModel
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault
+from nightdesk.errors import Deferred, NightdeskError, PassingFault, Throttled
 from nightdesk.llm.faults import explain, is_too_long
 from nightdesk.llm.replies import TOO_LONG, Reply
 from nightdesk.stores.purse import NotBilled, Purse
@@ -88,7 +88,7 @@ class Batches:
                 if is_single and await self._collect(batch.id, order):
                     return batch.id
         except anthropic.APIError as error:
-            raise _unbilled(error) from None
+            raise _look_up_fault(error) from None
         return None
 
     async def _collect(self, batch_id: str, order: Order) -> dict[str, Any] | None:
@@ -101,12 +101,20 @@ class Batches:
             async for entry in await self._api.results(batch_id, timeout=60):
                 if entry.custom_id == order.custom_id:
                     return entry.result.to_dict(mode="json", warnings=False)
-        except anthropic.APIError as error:
-            raise _unbilled(error) from None
+        except NightdeskError:
+            raise
+        except Exception as error:  # the SDK does not wrap what goes wrong inside the stream of results
+            raise _look_up_fault(error) from None
         return None
 
 
-def _unbilled(error: anthropic.APIError) -> NightdeskError:
-    """A refused look-up says nothing about what the batch cost, so it must not release the reservation."""
+def _look_up_fault(error: Exception) -> NightdeskError:
+    """A failed look-up says nothing about what the batch cost, so it must not release the reservation.
+
+    If it keeps failing, the run is deferred: failing the step would abandon an answer that is paid for.
+    """
+    if not isinstance(error, anthropic.APIError):
+        return Throttled(f"The batch's results could not be read ({type(error).__name__}). Try again later.")
     explained = explain(error, "the batch")
-    return explained.error if isinstance(explained, NotBilled) else explained
+    fault = explained.error if isinstance(explained, NotBilled) else explained
+    return Throttled(str(fault), fault.retry_after) if isinstance(fault, PassingFault) else fault
