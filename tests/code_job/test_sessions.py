@@ -160,3 +160,5 @@ def test_a_repository_can_be_given_by_url(cli, tmp_path, root, prefect_server):
     assert "shop/orders.py:" in (root / report).read_text()
     assert cli("verify", "--json").json()["checked"] == 0
     assert cli("verify", "--online", "--json").json()["ok"] > 0
+    remote.rename(tmp_path / "unreachable")
+    assert cli("verify", "--online", "--json").json()["checked"] == 0

@@ -228,6 +228,16 @@ def test_a_criterion_is_met_only_by_evidence_that_exists(research, model):
     assert done.result["status"] == "partial" and "0 of 2 met" in done.report
 
 
+def test_a_tables_header_rests_on_no_one_quote(research, model):
+    def write(call):
+        id = next(iter(call.tagged("evidence")))
+        blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them | First", id, kind="row")]
+        return {"sections": [{"heading": "Components", "blocks": blocks}]}
+
+    model.override = lambda call: write(call) if call.step == "write" else None
+    assert [bool(claim["cites"]) for claim in research().file("report.evidence.json")["claims"]] == [False, True]
+
+
 def test_a_models_text_stays_text(research, model):
     text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m\n# Heading"
     model.override = lambda call: (

@@ -8,7 +8,7 @@ from nightdesk.engine import rounds
 from nightdesk.engine.checks import without_urls
 from nightdesk.engine.gatherer import Gatherer
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Assessment, Claim, Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.records import LABELS, Assessment, Claim, Criterion, Draft, Gathered, Plan, Subtask
 from nightdesk.engine.review import Review
 from nightdesk.engine.shapes import AssessReply, Assignment, PlanReply, WriteReply
 from nightdesk.engine.showing import as_data, best_findings, show_evidence, show_finding
@@ -176,7 +176,8 @@ class ClaudeWriter:
                 section=headings[get_close_matches(section.heading[:100].lower(), headings, n=1, cutoff=0)[0]],
                 kind=block.kind,
                 text=_EVIDENCE_IDS.sub("", block.text),
-                cites=[each.strip("[] ") for each in block.cites],
+                # A label's citations are not shown, and must not let a refresh take a table's header away.
+                cites=[] if block.kind in LABELS else [each.strip("[] ") for each in block.cites],
                 inference=block.inference,
             )
             for section in reply.sections

@@ -9,6 +9,7 @@ from nightdesk.corpora.base import Locator, Reading
 from nightdesk.engine.evidence import Evidence
 
 Kind = Literal["text", "bullet", "step", "heading", "columns", "row", "edge", "excerpt"]
+LABELS: tuple[Kind, ...] = ("heading", "columns")
 Stage = Literal["initializing", "exploring", "planning", "researching", "synthesizing", "complete", "failed"]
 StopReason = Literal["sufficient", "capped", "budget", "no_progress"]
 
@@ -48,7 +49,7 @@ class Claim(BaseModel):
 
     @property
     def is_label(self) -> bool:
-        return self.kind in ("heading", "columns")
+        return self.kind in LABELS
 
 
 class Rejected(BaseModel):

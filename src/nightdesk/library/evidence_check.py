@@ -40,7 +40,7 @@ class Checker:
     def __init__(self, project: Project, *, online: bool = False) -> None:
         self.project, self.online = project, online
         self._documents: dict[tuple[str, str | None], asyncio.Future[str | None]] = {}
-        self._repositories: dict[str, Repository] = {}
+        self._repositories: dict[str, Repository | NightdeskError] = {}
 
     async def check(self, evidence: Evidence, repo: str | None) -> Checked:
         try:
@@ -52,8 +52,13 @@ class Checker:
 
     def repository(self, repo: str) -> Repository:
         if repo not in self._repositories:
-            self.adopt(repo, self._folder_of(repo))
-        return self._repositories[repo]
+            try:
+                self.adopt(repo, self._folder_of(repo))
+            except NightdeskError as error:  # or each quote would wait for a remote that is down
+                self._repositories[repo] = error
+        if isinstance(found := self._repositories[repo], NightdeskError):
+            raise found
+        return found
 
     def adopt(self, repo: str, folder: Path) -> None:
         self._repositories[repo] = Repository(folder, self.project.home)
@@ -62,7 +67,7 @@ class Checker:
         if is_git_url(repo):
             if not self.online:  # an old clone would only say that nothing has changed
                 raise NightdeskError("it needs --online")
-            return checkout(repo, self.project.home)
+            return checkout(repo, self.project.home, or_earlier=False)
         if not (folder := (self.project.root / repo).resolve()).is_dir():
             raise NightdeskError(f"the repository {repo} is not here")
         return folder

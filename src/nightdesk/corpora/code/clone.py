@@ -30,8 +30,8 @@ def without_credentials(url: str) -> str:
     return _CREDENTIALS.sub(lambda match: match[1] or match[3], url.removeprefix("git+"))
 
 
-def checkout(repo: str, home: Path) -> Path:
-    """The default branch's newest commit. If the remote cannot be reached, an earlier clone serves, with a warning."""
+def checkout(repo: str, home: Path, *, or_earlier: bool = True) -> Path:
+    """The default branch's newest commit. If the remote cannot be reached, an earlier clone may serve."""
     shown = without_credentials(repo)
     if not is_git_url(repo):
         raise InputError(f"{shown} is not a git URL. Use https://, ssh://, git://, file:// or user@host:path.")
@@ -45,7 +45,7 @@ def checkout(repo: str, home: Path) -> Path:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
         if failure := _fetch(repo.removeprefix("git+"), folder):
-            if not cloned:
+            if not (cloned and or_earlier):
                 raise NightdeskError(f"Cannot clone {shown}: {failure} Check the URL, and that git needs no prompt.")
             log.warning("Cannot update %s: %s The earlier clone is used.", shown, failure)
     return folder
