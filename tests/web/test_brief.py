@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nightdesk.corpora.web.extract import extract
+from nightdesk.corpora.web.framing import asks_for_overview, urls_in
 from nightdesk.corpora.web.shelf import Shelf
 from nightdesk.jobs.web.facets import facets
 from nightdesk.jobs.web.modes import MODES
@@ -79,6 +80,8 @@ def test_only_whole_sentences_are_quoted_with_the_one_they_lean_on():
         "How does Cassandra handle concurrent writes?",
         "What is the busy timeout of modems?",
         "Why?",
+        "How do I fold a database?",
+        "Summarise the French Revolution",
     ],
 )
 def test_sources_that_only_share_some_words_give_nothing(question):
@@ -88,6 +91,57 @@ def test_sources_that_only_share_some_words_give_nothing(question):
 def test_a_source_may_use_a_shorter_name_for_the_subject():
     text = "Python interns small integers so that arithmetic allocates less."
     assert everything(brief("Why does CPython intern small integers?", {"a.md": text}, "quick")) == [text]
+
+
+NOTES = {
+    "standup.md": "# Standup\n\n- Priya owns the migration\n- Cutover is on 14 April\n",
+    "bread.md": "---\ntags: baking\n---\nFeed the starter twice a day with flour and water\n",
+    "vpn.md": "To reset your password:\n\n1. Open the portal\n2. Approve the push\n",
+    "backups.md": "We chose restic because it writes to S3.\n\nEach environment is restored once a month.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("When is the cutover?", "- Priya owns the migration\n- Cutover is on 14 April"),
+        ("How often do I feed the starter? Thanks!", "Feed the starter twice a day with flour and water"),
+        ("How do I reset my password?", NOTES["vpn.md"].strip()),
+        ("Why did we pick restic?", "We chose restic because it writes to S3."),
+        ("What do my notes say about restic?", "We chose restic because it writes to S3."),
+        ("Please give me an overview of restic", "We chose restic because it writes to S3."),
+        ("When is an enviroment restored?", "Each environment is restored once a month."),
+        ("How often do I feed my cat?", None),
+        ("How do I reset my router?", None),
+    ],
+)
+def test_everyday_questions_about_jotted_notes(question, expected):
+    assert everything(brief(question, NOTES, "quick")) == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Summarise this", True),
+        ("Can you summarize these notes in 3 sentences, please?", True),
+        ("TL;DR", True),
+        ("What are the key points?", True),
+        ("What is this paper about?", True),
+        ("Summarise plan.md.", True),
+        ("What does https://example.org/a say?", True),
+        ("Summarise the leave policy", False),
+        ("What is the GIL about?", False),
+        ("Summary statistics", False),
+        ("Why?", False),
+    ],
+)
+def test_an_overview_is_asked_for_only_by_a_question_with_no_subject(question, expected):
+    assert asks_for_overview(question, ["notes/plan.md"]) == expected
+
+
+def test_an_address_in_a_question_keeps_its_own_brackets():
+    question = "See https://a.test/Go_(game), or this (https://a.test/b)."
+    assert urls_in(question) == ["https://a.test/Go_(game)", "https://a.test/b"]
 
 
 def test_a_question_in_chinese():

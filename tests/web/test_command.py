@@ -45,7 +45,27 @@ def test_the_configs_sources_are_the_default_and_a_missing_side_makes_it_partial
     result = cli("web", "--quick", "--json", "-", stdin=QUESTION).json()
     assert (result["status"], result["cost_usd"], web.requests) == ("partial", 0, [])
     assert "DuckDB" in result["message"]
-    assert headings((root / result["report"]).read_text()) == "Answer|Sources|Methodology"
+    report = (root / result["report"]).read_text()
+    assert headings(report) == "Answer|Sources|Methodology"
+    assert "has these words of the question: DuckDB" in report
+
+
+def test_an_overview_quotes_each_source_and_says_how_many_it_left_out(prefect_server, root, cli, web):
+    write(root / "notes", {f"{path[1:]}.html": html for path, html in many_pages(13).items()})
+    write(root / "notes", {"readme.txt": "- Made in the winter\n- Paid for by a grant\n"})
+    result = cli("web", "--quick", "--json", "Summarise these", "--source", "notes").json()
+    report = (root / result["report"]).read_text()
+    assert (result["status"], web.requests) == ("partial", [])
+    assert "first 4 of 14 documents" in result["message"]
+    assert cli("verify", "--json").json()["stale"] == 0
+    assert all(
+        words in report for words in ("“Made in the winter”; “Paid", "[readme.txt", "page-0.html", "page-10.html")
+    )
+
+
+def test_a_model_is_shown_the_page_that_it_is_asked_to_summarise(prefect_server, root, cli, web, model):
+    assert "/sqlite-locking)" in report_of(root, cli("web", "--quick", f"Summarise {web.url}/sqlite-locking"))
+    assert (web.fetched, web.queries) == (["/sqlite-locking"], [])
 
 
 def test_sources_about_something_else_give_no_report(prefect_server, root, cli, web, docs):
@@ -119,7 +139,7 @@ def test_a_dry_run_says_the_most_it_can_cost_and_asks_nobody(cli, tavily):
     ("arguments", "words"),
     [
         (["--quick", "--deep", "Why?"], "only one"),
-        (["Why? " * 500], "limit is 2,000"),
+        (["Why? " * 900], "limit is 4,000"),
         (["Why?", "--source", "nowhere"], "does not exist"),
         (["Why?", "--source", "."], "no documents"),
         (["Why?", "--source", ""], "is empty"),

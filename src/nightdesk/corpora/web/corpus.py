@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from nightdesk.corpora.base import Locator, Passage, Reading, Tool
 from nightdesk.corpora.ranking import terms
 from nightdesk.corpora.web.fetch import Fetcher
+from nightdesk.corpora.web.framing import asks_for_overview, urls_in, without_framing
 from nightdesk.corpora.web.local import Skim, list_documents, read_document
 from nightdesk.corpora.web.pages import Page, Pages
 from nightdesk.corpora.web.search import Hit, NoAnswer, search_service
@@ -28,9 +29,9 @@ log = logging.getLogger(__name__)
 
 MAX_URLS = 100
 _SEARCH_PREFIX = "web-search:"
-_URL = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
 _PLACE = re.compile(r", §|, p\. \d|:\d+-\d+$")
 _FEW_FILES = 12
+_FRONT_PAGES = ("readme", "index")
 _UNREAD_SHOWN = 6
 
 
@@ -85,6 +86,7 @@ class ShelvedCorpus:
         self._pages.restore()
 
     async def _best(self, query: str, among: Sequence[str] | None = None) -> list[Passage]:
+        query = without_framing(query)
         return await asyncio.to_thread(self._shelf.best, query, self._passages, sources=self._sources, among=among)
 
     async def _within(self, source: str, looking_for: str) -> Reading:
@@ -123,10 +125,22 @@ class SourceCorpus(ShelvedCorpus):
         problems += self._problems(map(self._pages.tried, self._urls))
         if problems and not self._shelf.documents and len(self._files) <= _FEW_FILES:
             raise InputError(f"No source could be read. {problems[0]}")
-        passages = await self._best(query)
+        if self.is_overview(query):
+            passages = await asyncio.to_thread(self._shelf.overview, self._passages, self._leading)
+        else:
+            passages = await self._best(query)
         return Reading(
             passages=passages, note="" if passages else "Nothing matches. Try other words.", problems=problems
         )
+
+    def is_overview(self, question: str) -> bool:
+        return asks_for_overview(question, self._given)
+
+    def left_out_of_overview(self) -> list[str]:
+        """A sentence, if there are more documents than the mode draws on."""
+        size = len(self._files) + len(self._urls)
+        advice = "Name fewer, or choose a deeper mode."
+        return [f"Only the first {self._sources} of {size:,} documents are covered. {advice}"] * (size > self._sources)
 
     def tools(self) -> list[Tool]:
         return [
@@ -154,13 +168,21 @@ class SourceCorpus(ShelvedCorpus):
         return {self._project.relative(path): path for path in paths}
 
     @cached_property
+    def _leading(self) -> list[str]:
+        """The documents of an overview. A folder's own files come before its subfolders', and its README first."""
+        files = sorted(self._files, key=lambda name: (name.count("/"), Path(name).stem.lower() not in _FRONT_PAGES))
+        return [*self._urls, *files][: self._sources]
+
+    @cached_property
     def _skim(self) -> Skim:
         return Skim(self._project, list(self._files.values()))
 
     def _shelve_files(self, query: str) -> list[str]:
         if len(self._files) <= _FEW_FILES:
             return self._shelve(self._files.values())
-        return self._skim.problems + self._shelve(self._skim.promising(query, max(self._sources, 8)))
+        if self.is_overview(query):
+            return self._shelve(self._files[source] for source in self._leading if source in self._files)
+        return self._skim.problems + self._shelve(self._skim.promising(without_framing(query), max(self._sources, 8)))
 
     def _shelve(self, paths: Iterable[Path]) -> list[str]:
         problems = []
@@ -193,7 +215,7 @@ class WebCorpus(ShelvedCorpus):
 
     async def survey(self, question: str) -> Reading:
         await self._open()
-        named = [url.rstrip(".,;:!?)") for url in _URL.findall(question)]
+        named = urls_in(question)
         await asyncio.gather(*map(self._pages.read, named))
         reading = await self.search(question)
         problems = self._problems(map(self._pages.tried, named)) + reading.problems

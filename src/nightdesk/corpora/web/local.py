@@ -112,6 +112,8 @@ def read_document(project: Project, path: Path) -> Extracted:
     document = _cached_pdf(project, body, name) if is_pdf_file(body) else extract(body, name=name)
     if holds_private_key(document.text):
         raise InputError(f"{name} holds a private key, so it is not read.")
+    if document.verbatim and not document.title:  # a note's file name is often its only heading
+        return document.model_copy(update={"title": path.name})
     return document
 
 

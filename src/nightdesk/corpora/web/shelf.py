@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -63,6 +64,19 @@ class Shelf:
         with self._lock:
             holders = {term: [each.locator.source for each in self._index.holders(term)] for term in terms(query)}
         return Matches(self.best(query, limit, sources=sources), holders, len(self._index.passages))
+
+    def overview(self, limit: int, among: Collection[str]) -> list[Passage]:
+        """Of each source in turn: its opening, the openings of its sections, and then the rest, early ones first."""
+        with self._lock:
+            passages = [passage for passage in self._index.passages if passage.locator.source in among]
+        before: Counter[object] = Counter()
+        scored = []
+        for passage in passages:
+            source, section = passage.locator.source, (passage.locator.source, passage.locator.section)
+            score = (1 + before[source]) ** -0.15 * (1 + before[section]) ** -0.3
+            scored.append(passage.model_copy(update={"score": round(score, 4)}))
+            before.update([source, section])
+        return varied(scored, limit)
 
     def section(self, source: str, name: str, limit: int) -> list[Passage]:
         """The passages under a heading, or on a page given by its number, in order."""

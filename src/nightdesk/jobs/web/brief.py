@@ -1,6 +1,7 @@
 """The extractive writer of web research: a brief of quotations, with no model."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from nightdesk.corpora.base import Locator
@@ -12,11 +13,13 @@ from nightdesk.engine.records import Assessment, Claim, Criterion, Draft, Gather
 from nightdesk.errors import CapReached, PassingFault
 from nightdesk.jobs.web.facets import facets, keywords
 from nightdesk.jobs.web.modes import Mode
+from nightdesk.jobs.web.overview import gists
 from nightdesk.jobs.web.quotations import Quotation, Topic
 from nightdesk.jobs.web.selection import Selection
 from nightdesk.text import one_line
 
 _ASSESSMENT = "brief-assessment"
+_BULLET = re.compile(r"(?m)^ *[-*+•] +")
 
 
 def contrary_query(question: str) -> str:
@@ -56,10 +59,7 @@ class WebBrief(ExtractiveWriter):
         matches = [await self._corpus.matches(facet.text) for facet in self._facets]
         topics = list(map(Topic, self._facets, matches))
         rankings = await asyncio.to_thread(lambda: [topic.quotations() for topic in topics])
-        sections = await asyncio.to_thread(Selection(rankings, self._mode).sections)
-        evidence = {quotation.text: _evidence(quotation) for found in sections.values() for quotation in found}
-        gathered.findings = [claim for name, quotations in sections.items() for claim in _claims(name, quotations)]
-        gathered.evidence, gathered.answered = list(evidence.values()), bool(evidence)
+        evidence = await _quote(gathered, Selection(rankings, self._mode))
         gathered.examined = [passage.locator for found in matches for passage in found.passages]
         cited = [list(dict.fromkeys(evidence[q.text].id for q in found if q.text in evidence)) for found in rankings]
         absent = ", ".join(dict.fromkeys(word for topic in topics for word in topic.unknown_words()))
@@ -92,6 +92,33 @@ class WebBrief(ExtractiveWriter):
         return Draft(claims=progress.findings, shortfalls=[line for each in progress.gathered for line in each.missing])
 
 
+class Overview(ExtractiveWriter):
+    """For "Summarise this", which has no words to match."""
+
+    def __init__(self, job: Job, corpus: SourceCorpus, mode: Mode) -> None:
+        super().__init__(job)
+        self._corpus, self._mode = corpus, mode
+
+    async def gather(self, subtask: Subtask) -> Gathered:
+        reading = await self._corpus.search(subtask.objective)
+        examined = [passage.locator for passage in reading.passages]
+        gathered = Gathered(subtask=subtask, problems=reading.problems, examined=examined)
+        await _quote(gathered, Selection(await asyncio.to_thread(gists, reading.passages), self._mode))
+        return gathered
+
+    async def write(self) -> Draft:
+        return Draft(claims=self.run.progress.findings, shortfalls=self._corpus.left_out_of_overview())
+
+
+async def _quote(gathered: Gathered, selection: Selection) -> dict[str, Evidence]:
+    """Makes the selected quotations the findings, and gives their evidence by their text."""
+    sections = await asyncio.to_thread(selection.sections)
+    evidence = {quotation.text: _evidence(quotation) for found in sections.values() for quotation in found}
+    gathered.findings = [claim for name, quotations in sections.items() for claim in _claims(name, quotations)]
+    gathered.evidence, gathered.answered = list(evidence.values()), bool(evidence)
+    return evidence
+
+
 def _evidence(quotation: Quotation) -> Evidence:
     start = quotation.passage.text.index(quotation.text)
     return cite_span(quotation.passage, start, start + len(quotation.text))
@@ -110,9 +137,9 @@ def _claims(section: str, quotations: list[Quotation]) -> Iterator[Claim]:
 
 def _claim(section: str, quotation: Quotation) -> Claim:
     place, cites = _place(quotation.passage.locator), [_evidence(quotation).id]
-    if quotation.kind != "sentences":
+    if quotation.kind not in ("sentences", "list"):
         return Claim(section=section, kind="excerpt", text=place, cites=cites)
-    quote = f"“{one_line(quotation.text)}”"
+    quote = "; ".join(f"“{one_line(item)}”" for item in _BULLET.split(quotation.text) if item.strip())
     return Claim(section=section, text=f"{quote} ({place})" if place else quote, cites=cites)
 
 

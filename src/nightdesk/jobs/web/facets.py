@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from nightdesk.corpora.ranking import terms
+from nightdesk.corpora.web.framing import URL, without_framing
 
 MOST = 4
 
@@ -14,7 +15,7 @@ _ASKING = frozenset(
     )
 )
 _UNSPACED_ASKING = re.compile("为什么|什么|什麼|如何|怎么样?|怎样|哪些|是否|[的吗呢是]|ですか|ますか|とは|[のはをがに]")
-_URL = re.compile(r"https?://\S+")
+_MEASURE = re.compile(r"\bhow (?:long|often|old|far|big|large)\b", re.IGNORECASE)
 _JOINT = re.compile(
     r"(?<=[?;]) |(?<=[？；])|,? and (?=(?:how|what|why|when|which|who|where|does|do|is|are|can|should) )", re.IGNORECASE
 )
@@ -35,19 +36,20 @@ class Facet:
 
 def topic_terms(question: str) -> frozenset[str]:
     """Without the words that merely ask, unless there are no others."""
-    asked = frozenset(terms(_UNSPACED_ASKING.sub(" ", _URL.sub(" ", question))))
+    asked = frozenset(terms(_UNSPACED_ASKING.sub(" ", _MEASURE.sub(" ", URL.sub(" ", question)))))
     return asked - _ASKING or asked
 
 
 def keywords(question: str) -> str:
     """The words that say what a question is about, as they were written."""
-    words = [word.strip('?,;:!"“”？()') for word in _URL.sub(" ", question).split()]
+    words = [word.strip('?,;:!"“”？()') for word in URL.sub(" ", without_framing(question)).split()]
     return " ".join(word for word in words if set(terms(word)) - _ASKING) or question
 
 
 def facets(question: str) -> list[Facet]:
     """Two questions in one give one each; a comparison gives one for each side; any other stays whole."""
-    first, *others = [part for part in _JOINT.split(" ".join(question.split())) if terms(part)] or [question]
+    asked = without_framing(" ".join(question.split()))
+    first, *others = [part for part in _JOINT.split(asked) if terms(part)] or [question]
     if others:
         return [Facet(first), *(Facet(_completed(part, first)) for part in others)][:MOST]
     for pair in _PAIR.finditer(first) if _COMPARES.search(first) else ():

@@ -10,7 +10,7 @@ from nightdesk.engine.job import Job, Layout, Run, Writer
 from nightdesk.engine.records import Limits, Subtask
 from nightdesk.engine.request import Request
 from nightdesk.engine.template import load_template
-from nightdesk.jobs.web.brief import WebBrief, contrary_query, planned_queries
+from nightdesk.jobs.web.brief import Overview, WebBrief, contrary_query, planned_queries
 from nightdesk.jobs.web.modes import MODES, Mode
 from nightdesk.jobs.web.naming import report_name
 from nightdesk.jobs.web.request import describe_scope, may_replace
@@ -86,6 +86,8 @@ class WebJob(Job):
         ]
 
     def extractive_writer(self) -> Writer:
+        if isinstance(self.corpus, SourceCorpus) and self.corpus.is_overview(self.run.request.question):
+            return Overview(self, self.corpus, self._mode)
         return WebBrief(self, self.corpus, self._mode)
 
     def on_progress(self) -> None:
@@ -108,7 +110,7 @@ class WebJob(Job):
         return Layout(
             title=self.run.request.question,
             methodology=[f"**Scope:** {inline(describe_scope(self.run.project, self.run.request))}."],
-            gaps_under="Limits and gaps",
+            gaps_under="Answer" if self._mode.name == "quick" else "Limits and gaps",
             extra={"mode": self._mode.name},
         )
 

@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from nightdesk.corpora.web.corpus import MAX_URLS, is_url
+from nightdesk.corpora.web.framing import asks_for_overview, urls_in
 from nightdesk.corpora.web.local import list_documents
 from nightdesk.corpora.web.search import search_service
-from nightdesk.engine.request import Request
+from nightdesk.engine.request import Request, checked_question
 from nightdesk.errors import InputError
 from nightdesk.jobs.web.modes import MODES
 from nightdesk.settings.project import Project
 from nightdesk.stores.reports import evidence_path
 from nightdesk.text import one_line
-
-MAX_QUESTION = 2000
 
 
 def web_request(
@@ -28,11 +27,9 @@ def web_request(
     **settings: Any,
 ) -> Request:
     """`sources` default to the config's. Paths are relative to the project. `settings` are other fields of Request."""
-    question = one_line(question)
-    if not question:
-        raise InputError("The question is empty. Write what you want to know.")
-    if len(question) > MAX_QUESTION:
-        raise InputError(f"The question has {len(question):,} characters; the limit is {MAX_QUESTION:,}. Shorten it.")
+    question = checked_question(question, "The question is empty. Write what you want to know.")
+    if not sources and asks_for_overview(question):
+        sources = [url for url in urls_in(question) if not _holds_login(url)]
     if mode not in MODES:
         raise InputError(f"There is no mode {mode!r}. The modes are {', '.join(MODES)}.")
     return Request(
@@ -62,11 +59,15 @@ def _checked_sources(project: Project, sources: Sequence[str]) -> list[str]:
     urls = [source for source in written if is_url(source)]
     if len(urls) > MAX_URLS:
         raise InputError(f"{len(urls)} URLs were given as sources; the limit is {MAX_URLS}. Give fewer.")
-    if any("@" in url.split("/")[2] for url in urls):
+    if any(map(_holds_login, urls)):
         raise InputError("A source's URL holds a login, which is never sent. Download the page and give the file.")
     paths = [_path_of(project, source) for source in written if not is_url(source)]
     list_documents(project, paths)
     return sorted({*urls, *paths})
+
+
+def _holds_login(url: str) -> bool:
+    return "@" in url.split("/")[2]
 
 
 def _path_of(project: Project, source: str) -> str:

@@ -44,7 +44,10 @@ class Selection:
 
     def sections(self) -> dict[str, list[Quotation]]:
         if self._mode.name == "quick":
-            return {"Answer": self._take(6, 0.55, _is_prose) or self._take(1, 0, lambda _: True)}
+            answer = self._take(6, 0.55, _is_prose)
+            answer += self._take(3 - len(answer), 0.4, _is_prose)  # one lucky sentence should not be the whole answer
+            answer += self._take(1, 1, lambda q: q.kind in ("code", "table"))
+            return {"Answer": answer or self._take(1, 0, lambda _: True)}
         deep, size = self._mode.name == "deep", max(3, 2 * len(self._rankings))
         summary = self._take(size, 0.7, lambda q: _is_prose(q) and not _is_contrary(q, self._taken))
         summary = summary or self._take(size, 0.3, _is_prose) or self._take(1, 0, lambda _: True)
@@ -100,7 +103,7 @@ class Selection:
 
 
 def _is_prose(quotation: Quotation) -> bool:
-    return quotation.kind == "sentences"
+    return quotation.kind in ("sentences", "list")
 
 
 def _is_contrary(quotation: Quotation, said: list[Quotation]) -> bool:
