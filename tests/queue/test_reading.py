@@ -44,6 +44,7 @@ def asked(queue):
         CLEAN.replace(' "', " “").replace('"', "”"),
         CLEAN.replace("--", "—"),
         CLEAN.replace("--", "–"),
+        CLEAN.replace("$2", "\\$2"),
         CLEAN.replace("- [ ] --deep ", "-[]--DEEP"),
         CLEAN.replace("- [ ] ", "\ufeff-\u00a0[\u200b\u00a0]\u2060 ").replace("Queued", "Que\u200eued"),
         CLEAN.replace("budget: ", "\u200bbudget:\u00a0").replace("--deep", "--de\u200dep"),
@@ -55,7 +56,7 @@ def asked(queue):
         CLEAN.replace("## Queued", '## Archive\n### Completed\n- [ ] --quick "no"\n## Queued\n### Failed ideas'),
         "budget: 2.5\n## " + "## ".join(reversed(CLEAN.split("## ")[1:])),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved):
     assert parsed(saved).warnings == []
@@ -85,6 +86,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
         ('- [ ] --quick "code: "', "empty after code:"),
         ('- [ ] --quick " \u200b "', "only whitespace"),
         ('- [ ] "q"', "no mode"),
+        ('- [ ] --quick --deep "q"', "two modes"),
         ('- [ ] --fast "q"', "invalid mode --fast; the modes are --quick, --standard and --deep"),
         ('- [ ] --quic\u212a "q"', "invalid mode"),
         (waiting("x" * 501), "501 characters"),
@@ -97,6 +99,19 @@ def test_a_bad_line_is_skipped_with_its_number_and_its_own_reason(line, reason):
     assert warning.line == 6
     assert reason in warning.message
     assert asked(queue) == ["x" * 500]
+
+
+def test_half_of_a_wrapped_question_is_not_run():
+    queue = parsed(
+        queue_text('- [ ] --quick "Why does', '  it wrap?"', '- [ ] --quick Is a 3" nail long?', waiting("b"))
+    )
+    assert asked(queue) == ['Is a 3" nail long?', "b"]
+    assert "goes on in the next line" in queue.warnings[0].message
+
+
+def test_items_under_a_misnamed_heading_are_pointed_out_when_there_is_no_queued_section():
+    [warning] = parsed(f"## Queue\n{waiting('a')}").warnings
+    assert (warning.line, "move it under ## Queued" in warning.message) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,7 @@ def test_web_code_and_paper_items_each_go_to_their_job(cli, root, web, model, sc
     assert folders == {"web": "reports", "code": "agents", "paper": "docs"}
     reasons = {item.question: item.outcome for item in read_queue(project).items("Failed")}
     assert reasons["量子计算"].startswith("no_evidence")
+    assert not reasons["量子计算"].endswith("…")
     assert reasons["paper: No Such Title Anywhere"].startswith("No paper")
     assert Ledger(project).spend().spent == model.bill
 

@@ -61,5 +61,5 @@ def jobs_stopped_by(item: Item, result: Result) -> set[str]:
 
 def failure_reason(item: Item, result: Result) -> str:
     if result.status == "no_evidence":
-        return f"no_evidence: {result.message}"
+        return f"no_evidence: {result.message.partition('. ')[0]}"  # the advice after it would be cut mid-word
     return one_line(result.message) if item.job == "paper" else result.message  # its last lines are only candidates

@@ -84,6 +84,10 @@ def starts_like_item(text: str) -> bool:
     return bool(_BOX.match(text.lstrip(BLANK)))
 
 
+def leaves_quote_open(text: str) -> bool:
+    return sum(map(text.count, _QUOTES)) == 1
+
+
 def split_note(text: str) -> tuple[str, str]:
     """An item's line, and the comment after it. `<!--` within the question's quotes belongs to the question."""
     trimmed = text.rstrip(BLANK)
@@ -110,6 +114,8 @@ def read_item(text: str, line: int, note: str = "") -> Item:
     mode = visible(flag[1])
     if not mode.isascii() or mode.lower() not in MODES:
         raise NotAnItem(f"invalid mode --{one_line(mode, 30)}; the modes are --quick, --standard and --deep")
+    if (second := _MODE.match(text, flag.end())) and second[1].lower() in MODES:
+        raise NotAnItem("it has two modes; keep one")
     question, outcome, cost = _split_outcome(text[flag.end() :], finished=bool(box[1]))
     if len(question) > 1 and question[0] in _QUOTES and question[-1] in _QUOTES:
         question = question[1:-1]

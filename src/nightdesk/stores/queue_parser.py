@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import zip_longest
 
 from nightdesk.decoding import Decoded
 from nightdesk.money import CENT, dollars, parse_dollars
@@ -10,6 +11,7 @@ from nightdesk.stores.queue_lines import (
     Item,
     NotAnItem,
     as_typed,
+    leaves_quote_open,
     read_item,
     split_note,
     starts_like_item,
@@ -139,6 +141,7 @@ def _find_sections(queue: Queue) -> list[Line]:
     """Gives each section its lines, and returns the lines outside them."""
     headings = [_heading(line) for line in queue.lines]
     proper = {name for level, name in headings if level == 2}
+    has_queued = any(name == QUEUED for _, name in headings)  # if not, `## Queue` or `## To do` was meant to be it
     outside: list[Line] = []
     section, under_other_heading = None, False
     for line, (level, name) in zip(queue.lines, headings, strict=True):
@@ -150,7 +153,7 @@ def _find_sections(queue: Queue) -> list[Line]:
         else:
             section, under_other_heading = None, level > 1 if level else under_other_heading
             outside.append(line)
-            if not under_other_heading and starts_like_item(line.text):
+            if starts_like_item(line.text) and not (under_other_heading and has_queued):
                 queue.warn(line, "Skipped: it is outside the sections; move it under ## Queued.")
     return outside
 
@@ -175,7 +178,7 @@ def _read_budget(queue: Queue, outside: list[Line]) -> None:
     for line, _ in others:
         queue.warn(line, f"A second budget is ignored; the one at line {first.number} counts.")
     try:
-        amount = parse_dollars(_AFTER_AMOUNT.sub("", written.strip()).strip("*_`\"'“” \t"))
+        amount = parse_dollars(_AFTER_AMOUNT.sub("", written.strip()).replace("\\$", "$").strip("*_`\"'“” \t"))
     except ValueError as error:
         queue.budget_fault = Notice(first.number, f"The budget {error}.")
         return
@@ -187,14 +190,22 @@ def _read_budget(queue: Queue, outside: list[Line]) -> None:
 
 
 def _read_items(queue: Queue, name: str, section: Section) -> None:
-    for line in section.lines:
+    for line, below in zip_longest(section.lines, section.lines[1:]):
         if line.is_filler or not visible(line.text) or _heading(line)[0]:
             continue
         try:
-            section.items.append(_in_its_place(read_item(line.text, line.number, line.note), name))
+            item = _in_its_place(read_item(line.text, line.number, line.note), name)
+            if name == QUEUED and below and _is_wrapped(line.text, below.text):
+                raise NotAnItem("its question goes on in the next line; put it all on one")
+            section.items.append(item)
         except NotAnItem as reason:
             if name == QUEUED or visible(line.text).startswith("- [ ]"):  # elsewhere the user may write anything
                 queue.warn(line, f"Skipped: {reason}.")
+
+
+def _is_wrapped(text: str, below: str) -> bool:
+    """Half a question must not be paid for."""
+    return leaves_quote_open(text) and bool(visible(below)) and not visible(below).startswith(("-", "#"))
 
 
 def _in_its_place(item: Item, section: str) -> Item:
