@@ -81,6 +81,10 @@ def test_dotenv_and_project_json_cannot_redirect_a_key_or_lift_the_cap(root, hom
         ("zzz: 1", "The keys are: name, description"),
         ("budget: 0,50", "decimal comma"),
         ("budget: €5", "US dollars"),
+        ("code_caps: {simple: 1,50}", "`50` has no value"),
+        ("code_caps: {simple:0.25}", "`simple:0.25` has no value"),
+        ("code_caps: 1", "`code_caps` is a group"),
+        ("schedules:\n  queue: */5 * * * *", "in single quotes"),
         ("budget: 1\nBudget: 2", "line 2: `budget` is already set"),
         ("writer: gpt", "'auto', 'claude' or 'extractive'"),
         ("registry_path: ../papers.jsonl", "leads outside the project"),
@@ -98,6 +102,12 @@ def test_a_mistake_is_named_with_its_place(root, content, message):
     write(root, "nightdesk.yaml", content)
     assert message in refusal(root)
     assert "nightdesk.yaml" in refusal(root)
+
+
+@pytest.mark.parametrize("name", ["nightdesk.yml", "nightdesk.yaml.txt"])
+def test_a_budget_in_a_misnamed_file_is_not_passed_over(root, name):
+    write(root, name, "budget: 1")
+    assert "Rename it to nightdesk.yaml" in refusal(root)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +132,7 @@ def test_a_mistake_is_named_with_its_place(root, content, message):
 def test_yaml_reads_the_same_however_it_was_saved(root, saved):
     write(root, "nightdesk.yaml", saved)
     assert load_project(root).config.model_dump(
-        exclude_defaults=True, exclude={"stagger_seconds", "arxiv_delay_seconds"}
+        exclude_defaults=True, exclude={"stagger_seconds", "arxiv_delay_seconds", "paper_sources"}
     ) == {
         "name": "Café tools",
         "budget": Decimal("2.50"),

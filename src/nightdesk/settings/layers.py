@@ -77,6 +77,8 @@ def from_yaml(path: Path) -> Layer:
     """Scalars stay text for pydantic to read: YAML's own guesses would make `010` eight and `no` false."""
     layer = Layer()
     if not path.is_file():
+        for misnamed in filter(Path.is_file, map(path.with_suffix, (".yml", ".yaml.txt"))):
+            raise InputError(f"{misnamed} is not read under that name. Rename it to {path.name}.")
         return layer
     text = read_text(path, MAX_YAML_BYTES).replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
     root = _compose(_FENCE.sub("", text), path)
@@ -98,7 +100,10 @@ def _compose(text: str, path: Path) -> yaml.Node | None:
         except yaml.YAMLError as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
     where = f"{path}, line {mark.line + 1}" if mark else path
-    raise InputError(f"{where}: not valid YAML ({problem}). Write each setting as `key: value`, indented evenly.")
+    raise InputError(
+        f"{where}: not valid YAML ({problem}). Write each setting as `key: value`, indented evenly, "
+        "and a value with * or \\ in single quotes."
+    )
 
 
 def _expand_tabs(width: int, match: re.Match[str]) -> str:
@@ -125,6 +130,8 @@ def _read_mapping(node: yaml.MappingNode, trail: tuple[str, ...], path: Path, la
     for key_node, value_node in node.value:
         key = str(key_node.value) if trail == ("prices",) else snake_case(str(key_node.value))
         where = f"{path}, line {key_node.start_mark.line + 1}"
+        if node.flow_style and _is_null(value_node) and not value_node.value:  # as `{simple: 0,50}` leaves `50`
+            raise InputError(f"{where}: `{key}` has no value. Write {{key: value, ...}}, with cents after a point.")
         if key == "researcher" and not trail and isinstance(value_node, yaml.MappingNode):
             values |= _read_mapping(value_node, (), path, layer)  # as project.json groups them
             continue
@@ -193,15 +200,18 @@ def validate(model: type[Model], *layers: Layer) -> Model:
         error = invalid.errors()[0]
     trail = tuple(str(part) for part in error["loc"])
     known = next(trail[:size] for size in range(len(trail), 0, -1) if trail[:size] in origins)
-    if error["type"] != "extra_forbidden":
+    if error["type"] in ("model_type", "dict_type") and trail[0] in _NESTED:
+        problem = (
+            f"`{'.'.join(trail)}` is a group. Write it in a settings file, with `key: value` lines indented below."
+        )
+    elif error["type"] != "extra_forbidden":
         problem = f"`{'.'.join(trail)}`: {error['msg'].removeprefix('Value error, ')}."
     elif trail[0].upper() in KEY_VARIABLES:
         problem = f"keys do not belong in a settings file. Set {trail[0].upper()} in the environment or in .env."
     elif model is Config and trail[0] in {*UserConfig.model_fields, "home"}:
-        problem = (
-            f"a project cannot set `{trail[0]}`. Use {variable_name(trail[0])} or config.yaml under NIGHTDESK_HOME."
-            + (" The project's own daily cap is `budget`." if trail[0] == "daily_budget" else "")
-        )
+        variable = "" if trail[0] in _NESTED else f"{variable_name(trail[0])} or "
+        problem = f"a project cannot set `{trail[0]}`. Use {variable}config.yaml under NIGHTDESK_HOME."
+        problem += " The project's own daily cap is `budget`." if trail[0] == "daily_budget" else ""
     else:
         keys = (_NESTED[trail[0]] if len(trail) > 1 else model).model_fields
         problem = f"unknown key `{trail[-1]}`." + (_hint(trail[-1], keys) or f" The keys are: {', '.join(keys)}.")
