@@ -1,5 +1,7 @@
 """The `nightdesk` command. A subcommand's module is imported only when it is run, to keep start-up quick."""
 
+import atexit
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -73,3 +75,6 @@ class Nightdesk(click.Group):
 def main(ctx: click.Context, directory: Path | None) -> None:
     """An unattended research desk: checked reports on code, the web and papers, under a daily budget."""
     ctx.meta[DIRECTORY] = directory
+    # Prefect, the SDK and a large registry make many objects that live to the end. Sweeping them only costs time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
