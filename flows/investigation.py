@@ -64,8 +64,8 @@ async def investigate(project: Project, request: Request) -> Result:
 def conclude(result: Result, fail_if_deferred: bool = False) -> State[Any]:
     """The state for a flow to return. Calling the flow then gives the Result, or raises NoReport with it."""
     if result.status in ("complete", "partial"):
-        message = f"{result.report or result.status} ({dollars(result.cost_usd)}) {result.message}".strip()
-        return Completed(message=message, data=result)
+        written = f"{result.report} ({dollars(result.cost_usd)})" if result.report else ""
+        return Completed(message=f"{written} {result.message}".strip(), data=result)
     if result.status == "deferred" and not fail_if_deferred:
         return Completed(name="Deferred", message=result.message, data=result)
     return Failed(message=f"{result.status}: {result.message}", data=NoReport(result))

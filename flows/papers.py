@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from prefect import flow
 from prefect.client.schemas.objects import State
-from prefect.states import Completed, Failed
+from prefect.states import Completed
 from pydantic import Field
 
-from nightdesk.engine.request import NoReport, Result, run_cap
+from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import Terms, summarise_named, summarise_record
@@ -95,12 +95,7 @@ async def papers_auto(
     await asyncio.gather(*(_work(batch, desk, terms) for _ in range(AT_A_TIME)))
     if batch.rows:
         await show_table("papers", settings.root.name, [row | {"report": row["report"] or ""} for row in batch.rows])
-    result = batch.result(chosen)
-    if result.status == "failed" or (result.status == "deferred" and fail_if_deferred):
-        return Failed(message=result.message, data=NoReport(result))
-    return Completed(
-        name="Deferred" if result.status == "deferred" else "Completed", message=result.message, data=result
-    )
+    return conclude(batch.result(chosen), fail_if_deferred)
 
 
 @flow(name="paper", flow_run_name="paper: {title:.70}")
