@@ -31,7 +31,7 @@ def ignore_the_cap():
 
 def ignore_journalled_replies():
     get = Journal.get
-    Journal.get = lambda self, key, kind: get(self, key, kind) if key == "research-folder" else None
+    Journal.get = lambda self, key, kind: None if key.startswith(("call:", "step:plan")) else get(self, key, kind)
 
 
 def drop_finished_lines():

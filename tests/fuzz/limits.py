@@ -27,6 +27,8 @@ class Shape(NamedTuple):
     unit: str
     end: str = ""
     most: str | None = None
+    each: int = 1
+    """How much one unit counts towards that limit."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def _html(most):
 
 _SETTINGS, _TEXT = "settings.layers:MAX_BYTES", "corpora.web.extract:MAX_TEXT_BYTES"
 _LISTS, _ENTRIES, _PARTS = "scholar.lists:MAX_BYTES", "scholar.lists:MAX_ENTRIES", "corpora.web.extract:MAX_PARTS"
+_MARKS = "scholar.lists:MAX_MARKS"
 READERS = {
     "queue": Reader("reports/queue.md", "stores.queue_file:MAX_BYTES", _queue, {
         "deep": Shape("## Queued\n", "<!--"),
@@ -108,9 +111,9 @@ READERS = {
     "dotenv": Reader(".env", _SETTINGS, _settings, {"one-line": Shape('A="', "\\\\"), "many": Shape("", "A='\n")}),
     "markdown": Reader("list.md", "scholar.lists:MAX_MARKDOWN_CHARACTERS", _list, {
         "deep": Shape("", "> - " * 10_000 + "\n"),
-        "long-lines": Shape("## Reading list\n", "- " + "[a](" * 10_000 + "\n"),
+        "links": Shape("## Reading list\n", "- " + "[a](" * 100 + "\n", most=_MARKS, each=100),
         "many": Shape("## Reading list\n", "- a\n", most=_ENTRIES),
-        "cells": Shape("|Paper" * 99 + "|\n" + "|---" * 99 + "|\n", "|a" * 99 + "|\n"),
+        "cells": Shape("|Paper" * 99 + "|\n" + "|---" * 99 + "|\n", "|a" * 99 + "|\n", most=_MARKS, each=100),
     }),
     "csv": Reader("list.csv", _LISTS, _list, {
         "one-line": Shape("Title\n", ","),
@@ -143,10 +146,10 @@ READERS = {
 def content(reader, name):
     if name == PAST:
         return b"<p>x" * (_ours(reader.limit) // 4 + 1)
-    start, unit, end, most = reader.shapes[name.removesuffix(UNCOUNTED)]
+    start, unit, end, most, each = reader.shapes[name.removesuffix(UNCOUNTED)]
     times = (_ours(reader.limit) - len(start + end)) // len(unit.encode())
     if most and not name.endswith(UNCOUNTED):
-        times = min(times, _ours(most) - 10)
+        times = min(times, _ours(most) // each - 10)
     return (start + unit * times + end).encode()
 
 

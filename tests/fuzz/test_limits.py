@@ -11,7 +11,9 @@ from tests.fuzz.limits import PAST, READERS, UNCOUNTED
 pytestmark = pytest.mark.slow
 
 SHAPES = [(name, shape) for name, reader in READERS.items() for shape in reader.shapes]
-TOO_MANY = [(name, shape + UNCOUNTED) for name, shape in SHAPES if READERS[name].shapes[shape].most]
+TOO_MANY = [
+    (name, shape + UNCOUNTED) for name, shape in SHAPES if shape != "cells" and READERS[name].shapes[shape].most
+]
 
 
 def outcome(reader, shape):
@@ -30,4 +32,4 @@ def test_the_worst_file_within_a_limit_is_read_or_refused_by_name(reader, shape)
 @pytest.mark.parametrize(("reader", "shape"), [(name, PAST) for name in READERS] + TOO_MANY)
 def test_a_file_past_a_limit_is_refused(reader, shape):
     said = outcome(reader, shape)
-    assert "limit" in said or "more than" in said
+    assert any(words in said for words in ("limit", "more than", "at most"))

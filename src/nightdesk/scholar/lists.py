@@ -14,6 +14,7 @@ MAX_BYTES = 25 * 2**20
 MAX_ENTRIES = 50_000
 MAX_REFERENCE_LINES = 1_000_000
 MAX_MARKDOWN_CHARACTERS = 5 * 2**20
+MAX_MARKS = 300_000
 MAX_LINE, MAX_COLUMNS = 50_000, 100
 MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 
@@ -74,6 +75,7 @@ def _markdown(text: str, path: Path, *, plain: bool) -> Requests:
         raise InputError(f"{path} is longer than the limit of 5 MB for Markdown and text. Split it into smaller files.")
     _at_most(MAX_ENTRIES, "lines", text.count("\n"), path)
     text = _INLINE_IMAGE.sub("data:", text)
+    _at_most(MAX_MARKS, "Markdown marks (such as | [ *)", sum(map(text.count, "|[*_`<")), path)
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > MAX_LINE or line.count("|") > MAX_COLUMNS + 1:
             limits = f"{MAX_LINE:,} characters or {MAX_COLUMNS} columns"

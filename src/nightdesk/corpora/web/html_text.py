@@ -32,6 +32,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD = re.compile(r"[^\W_]+")
 _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_SPAN = 20
+_WIDEST_ROW = 500
 _LONGEST_HEADING = 400
 _MOST_WAITING = 30
 
@@ -58,15 +59,23 @@ def main_text(html: str) -> tuple[str, str]:
         return "", ""
     title = _title(page)
     _tidy(page)
-    unspanned = copy.deepcopy(page)
-    etree.strip_attributes(unspanned, "colspan", "rowspan")  # trafilatura would repeat such a cell many times over
-    chosen = trafilatura.extract(unspanned, fast=True, include_comments=False) or ""
+    chosen = trafilatura.extract(_with_plain_tables(page), fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
     text = "\n\n".join(block.text for block in _among(_Walk(page).blocks, chosen))
     if len(text) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         text = "\n\n".join(filter(None, map(one_line, chosen.split("\n"))))
     return title, text
+
+
+def _with_plain_tables(page: Element) -> Element:
+    """A copy for trafilatura, which repeats a cell that spans many times over, and is quadratic in a row's cells."""
+    plain = copy.deepcopy(page)
+    etree.strip_attributes(plain, "colspan", "rowspan")
+    for row in list(plain.iter("tr", "table", "thead", "tbody", "tfoot")):
+        for cell in list(row.iterchildren("td", "th"))[_WIDEST_ROW:]:
+            cell.tag = "span"
+    return plain
 
 
 def rough_text(html: str) -> str:
