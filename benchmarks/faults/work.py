@@ -54,7 +54,6 @@ class Work:
 
     def retry(self):
         """The command with which the user takes up an item that has failed or was parked, if one has."""
-        return None
 
     def is_done(self, states):
         """`states` are those of the ledger's investigations."""
