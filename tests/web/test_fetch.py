@@ -191,7 +191,7 @@ def test_a_compression_bomb_is_never_inflated():
     assert peak < 10 * 2**20
 
 
-@pytest.mark.parametrize("body", [b"not gzip", gzip.compress(b"hello" * 99)[:-12]])
+@pytest.mark.parametrize("body", [b"not gzip", gzip.compress(b"hello" * 99, mtime=0)[:-12]])
 def test_a_damaged_compressed_body_is_an_error(body):
     with site({"/": Response(body, 200, {"content-encoding": "gzip"})}) as server:
         assert not failure(server.url).gone
