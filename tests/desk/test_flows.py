@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.engine.request import Result
+from nightdesk.errors import InputError
 from nightdesk.jobs.papers.batch import Allowance, Batch
 from nightdesk.jobs.papers.desk import Desk
 from nightdesk.jobs.papers.shelf import free_path
@@ -326,5 +327,7 @@ def test_a_paid_search_counts_towards_a_runs_budget(project, monkeypatch):
     each = Allowance.of(project, "claude", Decimal("0.10"), in_batch=True)
     assert (each.search > 0, each.total) == (True, Decimal("0.10"))
     assert Allowance.of(project, "claude", Decimal(2), in_batch=False).total == 2
+    with pytest.raises(InputError, match="does not cover the search"):
+        Allowance.of(project, "extractive", each.search / 2, in_batch=False)
     batch = Batch([Record("a", "A")], 5, Allowance(search=each.search), each.search / 2)
     assert (batch.next(), batch.result("extractive").exit_code) == (None, 3)

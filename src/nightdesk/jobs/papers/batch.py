@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from nightdesk.engine.request import Result, Status
-from nightdesk.errors import OverBudget
+from nightdesk.errors import InputError, OverBudget
 from nightdesk.money import ZERO, dollars
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
@@ -36,6 +36,11 @@ class Allowance:
 
             search = search_service(project).price
         if budget is not None:
+            if budget < search and not in_batch:  # a batch starts no paper that does not fit
+                raise InputError(
+                    f"A budget of {dollars(budget)} does not cover the search, at {dollars(search)}, that a look-up "
+                    "may need. Raise it, or leave `web` out of `paper_sources`."
+                )
             rest = max(ZERO, budget - search)
             summary = min(summary, rest) if in_batch else rest
         return cls(summary if writer == "claude" else ZERO, search)
