@@ -171,7 +171,8 @@ def from_project_json(path: Path) -> Layer:
     for written, value in {"name": top.get("project_id"), "idPrefix": top.get("id_prefix"), **researcher}.items():
         key = known.get(snake_case(written).replace("_", ""))
         if key is None:
-            log.warning("%s: researcher.%s is not a setting, and is ignored.%s", path, written, _hint(written, known))
+            hint = _hint(snake_case(written), Config.model_fields)
+            log.warning("%s: researcher.%s is not a setting, and is ignored.%s", path, written, hint)
         elif (value := value.strip() if isinstance(value, str) else value) not in (None, ""):
             line = text[: max(0, text.find(f'"{written}"'))].count("\n") + 1
             layer.values[key], layer.origins[key,] = value, f"{path}, line {line}"
