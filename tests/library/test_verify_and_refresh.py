@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from nightdesk.errors import SetupError
+from nightdesk.library import mending
+from nightdesk.stores.files import write_file
 from tests.support import model as usual
 from tests.support.model import block, subtask
 from tests.support.shop import QUESTION, make_shop
@@ -93,6 +96,22 @@ def test_only_stale_claims_are_researched_again_and_the_users_edits_stay(report,
     assert "Mind: stock is held" in text and "This is how it is now." in text and "**Refreshed:**" in text
     assert "3 times" not in text and "range(3):" not in text
     assert verdicts(cli) == (0, {"ok": 3})
+
+
+def test_a_refresh_that_stops_between_its_two_files_is_finished_by_the_next(report, root, cli, model, monkeypatch):
+    def no_room_for_evidence(path, content):
+        if path == report.with_suffix(".evidence.json"):
+            raise SetupError("The disk is full.")
+        write_file(path, content)
+
+    change(root / "shop/payments.py", "range(3)", "range(30)")
+    with monkeypatch.context() as patched:
+        patched.setattr(mending, "write_file", no_room_for_evidence)
+        assert cli("refresh", report).code == 1
+    renewed, calls = report.read_text(), len(model.calls)
+    assert "This is how it is now." in renewed and verdicts(cli)[0] == 1
+    assert cli("refresh", report, "--json").json()["status"] == "complete"
+    assert (report.read_text(), len(model.calls), verdicts(cli)) == (renewed, calls, (0, {"ok": 3}))
 
 
 def test_a_claim_whose_code_is_gone_is_removed_and_said(report, root, cli, model):

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from nightdesk.corpora.base import Locator
-from nightdesk.decoding import decode
+from nightdesk.decoding import decode, read_bytes
 from nightdesk.engine.evidence import Evidence
-from nightdesk.engine.evidence_file import WrittenClaim
+from nightdesk.engine.evidence_file import MAX_BYTES, WrittenClaim
 from nightdesk.engine.markdown import References, describe_source, render_claim
 from nightdesk.engine.records import Claim, Rejected
 from nightdesk.library.claim_places import Place, cited_line, find_places, without_links
 from nightdesk.library.evidence_check import Checker
 from nightdesk.library.verify import Verification, as_today, fault_today
+from nightdesk.settings.project import Project
 from nightdesk.stores.files import edit_file, write_file
 from nightdesk.stores.reports import evidence_path
 from nightdesk.text import count, digest, one_line
@@ -44,17 +46,38 @@ class Renewals:
 
 def mend(checker: Checker, verification: Verification, renewals: Renewals | None = None) -> Changes:
     """Mend what is free to mend. With `renewals`, also replace the stale claims, and remove those that have none."""
-    attempts: list[_Mending] = []
+    project, report = checker.project, verification.report
+    attempts: list[tuple[Changes, Path]] = []
 
     def change(data: bytes) -> bytes:
-        decoded = decode(data, verification.report)
-        attempts.append(_Mending(checker, verification, renewals, decoded.text))
-        return decoded.bom + attempts[-1].text.encode(decoded.encoding, errors="xmlcharrefreplace")
+        decoded = decode(data, report)
+        mending = _Mending(checker, verification, renewals, decoded.text)
+        mended = decoded.bom + mending.text.encode(decoded.encoding, errors="xmlcharrefreplace")
+        attempts.append((mending.changes, waiting := _waiting_evidence(project, report, mended)))
+        if mending.record != verification.record:
+            write_file(waiting, mending.record.to_json())
+        return mended
 
-    edit_file(checker.project, verification.report, change)
-    if attempts[-1].record != verification.record:
-        write_file(evidence_path(verification.report), attempts[-1].record.to_json())
-    return attempts[-1].changes
+    edit_file(project, report, change)
+    changes, waiting = attempts[-1]
+    _put_in_place(waiting, report)
+    return changes
+
+
+def finish_mending(project: Project, report: Path) -> None:
+    """If a mending stopped after it had changed the report, bring the evidence file up to it."""
+    _put_in_place(_waiting_evidence(project, report, read_bytes(report, MAX_BYTES)), report)
+
+
+def _waiting_evidence(project: Project, report: Path, content: bytes) -> Path:
+    """Two files cannot be replaced as one, so new evidence waits under the name of the text that it goes with."""
+    return project.state_dir() / "mending" / digest(project.relative(report), content.decode("latin-1"))
+
+
+def _put_in_place(waiting: Path, report: Path) -> None:
+    with suppress(FileNotFoundError):
+        write_file(evidence_path(report), waiting.read_bytes())
+        waiting.unlink()
 
 
 class _Mending:

@@ -19,7 +19,7 @@ from nightdesk.errors import InputError
 from nightdesk.library.claim_places import Place, find_places
 from nightdesk.library.evidence_check import Checked, Checker
 from nightdesk.settings.project import Project
-from nightdesk.stores.reports import checkable_reports, evidence_path, report_path
+from nightdesk.stores.reports import checkable_reports, evidence_path, named_report
 
 COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited")
 _TOKEN = re.compile(r"\w+(?:[.,_][0-9]+)*|\S")
@@ -82,7 +82,7 @@ def verify_reports(project: Project, reports: Sequence[Path] = (), *, online: bo
 
 
 async def verify_report(checker: Checker, report: Path) -> Verification:
-    report = report_path(report / "report.md" if report.is_dir() else report)
+    report = named_report(report)
     text = decode(read_bytes(report, MAX_BYTES), report).text
     if not evidence_path(report).is_file():
         raise InputError(f"{report} has no {evidence_path(report).name} beside it, so it cannot be checked.")

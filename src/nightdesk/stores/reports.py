@@ -40,6 +40,11 @@ def report_path(path: Path) -> Path:
     return bare if bare.is_file() else bare.with_name(f"{bare.name}.md")
 
 
+def named_report(path: Path) -> Path:
+    """A user may name a report by its folder or its evidence file, too."""
+    return report_path(path / "report.md" if path.is_dir() else path)
+
+
 def note_published(project: Project, report: Path) -> None:
     """Remember a report, in case it lies outside the usual folders."""
     with (project.state_dir() / _PUBLISHED).open("a", encoding="utf-8", errors="replace") as file:

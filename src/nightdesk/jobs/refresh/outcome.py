@@ -7,9 +7,10 @@ from pydantic import BaseModel
 from nightdesk.engine.request import Cost, Status
 from nightdesk.jobs.refresh.job import renewable
 from nightdesk.library.evidence_check import Checker
-from nightdesk.library.mending import Changes, mend
+from nightdesk.library.mending import Changes, finish_mending, mend
 from nightdesk.library.verify import Verification, verify_report
 from nightdesk.money import ZERO
+from nightdesk.stores.reports import named_report
 
 
 class Refreshed(BaseModel):
@@ -24,6 +25,8 @@ class Refreshed(BaseModel):
 
 async def mend_for_free(checker: Checker, report: Path) -> tuple[Refreshed, Verification | None]:
     """Mend moved citations. Also gives the report as it then verifies, if it has stale claims to research."""
+    report = named_report(report)
+    finish_mending(checker.project, report)
     changes = mend(checker, await verify_report(checker, report))
     after = await verify_report(checker, report)
     unchecked = after.counts["unchecked"]
