@@ -4,10 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from nightdesk.corpora.web.corpus import Read, SourceCorpus, WebCorpus
+from nightdesk.corpora.web.corpus import WebCorpus
 from nightdesk.corpora.web.fetch import FetchError
+from nightdesk.corpora.web.given import SourceCorpus
 from nightdesk.corpora.web.local import list_documents
 from nightdesk.corpora.web.reread import read_again
+from nightdesk.corpora.web.shelved import Read
 from nightdesk.errors import InputError, PassingFault
 from nightdesk.settings.project import load_project
 from nightdesk.stores.investigations import Investigations

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from nightdesk.corpora.base import Locator
-from nightdesk.corpora.web.corpus import SourceCorpus, WebCorpus
+from nightdesk.corpora.web.corpus import WebCorpus
+from nightdesk.corpora.web.given import SourceCorpus
 from nightdesk.engine.evidence import Evidence, cite_span
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job

@@ -4,7 +4,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from nightdesk.corpora.base import Locator, Reading
-from nightdesk.corpora.web.corpus import SourceCorpus, WebCorpus
+from nightdesk.corpora.web.corpus import WebCorpus
+from nightdesk.corpora.web.given import SourceCorpus
 from nightdesk.corpora.web.search import search_service
 from nightdesk.engine.job import Job, Layout, Run, Writer
 from nightdesk.engine.records import Limits, Subtask

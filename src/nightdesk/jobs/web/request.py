@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nightdesk.corpora.web.corpus import MAX_URLS, is_url
 from nightdesk.corpora.web.framing import asks_for_overview, urls_in
+from nightdesk.corpora.web.given import MAX_URLS, is_url
 from nightdesk.corpora.web.local import list_documents
 from nightdesk.corpora.web.search import search_service
 from nightdesk.engine.request import Request, checked_question
