@@ -18,6 +18,7 @@ def main():
     found = [module.name for module in pkgutil.iter_modules([str(HERE)]) if module.name != "__main__"]
     if unknown := set(arguments.names) - set(found):
         parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode, as the peers do
     for name in arguments.names or found:
         if run := getattr(import_module(f"benchmarks.{name}"), "run", None):
             print(f"\n{name}", flush=True)

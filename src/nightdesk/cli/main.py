@@ -76,5 +76,5 @@ def main(ctx: click.Context, directory: Path | None) -> None:
     """An unattended research desk: checked reports on code, the web and papers, under a daily budget."""
     ctx.meta[DIRECTORY] = directory
     # Prefect, the SDK and a large registry make many objects that live to the end. Sweeping them only costs time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)

@@ -16,7 +16,7 @@ from nightdesk.money import dollars, parse_dollars
 from nightdesk.server.connect import connect
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
-from nightdesk.text import one_line, printable
+from nightdesk.text import count, one_line, printable
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -68,7 +68,7 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
 
 def finish(result: Result) -> NoReturn:
     """Print the report's path, or why there is none, and exit with the status's code."""
-    claims = f"{result.claims.kept} claims kept, {result.claims.removed} removed, " if result.report else ""
+    claims = f"{count(result.claims.kept, 'claim')} kept, {result.claims.removed} removed, " if result.report else ""
     summary = f"{result.status.replace('_', ' ').capitalize()} ({claims}{dollars(result.cost_usd)})"
     click.echo(printable(f"{summary}: {result.message}" if result.message else f"{summary}."), err=True)
     show(result.model_dump(mode="json"), result.report or "")
