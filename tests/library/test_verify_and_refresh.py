@@ -109,7 +109,7 @@ def test_a_refresh_that_stops_between_its_two_files_is_finished_by_the_next(repo
         patched.setattr(mending, "write_file", no_room_for_evidence)
         assert cli("refresh", report).code == 1
     renewed, calls = report.read_text(), len(model.calls)
-    assert "This is how it is now." in renewed and verdicts(cli)[0] == 1
+    assert "This is how it is now." in renewed and verdicts(cli)[1] == {"ok": 2}
     assert cli("refresh", report, "--json").json()["status"] == "complete"
     assert (report.read_text(), len(model.calls), verdicts(cli)) == (renewed, calls, (0, {"ok": 3}))
 
