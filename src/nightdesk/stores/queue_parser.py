@@ -39,6 +39,8 @@ class Line:
     note: str = ""
     open_comment: str = ""
     """The start of a comment that goes on below."""
+    ends_comment: bool = False
+    """It closes a comment from above. As in Markdown, it is then no heading, so a section never ends in a comment."""
 
     @property
     def is_filler(self) -> bool:
@@ -104,7 +106,7 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
             line, opened = Line(number, raw, ""), "<!--"
         else:
             text, opened = _without_comments("<!--" + text if in_comment else text)
-            line = Line(number, raw, text, open_comment=opened)
+            line = Line(number, raw, text, open_comment=opened, ends_comment=in_comment)
         queue.lines.append(line)
         in_comment = bool(opened) and number < last_close
         if opened and not in_comment:
@@ -131,7 +133,7 @@ def _without_comments(text: str) -> tuple[str, str]:
 
 def _heading(line: Line) -> tuple[int, str]:
     """A heading's level, 0 for any other line, and the section that it names, if any."""
-    if "#" not in line.text or not (heading := _HEADING.match(text := visible(line.text))):
+    if "#" not in line.text or line.ends_comment or not (heading := _HEADING.match(text := visible(line.text))):
         return 0, ""
     level, name = len(heading[1]), _SECTION_NAME.match(text)
     return level, name[1].capitalize() if name and level > 1 else ""
