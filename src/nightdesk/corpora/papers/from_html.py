@@ -111,12 +111,17 @@ def _take_front(article: Element) -> Paper:
             places += [place for line in _byline(element).split("\n") for place in institutions_in(line)]
         for element in byline.find_class("ltx_personname"):
             lines += [(line, None) for line in _byline(element).split("\n")]
-        byline.drop_tree()
+        _drop(byline)
     authors, listed = read_byline(lines)
     title = _text(titles[0]) if titles else ""
     for element in titles:
-        element.drop_tree()
+        _drop(element)
     return Paper(title=title, authors=authors, institutions=list(dict.fromkeys(listed + places)))
+
+
+def _drop(element: Element) -> None:
+    if element.getparent() is not None:  # on a broken page it may be the root, or both title and byline
+        element.drop_tree()
 
 
 def _number_citations(article: Element) -> None:
