@@ -30,7 +30,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = printable(" ".join(text.split()))
+    line = " ".join(filter(None, map(printable, text.split())))
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

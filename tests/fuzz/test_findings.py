@@ -11,6 +11,7 @@ FINDINGS = {
     "a question that would close an open comment": ("queue", b"<!-- a --> <!-- b"),
     "a heading after the end of a comment": ("queue", b"## Queued\n<!-- a\n--># Notes"),
     "a title that is the byline": ("papers", b'<p class="ltx_document"><b class="ltx_title_document ltx_authors">A'),
+    "a control code before a block's mark": ("claims", b"\xfe\x04 >"),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',
