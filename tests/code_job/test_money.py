@@ -187,6 +187,41 @@ def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
     assert resumed.result["cost_usd"] == float(model.bill) < spent(root)
 
 
+@pytest.mark.parametrize(
+    ("command", "stop"),
+    [
+        (["code", QUESTION], signal.SIGTERM),
+        pytest.param(["code", QUESTION], signal.SIGINT, marks=pytest.mark.slow),
+        pytest.param(["queue", "run"], signal.SIGTERM, marks=pytest.mark.slow),
+        pytest.param(["queue", "run"], signal.SIGINT, marks=pytest.mark.slow),
+    ],
+)
+def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop, model, root, cli, prefect_server):
+    make_shop(root)
+    cli("queue", "add", f"code: {QUESTION}")
+    asked, release = threading.Event(), threading.Event()
+
+    def hold_the_writing(call):
+        if call.step == "write":
+            asked.set()
+            release.wait(120)
+            return error(500, "too late")
+        return None
+
+    model.override = hold_the_writing
+    # A shell's background job ignores SIGINT, and would hand that down.
+    process = start(root, *command, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL))
+    assert asked.wait(120)
+    process.send_signal(stop)
+    _, said = process.communicate()
+    release.set()
+    assert (process.returncode, "goes on from here" in said, "Traceback" in said) == (128 + stop, True, False), said
+
+    before, model.override = len(model.calls), lambda call: None
+    assert cli(*command).code == 0
+    assert model.steps()[before:] == ["write", "judge"]
+
+
 def test_four_racing_processes_never_pass_the_cap(model, root, prefect_server):
     model.bill_at_max_tokens = True
     (make_shop(root) / "nightdesk.yaml").write_text("budget: 0.35\n")

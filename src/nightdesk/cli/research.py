@@ -54,6 +54,8 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
     from pkgutil import resolve_name
 
     connect(project.home)
+    from prefect.exceptions import TerminationSignal
+
     flow = resolve_name(f"nightdesk.flows.{name}")
 
     async def run() -> Any:
@@ -62,8 +64,12 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
         except NoReport as failure:
             return failure.result
 
-    with _live_progress():
-        return asyncio.run(run())
+    try:
+        with _live_progress():
+            return asyncio.run(run())
+    except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
+        click.echo("Terminated. The same command goes on from here.", err=True)
+        raise click.exceptions.Exit(128 + stop.signal) from None
 
 
 def finish(result: Result) -> NoReturn:
