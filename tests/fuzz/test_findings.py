@@ -12,6 +12,12 @@ FINDINGS = {
     "a heading after the end of a comment": ("queue", b"## Queued\n<!-- a\n--># Notes"),
     "a title that is the byline": ("papers", b'<p class="ltx_document"><b class="ltx_title_document ltx_authors">A'),
     "a control code before a block's mark": ("claims", b"\xfe\x04 >"),
+    "an item between an open quote and a stray line": ("queue", b'## Queued\n- [ ] --quick "a\n- [ ] --quick b\nc'),
+    "a table's cell with no width": (
+        "papers",
+        b"@\n72 240 9 Table 1: Owls\n200 262 9 Count\n72 274 9 Barn\n200 274 99 12.5\n200 286 9 3.0\n"
+        b"72 290 3" + b"\0" * 31 + b"0\x01\x00300 760 0@",
+    ),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

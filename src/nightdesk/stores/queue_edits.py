@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nightdesk.decoding import Decoded
 from nightdesk.stores.queue_lines import Item, fitted, write_item
-from nightdesk.stores.queue_parser import Line, Queue
+from nightdesk.stores.queue_parser import Queue, is_wrapped
 
 
 def edited(
@@ -15,7 +15,7 @@ def edited(
     raws = [line.raw for line in queue.lines]
     newline = newline_of(file.text)
     for item in remove:
-        raws[item.line - 1] = _left_behind(queue.lines[item.line - 1], file.encoding)
+        raws[item.line - 1] = _left_behind(queue, item.line - 1, file.encoding)
     if not add:
         return file.encode("".join(raws))
     new = [write_item(item, file.encoding) for item in add]
@@ -34,11 +34,12 @@ def newline_of(text: str) -> str:
     return first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
 
 
-def _left_behind(line: Line, encoding: str) -> str:
-    """A comment that starts on an item's line and goes on below must keep its start."""
-    if not line.open_comment:
-        return ""
-    return fitted(line.open_comment, encoding) + _line_end(line.raw)
+def _left_behind(queue: Queue, index: int, encoding: str) -> str:
+    """The start of a comment that goes on below, or a blank line if its neighbours would read as one question."""
+    above, line, *below = queue.lines[index - 1 : index + 2]  # at least a heading is above an item
+    if line.open_comment or (below and is_wrapped(above.text, below[0].text)):
+        return fitted(line.open_comment, encoding) + _line_end(line.raw)
+    return ""
 
 
 def _line_end(text: str) -> str:

@@ -197,7 +197,7 @@ def _read_items(queue: Queue, name: str, section: Section) -> None:
             continue
         try:
             item = _in_its_place(read_item(line.text, line.number, line.note), name)
-            if name == QUEUED and below and _is_wrapped(line.text, below.text):
+            if name == QUEUED and below and is_wrapped(line.text, below.text):
                 raise NotAnItem("its question goes on in the next line; put it all on one")
             section.items.append(item)
         except NotAnItem as reason:
@@ -205,7 +205,7 @@ def _read_items(queue: Queue, name: str, section: Section) -> None:
                 queue.warn(line, f"Skipped: {reason}.")
 
 
-def _is_wrapped(text: str, below: str) -> bool:
+def is_wrapped(text: str, below: str) -> bool:
     """Half a question must not be paid for."""
     return leaves_quote_open(text) and bool(visible(below)) and not visible(below).startswith(("-", "#"))
 

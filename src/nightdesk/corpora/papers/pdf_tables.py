@@ -98,6 +98,8 @@ def _row(found: list[Cell], columns: list[Cell]) -> list[str] | None:
     row = [""] * len(columns)
     for cell in found:
         touched = [number for number, column in enumerate(columns) if column.overlap(cell) > 0]
+        if not touched:  # it has no width
+            return None
         if is_figure(cell.text) and (len(touched) > 1 or (touched[0] and not is_blank(row[touched[0]]))):
             return None
         row[touched[0]] = f"{row[touched[0]]} {cell.text}".strip()
