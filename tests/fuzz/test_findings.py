@@ -18,6 +18,7 @@ FINDINGS = {
         b"@\n72 240 9 Table 1: Owls\n200 262 9 Count\n72 274 9 Barn\n200 274 99 12.5\n200 286 9 3.0\n"
         b"72 290 3" + b"\0" * 31 + b"0\x01\x00300 760 0@",
     ),
+    "a quote in a moved item's comment": ("queue", b'## Queued\n- [ ] --quick "a" <!-- "b" -->\nc <!-- open'),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

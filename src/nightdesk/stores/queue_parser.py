@@ -116,7 +116,7 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
 def _closes_comment(text: str) -> bool:
     """On an item's line, a `-->` that is in the question or ends the item's own comment closes nothing above."""
     if "-->" in text and starts_like_item(text):
-        return "-->" in text.rpartition('"')[2].partition("<!--")[0]
+        return "-->" in split_note(text)[0].rpartition('"')[2].partition("<!--")[0]
     return "-->" in text
 
 
