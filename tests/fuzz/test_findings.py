@@ -19,6 +19,7 @@ FINDINGS = {
         b"72 290 3" + b"\0" * 31 + b"0\x01\x00300 760 0@",
     ),
     "a quote in a moved item's comment": ("queue", b'## Queued\n- [ ] --quick "a" <!-- "b" -->\nc <!-- open'),
+    "a rule below an open quote": ("queue", b'## Queued\n- [ ] --quick "a\n***'),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

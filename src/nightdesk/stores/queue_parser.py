@@ -207,7 +207,7 @@ def _read_items(queue: Queue, name: str, section: Section) -> None:
 
 def is_wrapped(text: str, below: str) -> bool:
     """Half a question must not be paid for."""
-    return leaves_quote_open(text) and bool(visible(below)) and not visible(below).startswith(("-", "#"))
+    return leaves_quote_open(text) and not (_RULE.fullmatch(visible(below)) or visible(below).startswith(("-", "#")))
 
 
 def _in_its_place(item: Item, section: str) -> Item:
