@@ -20,6 +20,9 @@ FINDINGS = {
     ),
     "a quote in a moved item's comment": ("queue", b'## Queued\n- [ ] --quick "a" <!-- "b" -->\nc <!-- open'),
     "a rule below an open quote": ("queue", b'## Queued\n- [ ] --quick "a\n***'),
+    "a question with both ends of a comment": ("queue", b"-->)<!--"),
+    "a CR above a moved item": ("queue", b'## Queued\n- [ ] --quick "a\r- [ ] --quick b\nc'),
+    "a CR above a moved item and an LF below": ("queue", b'## Queued\n- [ ] --quick "a\r- [ ] --quick b\n\nc'),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

@@ -35,10 +35,12 @@ def newline_of(text: str) -> str:
 
 
 def _left_behind(queue: Queue, index: int, encoding: str) -> str:
-    """The start of a comment that goes on below, or a blank line if its neighbours would read as one question."""
+    """The start of a comment that goes on below, or a blank line if its neighbours would read as one."""
     above, line, *below = queue.lines[index - 1 : index + 2]  # at least a heading is above an item
-    if line.open_comment or (below and is_wrapped(above.text, below[0].text)):
+    if line.open_comment:
         return fitted(line.open_comment, encoding) + _line_end(line.raw)
+    if below and (is_wrapped(above.text, below[0].text) or (above.raw[-1], below[0].raw) == ("\r", "\n")):
+        return _line_end(above.raw)  # any other could join a CR above it, as one line end
     return ""
 
 

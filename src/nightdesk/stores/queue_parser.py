@@ -94,10 +94,10 @@ def parse_queue(file: Decoded) -> Queue:
 
 def _read_lines(queue: Queue, file: Decoded) -> None:
     raws = _LINE.findall(file.text)
-    last_close = max((number for number, raw in enumerate(raws, 1) if _closes_comment(raw)), default=0)
+    texts = [as_typed(raw.rstrip("\r\n"), file.encoding) for raw in raws]
+    last_close = max((number for number, text in enumerate(texts, 1) if _closes_comment(text)), default=0)
     in_comment = False
-    for number, raw in enumerate(raws, 1):
-        text = as_typed(raw.rstrip("\r\n"), file.encoding)
+    for number, (raw, text) in enumerate(zip(raws, texts, strict=True), 1):
         if not in_comment and starts_like_item(text):
             text, note = split_note(text)
             _, opened = _without_comments(note)
