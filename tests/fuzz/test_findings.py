@@ -23,6 +23,11 @@ FINDINGS = {
     "a question with both ends of a comment": ("queue", b"-->)<!--"),
     "a CR above a moved item": ("queue", b'## Queued\n- [ ] --quick "a\r- [ ] --quick b\nc'),
     "a CR above a moved item and an LF below": ("queue", b'## Queued\n- [ ] --quick "a\r- [ ] --quick b\n\nc'),
+    "our comment inside the user's": (
+        "queue",
+        b'## Queued\n## Failed <!-- c -->\n- [!] --deep "a" <!--<!-- escaped -->\n- [!] --deep "b"',
+    ),
+    "a question that starts with an arrow": ("queue", b'## Failed\n- [!] --deep -> a" <!-- b --> ($1.00)'),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

@@ -24,6 +24,8 @@ _QUOTES = '"“”„‟'
 _BOX = re.compile(rf"-{_GAP}\[{_GAP}([^\]]?){_GAP}\]{_GAP}")
 _MODE = re.compile(rf"(?:[-\u2010-\u2015\u2212]{_GAP}){{1,2}}([^\s{_QUOTES}]*){_GAP}")
 _ARROW = re.compile(rf"[{_QUOTES}]{_GAP}(?:→|->){_GAP}")
+_OUTCOME = re.compile(rf"[^{_QUOTES}]*+..*?{_ARROW.pattern}")
+"""An arrow after a quote that is not the opening one."""
 _COST = re.compile(r"\(\$([0-9]{1,9}(?:\.[0-9]{1,9})?)\)$")
 _NOTE = re.compile(rf"[{_QUOTES})]{_GAP}(?=<!--)")
 _JOB = re.compile(rf"^{_GAP}(code|paper):(?!:){_GAP}", re.IGNORECASE)
@@ -91,7 +93,7 @@ def leaves_quote_open(text: str) -> bool:
 def split_note(text: str) -> tuple[str, str]:
     """An item's line, and the comment after it. `<!--` within the question's quotes belongs to the question."""
     trimmed = text.rstrip(BLANK)
-    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)) or (_COST.search(trimmed) and _ARROW.search(text)):
+    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)) or (_COST.search(trimmed) and _OUTCOME.match(text)):
         return text, ""
     if ends := [match.end() for match in _NOTE.finditer(text)]:
         return text[: ends[-1]], text[ends[-1] :]
@@ -119,9 +121,10 @@ def read_item(text: str, line: int, note: str = "") -> Item:
     question, outcome, cost = _split_outcome(text[flag.end() :], finished=bool(box[1]))
     if len(question) > 1 and question[0] in _QUOTES and question[-1] in _QUOTES:
         question = question[1:-1]
-    if ESCAPED in note:
+    before, escaped, after = note.rpartition(ESCAPED)
+    if escaped and "<!--" not in before.rpartition("-->")[2]:  # inside the user's comment, it is the user's
         question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
-        note = note.replace(ESCAPED, "").strip(BLANK)
+        note = (before + after).strip(BLANK)
         note = note if note[:4] in ("", "<!--") else f"<!-- --> {note}"  # only a comment can begin a note
     return Item(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
 
