@@ -28,6 +28,10 @@ FINDINGS = {
         b'## Queued\n## Failed <!-- c -->\n- [!] --deep "a" <!--<!-- escaped -->\n- [!] --deep "b"',
     ),
     "a question that starts with an arrow": ("queue", b'## Failed\n- [!] --deep -> a" <!-- b --> ($1.00)'),
+    "a reason that reads as UTF-8 once written": (
+        "queue",
+        b'\xff\n## Queued\n- [ ] --quick "a"\n\xe2\x80\x9c\xe2\x86\x92 b',
+    ),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

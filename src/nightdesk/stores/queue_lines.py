@@ -163,7 +163,8 @@ def write_item(item: Item, encoding: str = "utf-8") -> str:
         question, note = fitted(question.replace("&", "&#38;"), "ascii"), f"{note} {ESCAPED}".strip()
     parts = [f'- [{item.marker}] --{item.mode} "{question}"']
     if item.outcome:
-        parts += ["→" if encoding.startswith("utf") else "->", item.outcome]
+        outcome = item.outcome if can_hold(encoding, item.outcome) else fitted(item.outcome, "ascii")
+        parts += ["→" if encoding.startswith("utf") else "->", outcome]
     if item.cost is not None:
         parts.append(f"({dollars(item.cost)})")
     return fitted(" ".join([*parts, note] if note else parts), encoding)
