@@ -121,7 +121,7 @@ def read_item(text: str, line: int, note: str = "") -> Item:
     question, outcome, cost = _split_outcome(text[flag.end() :], finished=bool(box[1]))
     if len(question) > 1 and question[0] in _QUOTES and question[-1] in _QUOTES:
         question = question[1:-1]
-    before, escaped, after = note.rpartition(ESCAPED)
+    before, escaped, after = note.partition(ESCAPED)
     if escaped and "<!--" not in before.rpartition("-->")[2]:  # inside the user's comment, it is the user's
         question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
         note = (before + after).strip(BLANK)
@@ -160,7 +160,7 @@ def short_reason(message: str) -> str:
 def write_item(item: Item, encoding: str = "utf-8") -> str:
     question, note = item.question, item.note
     if not can_hold(encoding, question):
-        question, note = fitted(question.replace("&", "&#38;"), "ascii"), f"{note} {ESCAPED}".strip()
+        question, note = fitted(question.replace("&", "&#38;"), "ascii"), f"{ESCAPED} {note}".strip()
     parts = [f'- [{item.marker}] --{item.mode} "{question}"']
     if item.outcome:
         outcome = item.outcome if can_hold(encoding, item.outcome) else fitted(item.outcome, "ascii")
