@@ -32,7 +32,8 @@ FINDINGS = {
         "queue",
         b'\xff\n## Queued\n- [ ] --quick "a"\n\xe2\x80\x9c\xe2\x86\x92 b',
     ),
-    "a comment that ends in a bracket": ("queue", b'\xff\n## Queued\n- [ ] --quick "\xe6\x97\xa5" <!-- a --> b)'),
+    "a comment that ends in a bracket": ("queue", b'\xff\n## Failed\n- [!] --quick "\xe6\x97\xa5" <!-- a --> b)'),
+    "a comment that ends like a cost": ("queue", b'\xff\n## Queued\n- [ ] --quick "&#26085;" <!-- escaped --> ($0.31)'),
     "a control code in a byline": (
         "papers",
         b'<html><p class="ltx_document"><span class="ltx_authors"><span class="ltx_personname">A<sup>1</sup>\x17&#1;',

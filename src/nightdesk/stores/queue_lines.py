@@ -93,9 +93,12 @@ def leaves_quote_open(text: str) -> bool:
 def split_note(text: str) -> tuple[str, str]:
     """An item's line, and the comment after it. `<!--` within the question's quotes belongs to the question."""
     trimmed = text.rstrip(BLANK)
-    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)) or (_COST.search(trimmed) and _OUTCOME.match(text)):
+    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)):
         return text, ""
-    if ends := [match.end() for match in _NOTE.finditer(text)]:
+    ends = [match.end() for match in _NOTE.finditer(text)]
+    if _COST.search(trimmed) and _OUTCOME.match(text) and (not ends or _ARROW.search(text, ends[-1])):
+        return text, ""
+    if ends:
         return text[: ends[-1]], text[ends[-1] :]
     if trimmed.endswith("-->"):
         return text[: text.index("<!--")], text[text.index("<!--") :]
