@@ -30,7 +30,8 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = " ".join(filter(None, map(printable, text.split())))
+    spaced = " ".join(text.split())  # first, as some control codes are white space and part two words
+    line = " ".join(printable(spaced).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
