@@ -1,7 +1,7 @@
 """The claim check with no model, on claims that people wrote and crowd workers labelled (WiCE)."""
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.engine.checks import check_text
+from nightdesk.evidence.checks import check_text
 
 
 def is_rejected(case):

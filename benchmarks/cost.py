@@ -15,8 +15,8 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.figures import Figure, unpacked_wheel
-from nightdesk.jobs.web.modes import MODES
 from nightdesk.server.local import LocalServer
+from nightdesk.web.modes import MODES
 from tests.support import model as usual
 from tests.support.model import ModelServer, Say
 from tests.support.web import Web

@@ -6,9 +6,9 @@ from statistics import mean
 
 from benchmarks.figures import Figure
 from benchmarks.titles import catalogue
-from nightdesk.corpora.base import Locator, Passage
-from nightdesk.corpora.ranking import Index
-from nightdesk.scholar.affinity import rank_by_affinity
+from nightdesk.documents.ranking import Index
+from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.papers.affinity import rank_by_affinity
 
 SEEDS = PICKS = 10
 DRAWS = 3

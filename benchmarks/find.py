@@ -4,10 +4,10 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.figures import CACHE, Figure, read_jsonl
-from nightdesk.library.embeddings import NoEmbeddings, load_embedder
-from nightdesk.library.search import Searcher
-from nightdesk.library.search_index import FILE_NAME, opened, update
-from nightdesk.library.search_sources import sources_of
+from nightdesk.library.find.embeddings import NoEmbeddings, load_embedder
+from nightdesk.library.find.index import FILE_NAME, opened, update
+from nightdesk.library.find.search import Searcher
+from nightdesk.library.find.sources import sources_of
 from nightdesk.settings.project import load_project
 
 

@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.figures import read_jsonl, unpacked_wheel
-from nightdesk.engine.evidence_file import read_evidence
 from nightdesk.money import dollars, parse_dollars
+from nightdesk.report.evidence_file import read_evidence
 
 SCORES = ("answer", "sources_cited", "citations_verified", "claims_kept")
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.figures import Figure, read_jsonl, unpacked_wheel
-from nightdesk.corpora.code.index import Index
-from nightdesk.corpora.code.ranking import rank
-from nightdesk.corpora.code.repository import Repository
+from nightdesk.code.index.index import Index
+from nightdesk.code.index.ranking import rank
+from nightdesk.code.index.repository import Repository
 
 PASSAGES = 10
 """What `locate` prints by default. Files are ranked by their first passage among these."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 
 from benchmarks.claim_check import is_rejected
 from benchmarks.figures import Figure, read_jsonl, unpacked_wheel
-from nightdesk.corpora.base import Locator, Passage
-from nightdesk.corpora.ranking import sentences
-from nightdesk.engine.checks import check_claim
-from nightdesk.engine.evidence import cite
-from nightdesk.engine.records import Claim
+from nightdesk.documents.ranking import sentences
+from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator, Passage
 
 BAD_CLAIMS = 500
 

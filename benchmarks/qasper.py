@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.corpora.papers.document import Document, Outline
-from nightdesk.corpora.papers.passages import PaperIndex, pieces_of
-from nightdesk.corpora.ranking import rank
+from nightdesk.documents.ranking import rank
+from nightdesk.papers.fulltext.document import Document, Outline
+from nightdesk.papers.fulltext.passages import PaperIndex, pieces_of
 
 
 def as_document(paragraphs):

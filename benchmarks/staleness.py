@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.cost import ThoroughModel, research, tokens
 from benchmarks.figures import Figure, unpacked_wheel
-from nightdesk.engine.evidence_file import read_evidence
+from nightdesk.report.evidence_file import read_evidence
 from nightdesk.server.local import LocalServer
 from tests.support.model import ModelServer
 

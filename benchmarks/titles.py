@@ -5,8 +5,8 @@ import tempfile
 from unittest import mock
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.scholar.lookup import Lookup, NotFound
-from nightdesk.scholar.paper import Paper
+from nightdesk.papers.lookup.lookup import Lookup, NotFound
+from nightdesk.papers.metadata.paper import Paper
 from nightdesk.settings.project import load_project
 from tests.support.scholar import Scholar
 

@@ -1,7 +1,7 @@
 """Main-text extraction on saved pages: phrases that must be kept, and boilerplate that must not."""
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.corpora.web.extract import extract
+from nightdesk.documents.extract import extract
 from nightdesk.text import one_line
 
 

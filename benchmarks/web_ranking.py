@@ -3,8 +3,8 @@
 from statistics import mean
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.corpora.base import Locator, Passage
-from nightdesk.corpora.ranking import Index
+from nightdesk.documents.ranking import Index
+from nightdesk.evidence.sources import Locator, Passage
 
 
 def run(data):

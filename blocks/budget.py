@@ -11,14 +11,14 @@ from prefect.exceptions import ObjectNotFound
 from pydantic import Field
 
 from nightdesk.errors import SetupError
+from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import dollars
 from nightdesk.secrets import scrub
 from nightdesk.settings import layers
 from nightdesk.settings.places import home_dir
 from nightdesk.settings.project import BLOCK_COPY, Project, load_project
 from nightdesk.settings.schema import UserConfig
-from nightdesk.stores.files import write_file
-from nightdesk.stores.ledger import Ledger
+from nightdesk.storage.files import write_file
 
 BLOCK_NAME = "nightdesk"
 

@@ -16,7 +16,7 @@ from nightdesk.blocks.budget import Budget
 from nightdesk.deployments.entrypoints import load
 from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
-from nightdesk.server.plan import Plan
+from nightdesk.server.schedules import Plan
 from nightdesk.settings.places import find_root
 from nightdesk.settings.project import Project, load_project
 from nightdesk.tasks.slot import ensure_limit

@@ -9,7 +9,7 @@ from pydantic import Field
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.papers.ask import ask_request
+from nightdesk.papers.ask import ask_request
 
 
 @flow(name="ask-papers", flow_run_name="ask: {question:.70}")

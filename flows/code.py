@@ -10,13 +10,13 @@ from prefect.flow_runs import apause_flow_run
 from prefect.input import RunInput
 from pydantic import Field, create_model
 
-from nightdesk.corpora.code.corpus import CodeCorpus
-from nightdesk.corpora.code.meanings import Meaning
+from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.index.meanings import Meaning
+from nightdesk.code.job import ALL_MEANINGS
+from nightdesk.code.request import Phase, Style, code_request, repo_folder
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.code.job import ALL_MEANINGS
-from nightdesk.jobs.code.request import Phase, Style, code_request, repo_folder
 from nightdesk.text import inline
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from pydantic import Field
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import open_project
 from nightdesk.flows.parameters import ProjectRoot
-from nightdesk.library.digest import DEFAULT_HOURS, MOST_HOURS, Entry, NotSent, gather_digest
-from nightdesk.library.digest_page import headline, render_digest
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, Entry, NotSent, gather_digest
+from nightdesk.library.digest.page import headline, render_digest
+from nightdesk.tasks.artifacts import artifact_key, show_markdown
 from nightdesk.tasks.notify import send_notification
-from nightdesk.tasks.showing import artifact_key, show_markdown
 
 
 @flow(name="morning-digest")

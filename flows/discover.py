@@ -11,11 +11,11 @@ from nightdesk.engine.request import Result
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project
 from nightdesk.flows.parameters import FailIfDeferred, ProjectRoot
-from nightdesk.jobs.papers import discovery
-from nightdesk.jobs.papers.batch import SWITCHED_OFF
+from nightdesk.papers import discovery
+from nightdesk.papers.batch import SWITCHED_OFF
 from nightdesk.settings.schema import Priority
+from nightdesk.tasks.artifacts import show_table
 from nightdesk.tasks.papers import newest_papers, rank_papers
-from nightdesk.tasks.showing import show_table
 from nightdesk.text import count
 
 

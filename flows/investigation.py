@@ -13,24 +13,24 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
 from nightdesk.blocks.budget import Budget
-from nightdesk.engine.evidence_file import trace_path
 from nightdesk.engine.job import Job, Run
 from nightdesk.engine.request import NoReport, Request, Result
 from nightdesk.engine.trace import build_trace, summarise
 from nightdesk.errors import BadReply, NightdeskError, SetupError
 from nightdesk.flows.loop import Loop
-from nightdesk.jobs.registry import job_class, most_it_can_cost
+from nightdesk.job_registry import job_class, most_it_can_cost
+from nightdesk.ledger.investigations import UNFINISHED, Investigation, Investigations
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.spend_file import sync_spend_file
 from nightdesk.money import dollars
+from nightdesk.report.evidence_file import trace_path
 from nightdesk.settings.project import Project, load_project
-from nightdesk.stores.claims import Claim, Claims
-from nightdesk.stores.files import write_file
-from nightdesk.stores.investigations import UNFINISHED, Investigation, Investigations
-from nightdesk.stores.ledger import Ledger
-from nightdesk.stores.purse import Purse
-from nightdesk.stores.spend_file import sync_spend_file
-from nightdesk.tasks.desk import open_desk
+from nightdesk.storage.files import write_file
+from nightdesk.storage.leases import Claim, Claims
+from nightdesk.tasks.artifacts import best_effort, forward_log, show_markdown, show_table
+from nightdesk.tasks.context import open_desk
 from nightdesk.tasks.retrying import scrubbed
-from nightdesk.tasks.showing import best_effort, forward_log, show_markdown, show_table
 from nightdesk.tasks.slot import slot
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from nightdesk.engine.request import ClaimCounts, Result
 from nightdesk.errors import BadReply, Deferred, NightdeskError, PassingFault, SetupError
 from nightdesk.money import dollars
 from nightdesk.tasks import steps
-from nightdesk.tasks.desk import Desk
-from nightdesk.tasks.showing import ProgressBar, show_markdown
+from nightdesk.tasks.artifacts import ProgressBar, show_markdown
+from nightdesk.tasks.context import Desk
 from nightdesk.text import count, one_line
 
 log = logging.getLogger(__name__)

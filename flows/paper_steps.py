@@ -11,20 +11,21 @@ from pydantic import BaseModel
 from nightdesk.engine.request import Request, Result
 from nightdesk.errors import Deferred, NightdeskError, SetupError
 from nightdesk.flows.investigation import investigate
-from nightdesk.jobs.papers import shelf
-from nightdesk.jobs.papers.borrowing import borrow
-from nightdesk.jobs.papers.desk import MOST_ATTEMPTS, Desk
-from nightdesk.jobs.papers.shelf import Summary
-from nightdesk.jobs.papers.summary import summary_request
-from nightdesk.jobs.papers.wanted import Reference, known_record, read_reference, record_for, with_wishes
-from nightdesk.scholar import matching, titles
-from nightdesk.scholar.lookup import NotFound
-from nightdesk.scholar.paper import Paper
-from nightdesk.scholar.records import paper_of
+from nightdesk.papers.lookup import matching
+from nightdesk.papers.lookup.lookup import NotFound
+from nightdesk.papers.metadata import titles
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.registry.file import Record, read_registry
+from nightdesk.papers.registry.records import paper_of
+from nightdesk.papers.resolve import Reference, known_record, read_reference, record_for, with_wishes
+from nightdesk.papers.summary import files as summary_files
+from nightdesk.papers.summary.borrowing import borrow
+from nightdesk.papers.summary.files import Summary
+from nightdesk.papers.summary.job import summary_request
+from nightdesk.papers.workflow import MOST_ATTEMPTS, Desk
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority, WriterName
-from nightdesk.stores.claims import Claim
-from nightdesk.stores.registry import Record, read_registry
+from nightdesk.storage.leases import Claim
 from nightdesk.tasks.papers import has_full_text, look_up
 from nightdesk.tasks.retrying import scrubbed
 
@@ -154,13 +155,13 @@ async def _summarise(
     if before and terms.upgrade:
         better_writer = before.writer == "extractive" and terms.writer == "claude"
         if not better_writer and not (
-            before.coverage in shelf.THIN and await has_full_text(str(project.root), paper, file)
+            before.coverage in summary_files.THIN and await has_full_text(str(project.root), paper, file)
         ):
             return _kept(desk, desk.finish(record, before), before, "Not upgraded, because no more of it can be read.")
     elif not terms.fresh and (found := await asyncio.to_thread(_already_written, desk, record, paper)):
         return found
-    before = before or shelf.summary_here(project, paper)
-    path = before.path if before and before.untouched else shelf.free_path(project, paper)
+    before = before or summary_files.summary_here(project, paper)
+    path = before.path if before and before.untouched else summary_files.free_path(project, paper)
     if before and not before.untouched:
         log.info("%s is not ours to replace, so it stays as it is.", project.relative(before.path))
     request = summary_request(
@@ -182,7 +183,7 @@ def _already_written(desk: Desk, record: Record, paper: Paper) -> Result | None:
     """Finish with a summary that exists: under another record, in the summaries' folder, or in a library."""
     if (twin := desk.twin_of(record)) and (summary := desk.summary_of(twin)):
         return _kept(desk, desk.finish(record, summary, twin), summary, f"It is the same paper as {twin.id}.")
-    if summary := shelf.summary_here(desk.project, paper):
+    if summary := summary_files.summary_here(desk.project, paper):
         return _kept(desk, desk.finish(record, summary), summary, "Its summary was there already; --fresh writes one.")
     if summary := borrow(desk.project, paper, desk.writer):
         return _kept(desk, desk.finish(record, summary), summary, "Reused from another project's library.")

@@ -15,15 +15,15 @@ from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import Terms, summarise_named, summarise_record
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.papers.batch import SWITCHED_OFF, Allowance, Batch
-from nightdesk.jobs.papers.desk import Desk
-from nightdesk.scholar.arxiv import IDS_A_REQUEST, Arxiv
-from nightdesk.scholar.records import paper_of
+from nightdesk.papers.batch import SWITCHED_OFF, Allowance, Batch
+from nightdesk.papers.lookup.arxiv import IDS_A_REQUEST, Arxiv
+from nightdesk.papers.registry.file import Record, read_registry
+from nightdesk.papers.registry.records import paper_of
+from nightdesk.papers.workflow import Desk
 from nightdesk.settings.project import load_project
 from nightdesk.settings.schema import Priority
-from nightdesk.stores.registry import Record, read_registry
+from nightdesk.tasks.artifacts import show_table
 from nightdesk.tasks.papers import read_analyses
-from nightdesk.tasks.showing import show_table
 
 log = logging.getLogger(__name__)
 

@@ -14,12 +14,12 @@ from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.flows.investigation import investigation, open_project, result_of
 from nightdesk.flows.paper_steps import Terms, summarise_named
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, Writer
-from nightdesk.jobs.queue_dispatch import Dispatcher, Turn, current_position
-from nightdesk.jobs.queue_start import nothing_to_run
-from nightdesk.jobs.queue_summary import QueueFailed, QueueSummary
-from nightdesk.stores.spend_file import sync_spend_file
+from nightdesk.ledger.spend_file import sync_spend_file
+from nightdesk.queue.dispatch import Dispatcher, Turn, current_position
+from nightdesk.queue.start import nothing_to_run
+from nightdesk.queue.summary import QueueFailed, QueueSummary
+from nightdesk.tasks.artifacts import show_table
 from nightdesk.tasks.retrying import scrubbed
-from nightdesk.tasks.showing import show_table
 
 LOOK_AGAIN_SECONDS = 0.5
 """For lines that were added, and for seats and money that other runs gave back."""

@@ -12,13 +12,13 @@ from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, investigation, open_project, result_of
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.refresh.job import refresh_request
-from nightdesk.jobs.refresh.outcome import Refreshed, mend_for_free
-from nightdesk.library.evidence_check import Checker
-from nightdesk.library.mending import Changes, Renewals, mend
+from nightdesk.library.refresh.job import refresh_request
+from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
+from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.library.verify.mending import Changes, Renewals, mend
+from nightdesk.report.listing import checkable_reports
 from nightdesk.settings.schema import WriterChoice
-from nightdesk.stores.reports import checkable_reports
-from nightdesk.tasks.showing import show_table
+from nightdesk.tasks.artifacts import show_table
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from pydantic import Field
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
-from nightdesk.jobs.web.modes import ModeName
-from nightdesk.jobs.web.request import web_request
+from nightdesk.web.modes import ModeName
+from nightdesk.web.request import web_request
 
 
 @flow(name="research-web", flow_run_name="web: {question:.70}")

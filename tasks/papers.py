@@ -2,12 +2,12 @@
 
 import asyncio
 
-from nightdesk.corpora.papers.reading import read_paper
-from nightdesk.jobs.papers import discovery
-from nightdesk.scholar.arxiv import Arxiv
-from nightdesk.scholar.intake import import_analyses
-from nightdesk.scholar.lookup import Lookup
-from nightdesk.scholar.paper import Paper
+from nightdesk.papers import discovery
+from nightdesk.papers.fulltext.reading import read_paper
+from nightdesk.papers.lookup.arxiv import Arxiv
+from nightdesk.papers.lookup.lookup import Lookup
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.registry.intake import import_analyses
 from nightdesk.settings.project import load_project
 from nightdesk.tasks.retrying import retrying_task
 

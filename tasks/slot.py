@@ -23,7 +23,7 @@ from nightdesk.blocks.budget import Budget
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
 from nightdesk.settings.project import Project
-from nightdesk.stores.claims import Claim, Claims
+from nightdesk.storage.leases import Claim, Claims
 
 log = logging.getLogger(__name__)
 

@@ -1,10 +1,10 @@
 """The loop's steps as tasks. Each journals its result, so a resumed run passes through it for nothing."""
 
-from nightdesk.corpora.base import Reading
 from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Subtask
 from nightdesk.engine.request import Result
+from nightdesk.evidence.sources import Reading
 from nightdesk.library.recall import recall_evidence
-from nightdesk.tasks.desk import current_desk
+from nightdesk.tasks.context import current_desk
 from nightdesk.tasks.retrying import retrying_task
 
 

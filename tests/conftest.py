@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.model",
     "tests.support.postgres",
     "tests.support.prefect_server",
+    "tests.support.research",
     "tests.support.scholar",
     "tests.support.web",
 ]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import ClassVar
 
-from tests.desk.samples import publish
+from tests.papers.samples import publish
 from tests.support.shop import QUESTION, make_shop
 
 QUEUE, REGISTRY, TASKS = "reports/queue.md", "docs/research/papers.jsonl", ".openagents/tasks.jsonl"

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.corpora.code.index import Index
-from nightdesk.corpora.code.repository import Repository
-from nightdesk.engine.template import load_template
-from nightdesk.jobs.code.brief import write_brief
+from nightdesk.code.extractive.writer import write_brief
+from nightdesk.code.index.index import Index
+from nightdesk.code.index.repository import Repository
+from nightdesk.report.template import load_template
 from tests.code.repositories import SHOP, write
 
 STYLES = ("understanding", "cookbook", "context")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from nightdesk.corpora.code.clone import checkout, is_git_url, without_credentials
+from nightdesk.code.index.clone import checkout, is_git_url, without_credentials
 from nightdesk.errors import InputError, NightdeskError
 from tests.code.repositories import committed, git
 

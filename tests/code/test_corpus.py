@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from nightdesk.corpora.code import tools
-from nightdesk.corpora.code.corpus import CodeCorpus
+from nightdesk.code.index import tools
+from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.errors import InputError
 from nightdesk.text import digest
 from tests.code.repositories import SHOP, call, committed, git, write

@@ -1,8 +1,8 @@
 import pytest
 
-from nightdesk.corpora.code.graph import Graph
-from nightdesk.corpora.code.index import Index
-from nightdesk.corpora.code.repository import Repository
+from nightdesk.code.index.graph import Graph
+from nightdesk.code.index.index import Index
+from nightdesk.code.index.repository import Repository
 from tests.code.repositories import write
 
 

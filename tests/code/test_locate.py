@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nightdesk.corpora.code import index
+from nightdesk.code.index import index
 from tests.code.repositories import SHOP, committed, git, write
 
 
@@ -138,6 +138,6 @@ def test_processes_that_index_at_once_agree(root):
 
 def test_locate_imports_neither_prefect_nor_pydantic(root):
     imported = run_in(write(root, SHOP), "-X", "importtime").stderr
-    assert "nightdesk.corpora.code.ranking" in imported
+    assert "nightdesk.code.index.ranking" in imported
     assert "prefect" not in imported
     assert "pydantic" not in imported

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from nightdesk.corpora.code.repository import MAX_FILE_BYTES, Repository
+from nightdesk.code.index.repository import MAX_FILE_BYTES, Repository
 from nightdesk.errors import InputError
 from tests.code.repositories import committed, git, write
 

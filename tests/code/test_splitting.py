@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.corpora.code.splitting import MAX_LINE, MAX_SPAN_CHARACTERS, MAX_SPAN_LINES, lines_of, outline, spans
+from nightdesk.code.index.splitting import MAX_LINE, MAX_SPAN_CHARACTERS, MAX_SPAN_LINES, lines_of, outline, spans
 
 SAMPLES = {
     "a.py": (

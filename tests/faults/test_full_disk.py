@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from nightdesk.errors import SetupError
-from nightdesk.stores.claims import Claims
-from nightdesk.stores.database import Database
+from nightdesk.storage.database import Database
+from nightdesk.storage.leases import Claims
 from tests.support.shop import QUESTION, make_shop
 
 

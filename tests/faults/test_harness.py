@@ -10,8 +10,8 @@ from benchmarks.faults.audit import DAMAGED, LOST, OVERSPEND, REPEATED
 from benchmarks.faults.services import Weather
 from benchmarks.faults.trial import Trial
 from benchmarks.faults.work import CodeWork, QueueWork
-from nightdesk.stores.journal import Journal
-from nightdesk.stores.ledger import DailyCap, Ledger
+from nightdesk.ledger.journal import Journal
+from nightdesk.ledger.ledger import DailyCap, Ledger
 
 pytestmark = pytest.mark.slow
 
@@ -35,10 +35,10 @@ def ignore_journalled_replies():
 
 
 def drop_finished_lines():
-    from nightdesk.stores.queue_edits import edited
+    from nightdesk.queuefile.edits import edited
 
     patch(
-        "nightdesk.stores.queue_file.edited", lambda file, queue, remove, **_: edited(file, queue, remove=remove)
+        "nightdesk.queuefile.file.edited", lambda file, queue, remove, **_: edited(file, queue, remove=remove)
     ).start()
 
 
@@ -56,7 +56,7 @@ def write_in_place():
         path.parent.mkdir(exist_ok=True)
         path.write_text(content)
 
-    patch("nightdesk.jobs.code.trail.write_file", write).start()
+    patch("nightdesk.code.state_files.write_file", write).start()
 
 
 @pytest.fixture

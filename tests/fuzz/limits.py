@@ -44,7 +44,7 @@ def _ours(name):
 
 
 def _queue(root, path):
-    _ours("stores.queue_file:add_item")(load_project(root), _ours("stores.queue_lines:Item")("quick", "Why?"))
+    _ours("queuefile.file:add_item")(load_project(root), _ours("queuefile.lines:Item")("quick", "Why?"))
 
 
 def _settings(root, path):
@@ -52,31 +52,31 @@ def _settings(root, path):
 
 
 def _list(root, path):
-    _ours("scholar.intake:merge")(_ours("scholar.lists:read_requests")(path).found)
+    _ours("papers.registry.intake:merge")(_ours("papers.lists.lists:read_requests")(path).found)
 
 
 def _registry(root, path):
-    _ours("stores.registry:read_registry")(load_project(root))
+    _ours("papers.registry.file:read_registry")(load_project(root))
 
 
 def _session(root, path):
     project = load_project(root)
-    session = _ours("stores.sessions:find_session")(project, "s")
-    _ours("stores.sessions:append_artifact")(project, session, {"research_id": "r", "created_at": "now"})
+    session = _ours("code.sessions:find_session")(project, "s")
+    _ours("code.sessions:append_artifact")(project, session, {"research_id": "r", "created_at": "now"})
 
 
 def _page(root, path):
-    document = _ours("corpora.web.extract:extract")(path.read_bytes(), name=path.name)
-    source = _ours("corpora.base:Locator")(kind="file", source=path.name, content_hash="")
-    _ours("corpora.web.passages:split_passages")(document, source)
+    document = _ours("documents.extract:extract")(path.read_bytes(), name=path.name)
+    source = _ours("evidence.sources:Locator")(kind="file", source=path.name, content_hash="")
+    _ours("documents.passages:split_passages")(document, source)
 
 
 def _paper(root, path):
-    _ours("corpora.papers.passages:pieces_of")(_ours("corpora.papers.reading:parse")(path.read_bytes(), path.name))
+    _ours("papers.fulltext.passages:pieces_of")(_ours("papers.fulltext.reading:parse")(path.read_bytes(), path.name))
 
 
 def _code(root, path):
-    splitting, limit = _ours("corpora.code.splitting"), _ours("corpora.code.repository:MAX_FILE_BYTES")
+    splitting, limit = _ours("code.index.splitting"), _ours("code.index.repository:MAX_FILE_BYTES")
     text = _ours("decoding:read_text")(path, limit)
     splitting.spans(splitting.lines_of(text), splitting.outline(path.name, text))
 
@@ -93,11 +93,15 @@ def _html(most):
     }
 
 
-_SETTINGS, _TEXT = "settings.layers:MAX_BYTES", "corpora.web.extract:MAX_TEXT_BYTES"
-_LISTS, _ENTRIES, _PARTS = "scholar.lists:MAX_BYTES", "scholar.lists:MAX_ENTRIES", "corpora.web.extract:MAX_PARTS"
-_MARKS = "scholar.lists:MAX_MARKS"
+_SETTINGS, _TEXT = "settings.layers:MAX_BYTES", "documents.extract:MAX_TEXT_BYTES"
+_LISTS, _ENTRIES, _PARTS = (
+    "papers.lists.lists:MAX_BYTES",
+    "papers.lists.lists:MAX_ENTRIES",
+    "documents.extract:MAX_PARTS",
+)
+_MARKS = "papers.lists.lists:MAX_MARKS"
 READERS = {
-    "queue": Reader("reports/queue.md", "stores.queue_file:MAX_BYTES", _queue, {
+    "queue": Reader("reports/queue.md", "queuefile.file:MAX_BYTES", _queue, {
         "deep": Shape("## Queued\n", "<!--"),
         "one-line": Shape("## Queued\n- [ ] ", '" → '),
         "many": Shape("## Queued\n", "-x\n"),
@@ -109,7 +113,7 @@ READERS = {
     }),
     "project-json": Reader(".openagents/project.json", _SETTINGS, _settings, _JSON),
     "dotenv": Reader(".env", _SETTINGS, _settings, {"one-line": Shape('A="', "\\\\"), "many": Shape("", "A='\n")}),
-    "markdown": Reader("list.md", "scholar.lists:MAX_MARKDOWN_CHARACTERS", _list, {
+    "markdown": Reader("list.md", "papers.lists.lists:MAX_MARKDOWN_CHARACTERS", _list, {
         "deep": Shape("", "> - " * 10_000 + "\n"),
         "links": Shape("## Reading list\n", "- " + "[a](" * 100 + "\n", most=_MARKS, each=100),
         "many": Shape("## Reading list\n", "- a\n", most=_ENTRIES),
@@ -128,14 +132,14 @@ READERS = {
         "one-line": Shape("TY  - GEN\nTI  - ", "a "),
         "many": Shape("", "TY  - GEN\nTI  - a\n", most=_ENTRIES),
     }),
-    "registry": Reader("docs/research/papers.jsonl", "stores.jsonl:MAX_BYTES", _registry, _JSON | {
-        "lines": Shape("", "{}\n", most="stores.jsonl:MAX_LINES"),
+    "registry": Reader("docs/research/papers.jsonl", "storage.jsonl:MAX_BYTES", _registry, _JSON | {
+        "lines": Shape("", "{}\n", most="storage.jsonl:MAX_LINES"),
     }),
-    "session": Reader("agents/sessions/s/state.json", "stores.sessions:MAX_STATE_BYTES", _session, _JSON),
+    "session": Reader("agents/sessions/s/state.json", "code.sessions:MAX_STATE_BYTES", _session, _JSON),
     "page": Reader("page.html", _TEXT, _page, _html(_PARTS)),
     "text": Reader("notes.md", _TEXT, _page, {"one-line": Shape("", "A. "), "many": Shape("", "# a\n", most=_PARTS)}),
-    "paper": Reader("paper.html", _TEXT, _paper, _html("corpora.papers.from_html:MAX_TAGS")),
-    "code": Reader("a.js", "corpora.code.repository:MAX_FILE_BYTES", _code, {
+    "paper": Reader("paper.html", _TEXT, _paper, _html("papers.fulltext.from_html:MAX_TAGS")),
+    "code": Reader("a.js", "code.index.repository:MAX_FILE_BYTES", _code, {
         "deep": Shape("", "(\n"),
         "one-line": Shape("", "a;"),
         "many": Shape("", "var a\n"),

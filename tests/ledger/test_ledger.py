@@ -11,14 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightdesk.errors import CapReached, Deferred, OverBudget, PassingFault, SetupError
-from nightdesk.stores import database
-from nightdesk.stores.claims import Claims
-from nightdesk.stores.database import Database, write_meta
-from nightdesk.stores.files import edit_file
-from nightdesk.stores.investigations import DAY, Investigations
-from nightdesk.stores.journal import Journal
-from nightdesk.stores.ledger import Crowded, Ledger, Owner
-from nightdesk.stores.purse import NotBilled, Purse
+from nightdesk.ledger.investigations import DAY, Investigations
+from nightdesk.ledger.journal import Journal
+from nightdesk.ledger.ledger import Crowded, Ledger, Owner
+from nightdesk.ledger.run_budget import NotBilled, Purse
+from nightdesk.settings.project import load_project
+from nightdesk.storage import database
+from nightdesk.storage.database import Database, write_meta
+from nightdesk.storage.files import edit_file
+from nightdesk.storage.leases import Claims
 
 D = Decimal
 PRELUDE = """
@@ -26,11 +27,20 @@ import sys
 from decimal import Decimal
 from nightdesk.errors import OverBudget
 from nightdesk.settings.project import load_project
-from nightdesk.stores.investigations import Investigations
-from nightdesk.stores.ledger import Ledger, Owner
+from nightdesk.ledger.investigations import Investigations
+from nightdesk.ledger.ledger import Ledger, Owner
 project = load_project(sys.argv[1])
 ledger = Ledger(project)
 """
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def project(request, root, monkeypatch):
+    """Every test here runs on both databases."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("NIGHTDESK_LEDGER_URL", request.getfixturevalue("postgres_url"))
+    (root / "nightdesk.yaml").write_text("budget: 1.00\n")
+    return load_project(root)
 
 
 def script(project, body):
@@ -176,7 +186,7 @@ def test_an_answer_is_paid_for_once_a_refusal_never_and_silence_in_full(project)
 def test_gathering_stops_short_of_the_time_limit_to_leave_time_to_write(project, monkeypatch):
     purse, now = purse_of(project, begin(project)), time.monotonic()
     purse.start_clock(600)
-    monkeypatch.setattr("nightdesk.stores.purse.time.monotonic", lambda: now + 400)
+    monkeypatch.setattr("nightdesk.ledger.run_budget.time.monotonic", lambda: now + 400)
     with pytest.raises(CapReached, match="time limit of 600 s"):
         purse.check_time()
     purse.writing = True
@@ -220,7 +230,7 @@ def test_a_turn_is_given_once_an_interval(project):
 
 def test_writers_of_one_file_share_a_lock(project):
     body = """
-from nightdesk.stores.files import edit_file
+from nightdesk.storage.files import edit_file
 for _ in range(15):
     edit_file(project, project.root / "count.txt", lambda data: data + b"x")
 """

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.queue.files import questions, queue_text, save, waiting
+from tests.queuefile.files import questions, queue_text, save, waiting
 
 
 def answer(project, question, days_ago=0, job="web"):

@@ -9,12 +9,12 @@ import pytest
 
 from nightdesk.engine.request import Result
 from nightdesk.errors import Deferred, InputError, OverBudget, SetupError
-from nightdesk.jobs.queue_dispatch import Dispatcher
-from nightdesk.stores.database import investigations
-from nightdesk.stores.investigations import DAY, Investigations
-from nightdesk.stores.ledger import Ledger
-from nightdesk.stores.queue_file import read_queue, retry_failed
-from tests.queue.files import questions, queue_text, save, waiting
+from nightdesk.ledger.investigations import DAY, Investigations
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.queue.dispatch import Dispatcher
+from nightdesk.queuefile.file import read_queue, retry_failed
+from nightdesk.storage.database import investigations
+from tests.queuefile.files import questions, queue_text, save, waiting
 
 FAILURE = Result(status="failed", message="It broke.")
 

@@ -12,15 +12,15 @@ from itertools import pairwise
 
 import pytest
 
-from nightdesk.scholar.paper import Paper
+from nightdesk.ledger.investigations import CLAIM_PREFIX, Investigations
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.spend_file import spent_today
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.queuefile.file import read_queue
 from nightdesk.settings.project import load_project
-from nightdesk.stores.claims import Claims
-from nightdesk.stores.database import charges
-from nightdesk.stores.investigations import CLAIM_PREFIX, Investigations
-from nightdesk.stores.ledger import Ledger
-from nightdesk.stores.queue_file import read_queue
-from nightdesk.stores.spend_file import spent_today
-from tests.queue.files import questions, queue_text, save, waiting
+from nightdesk.storage.database import charges
+from nightdesk.storage.leases import Claims
+from tests.queuefile.files import questions, queue_text, save, waiting
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, error
 from tests.support.processes import wait_for
@@ -207,11 +207,11 @@ main(sys.argv[4:])
 @pytest.mark.parametrize(
     "point",
     [
-        "nightdesk.stores.queue_turns:Turns open after",
-        "nightdesk.stores.purse:Purse settle after",
-        "nightdesk.stores.investigations:Investigations end before",
-        "nightdesk.stores.investigations:Investigations end after",
-        "nightdesk.stores.queue_turns:Turns close before",
+        "nightdesk.queue.leases:Turns open after",
+        "nightdesk.ledger.run_budget:Purse settle after",
+        "nightdesk.ledger.investigations:Investigations end before",
+        "nightdesk.ledger.investigations:Investigations end after",
+        "nightdesk.queue.leases:Turns close before",
     ],
     ids=["reserved", "first answer", "published", "ended", "moved"],
 )

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
-from nightdesk.stores.claims import Claims
+from nightdesk.storage.leases import Claims
 from tests.support.loopback import Loopback, Response
 from tests.support.postgres import free_port
 

@@ -1,8 +1,8 @@
 import pytest
 
+from nightdesk.queuefile.file import add_item, record_result
+from nightdesk.queuefile.lines import Item
 from nightdesk.server.watch import watched
-from nightdesk.stores.queue_file import add_item, record_result
-from nightdesk.stores.queue_lines import Item
 
 REQUEST = (
     "| Paper | Year | URL | Priority |\n|---|---|---|---|\n| Reflexion | 2023 | arxiv.org/abs/2303.11366 | HIGH |\n"

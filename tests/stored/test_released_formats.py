@@ -6,13 +6,13 @@ from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
-from nightdesk.corpora.base import Reading
 from nightdesk.engine.records import Assessment, Gathered, Plan
 from nightdesk.engine.request import Result
+from nightdesk.evidence.sources import Reading
+from nightdesk.ledger.investigations import Investigations
+from nightdesk.ledger.journal import Journal
+from nightdesk.ledger.ledger import Ledger
 from nightdesk.llm.replies import Reply
-from nightdesk.stores.investigations import Investigations
-from nightdesk.stores.journal import Journal
-from nightdesk.stores.ledger import Ledger
 from tests.support.shop import make_shop
 
 FIRST = Path(__file__).with_name("v1")

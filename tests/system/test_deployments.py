@@ -9,7 +9,7 @@ from decimal import Decimal
 import psutil
 import pytest
 
-from nightdesk.scholar.paper import Paper
+from nightdesk.papers.metadata.paper import Paper
 from nightdesk.server.catalog import DEPLOYMENTS
 from nightdesk.server.local import LocalServer
 from nightdesk.server.slots import LIMIT_NAME

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.corpora.web.extract import extract
-from nightdesk.corpora.web.framing import asks_for_overview, urls_in
-from nightdesk.corpora.web.shelf import Shelf
-from nightdesk.jobs.web.facets import facets
-from nightdesk.jobs.web.modes import MODES
-from nightdesk.jobs.web.quotations import Topic
-from nightdesk.jobs.web.selection import Selection
+from nightdesk.documents.extract import extract
+from nightdesk.web.extractive.facets import facets
+from nightdesk.web.extractive.quotations import Topic
+from nightdesk.web.extractive.selection import Selection
+from nightdesk.web.modes import MODES
+from nightdesk.web.sources.collection import Shelf
+from nightdesk.web.sources.framing import asks_for_overview, urls_in
 from tests.support.web import PAGES
 from tests.web.documents import QUESTION, many_pages
 

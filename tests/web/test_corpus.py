@@ -4,18 +4,18 @@ from decimal import Decimal
 
 import pytest
 
-from nightdesk.corpora.web.corpus import WebCorpus
-from nightdesk.corpora.web.fetch import FetchError
-from nightdesk.corpora.web.given import SourceCorpus
-from nightdesk.corpora.web.local import list_documents
-from nightdesk.corpora.web.reread import read_again
-from nightdesk.corpora.web.shelved import Read
 from nightdesk.errors import InputError, PassingFault
+from nightdesk.ledger.investigations import Investigations
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.run_budget import Purse
+from nightdesk.net.fetch import FetchError
 from nightdesk.settings.project import load_project
-from nightdesk.stores.investigations import Investigations
-from nightdesk.stores.ledger import Ledger
-from nightdesk.stores.purse import Purse
 from nightdesk.text import digest
+from nightdesk.web.sources.corpus import WebCorpus
+from nightdesk.web.sources.given import SourceCorpus
+from nightdesk.web.sources.local import list_documents
+from nightdesk.web.sources.reread import read_again
+from nightdesk.web.sources.tools import Read
 from tests.support.loopback import Response
 from tests.support.pdfs import make_pdf
 from tests.support.web import PAGES, page

@@ -9,8 +9,8 @@ from decimal import Decimal
 
 import pytest
 
+from nightdesk.ledger.ledger import Ledger
 from nightdesk.settings.project import load_project
-from nightdesk.stores.ledger import Ledger
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, block, error, plan, subtask, use_tools, usual_answer
 from tests.support.processes import wait_for

@@ -6,9 +6,9 @@ from itertools import groupby
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.spend_file import sync_spend_file
 from nightdesk.money import ZERO, dollars
-from nightdesk.stores.ledger import Ledger
-from nightdesk.stores.spend_file import sync_spend_file
 from nightdesk.text import one_line
 
 

@@ -7,11 +7,11 @@ import click
 
 from nightdesk.cli.output import can_ask, current_project, given_path, given_question
 from nightdesk.cli.research import finish, research_options, run_flow, show_dry_run
-from nightdesk.corpora.code.clone import is_git_url
-from nightdesk.corpora.code.corpus import CodeCorpus
+from nightdesk.code.index.clone import is_git_url
+from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.job import ALL_MEANINGS
+from nightdesk.code.request import Phase, Style, code_request, repo_folder
 from nightdesk.engine.request import Request, run_cap
-from nightdesk.jobs.code.job import ALL_MEANINGS
-from nightdesk.jobs.code.request import Phase, Style, code_request, repo_folder
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.text import one_line

@@ -6,8 +6,8 @@ import click
 
 from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.cli.research import run_flow
-from nightdesk.library.digest import DEFAULT_HOURS, MOST_HOURS, Digest, NotSent, gather_digest
-from nightdesk.library.digest_page import render_digest
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, Digest, NotSent, gather_digest
+from nightdesk.library.digest.page import render_digest
 from nightdesk.text import printable
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
-from nightdesk.server.checks import diagnose
+from nightdesk.server.doctor import diagnose
 from nightdesk.text import count
 
 

@@ -9,8 +9,8 @@ from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.text import count
 
 if TYPE_CHECKING:
-    from nightdesk.library.search import Hit
-    from nightdesk.library.search_sources import Kind
+    from nightdesk.library.find.search import Hit
+    from nightdesk.library.find.sources import Kind
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 @common_options
 def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords: bool, reindex: bool) -> None:
     """Search reports, summaries and papers, here and in the other projects under `libraries`. It costs nothing."""
-    from nightdesk.library import search
+    from nightdesk.library.find import search
 
     query = " ".join(text).strip()
     if not query and not reindex:

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from nightdesk.cli.output import DIRECTORY, columns, common_options, given_path, show
-from nightdesk.corpora.code.index import Index
-from nightdesk.corpora.code.ranking import Hit, rank
-from nightdesk.corpora.code.repository import Repository
+from nightdesk.code.index.index import Index
+from nightdesk.code.index.ranking import Hit, rank
+from nightdesk.code.index.repository import Repository
 from nightdesk.decoding import decode
 from nightdesk.errors import InputError
 from nightdesk.settings.places import find_root, home_dir
@@ -37,7 +37,7 @@ def locate(ctx: click.Context, question: str, repo: str | None, limit: int) -> N
 
 def _repository(written: str) -> Path:
     if not given_path(written).exists():
-        from nightdesk.corpora.code.clone import checkout, is_git_url
+        from nightdesk.code.index.clone import checkout, is_git_url
 
         if is_git_url(written):
             return checkout(written, home_dir())

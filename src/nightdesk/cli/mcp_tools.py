@@ -11,15 +11,15 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from nightdesk.cli.mcp_commands import Commands
+from nightdesk.code.request import Style
 from nightdesk.decoding import read_text
-from nightdesk.engine.evidence_file import MAX_BYTES
 from nightdesk.engine.request import LONGEST_QUESTION
 from nightdesk.errors import InputError, NightdeskError
-from nightdesk.jobs.code.request import Style
-from nightdesk.jobs.web.modes import ModeName
+from nightdesk.report.evidence_file import MAX_BYTES
+from nightdesk.report.listing import list_reports
 from nightdesk.settings.project import Project, other_projects
 from nightdesk.settings.schema import WriterChoice
-from nightdesk.stores.reports import list_reports
+from nightdesk.web.modes import ModeName
 
 Json = dict[str, Any]
 Question = Annotated[str, Field(max_length=LONGEST_QUESTION)]

@@ -10,13 +10,13 @@ import click
 
 from nightdesk.cli.output import Command, columns, common_options, current_project, given_path, show, wants_json
 from nightdesk.errors import InputError
+from nightdesk.papers.registry.file import PRIORITIES, STATUSES, Record, read_registry, registry_path
 from nightdesk.settings.schema import Priority
-from nightdesk.stores.files import edit_file
-from nightdesk.stores.registry import PRIORITIES, STATUSES, Record, read_registry, registry_path
+from nightdesk.storage.files import edit_file
 from nightdesk.text import count, one_line
 
 if TYPE_CHECKING:
-    from nightdesk.scholar.intake import Intake
+    from nightdesk.papers.registry.intake import Intake
 
 PRIORITY = click.Choice(PRIORITIES, case_sensitive=False)
 _NEW_SHOWN = 20
@@ -68,7 +68,7 @@ def from_reflection(file: str, priority: Priority | None, dry_run: bool) -> None
 
     FILE is Markdown, BibTeX, RIS, CSV, or text with a link or id on each line. No network is used.
     """
-    from nightdesk.scholar.intake import import_file
+    from nightdesk.papers.registry.intake import import_file
 
     project = current_project()
     intake = import_file(project, given_path(file), priority, dry_run=dry_run)
@@ -206,7 +206,7 @@ def list_papers(**filters: Any) -> None:
 @_filters
 def export(kind: str | None, output: str | None, **filters: Any) -> None:
     """Write the records as BibTeX, RIS or CSV."""
-    from nightdesk.scholar.export import FORMATS
+    from nightdesk.papers.registry.export import FORMATS
 
     project, path = current_project(), output and given_path(output)
     kind = kind or _FORMATS.get(path.suffix.lower() if path else "", "bibtex")

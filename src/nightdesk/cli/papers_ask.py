@@ -16,7 +16,7 @@ def ask(
     question: tuple[str, ...], offline: bool, writer: WriterChoice, budget: float | None, fresh: bool, dry_run: bool
 ) -> None:
     """Answer QUESTION from the full text of the papers held, with checked citations. `-` reads it from stdin."""
-    from nightdesk.jobs.papers.ask import ask_request
+    from nightdesk.papers.ask import ask_request
 
     project = current_project()
     request = ask_request(project, given_question(question), project.pick_writer(writer), budget=run_cap(budget))

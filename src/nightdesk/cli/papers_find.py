@@ -7,17 +7,17 @@ import click
 from nightdesk.cli.output import common_options, current_project, given_question, show
 from nightdesk.cli.papers import PRIORITY
 from nightdesk.errors import Deferred, InputError, NightdeskError, Throttled
-from nightdesk.jobs.papers.wanted import known_record, read_reference
-from nightdesk.scholar.identity import Index
-from nightdesk.scholar.indexes import Relation
-from nightdesk.scholar.intake import merge, register
-from nightdesk.scholar.lookup import Lookup
-from nightdesk.scholar.paper import Paper
-from nightdesk.scholar.records import index_of, paper_of
-from nightdesk.scholar.related import Linked, linked_papers, patiently
-from nightdesk.scholar.requests import Request
+from nightdesk.papers.lists.requests import Request
+from nightdesk.papers.lookup.indexes import Relation
+from nightdesk.papers.lookup.lookup import Lookup
+from nightdesk.papers.lookup.related import Linked, linked_papers, patiently
+from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.registry.file import Record, read_registry
+from nightdesk.papers.registry.intake import merge, register
+from nightdesk.papers.registry.records import index_of, paper_of
+from nightdesk.papers.resolve import known_record, read_reference
 from nightdesk.settings.project import Project
-from nightdesk.stores.registry import Record, read_registry
 from nightdesk.text import count, one_line
 
 _HEADINGS: dict[Relation, str] = {"references": "It cites", "citations": "It is cited by"}
@@ -97,7 +97,7 @@ def _line(paper: Paper, known: Index[Record]) -> str:
 def discover(topics: tuple[str, ...], categories: tuple[str, ...], **options: Any) -> None:
     """Rank new arXiv papers against the project and its library, and register the best as pending. It is free."""
     from nightdesk.cli.research import finish, run_flow
-    from nightdesk.jobs.papers import discovery
+    from nightdesk.papers import discovery
 
     project = current_project()
     if not discovery.queries(topics or project.config.topics, categories or project.config.categories):

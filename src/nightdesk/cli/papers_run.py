@@ -10,13 +10,13 @@ from nightdesk.cli.papers import PRIORITY
 from nightdesk.cli.research import finish, research_options, run_flow
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import InputError
-from nightdesk.jobs.papers.batch import SWITCHED_OFF, Allowance
-from nightdesk.jobs.papers.wanted import known_record, local_file, read_reference
 from nightdesk.money import ZERO, dollars
-from nightdesk.scholar import ids
+from nightdesk.papers.batch import SWITCHED_OFF, Allowance
+from nightdesk.papers.metadata import ids
+from nightdesk.papers.registry.file import read_registry
+from nightdesk.papers.resolve import known_record, local_file, read_reference
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority, WriterChoice, WriterName
-from nightdesk.stores.registry import read_registry
 from nightdesk.text import count, one_line, printable
 
 _priority = click.option("--priority", type=PRIORITY, help="Its priority in the registry.")
@@ -119,8 +119,8 @@ def _foresee(
     budget: float | None,
     **_: object,
 ) -> None:
-    from nightdesk.jobs.papers.desk import Desk
-    from nightdesk.scholar.intake import import_analyses
+    from nightdesk.papers.registry.intake import import_analyses
+    from nightdesk.papers.workflow import Desk
 
     records = read_registry(project).records + import_analyses(project, dry_run=True)
     waiting = Desk(project, writer).waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
@@ -137,7 +137,7 @@ def _foresee(
 
 
 def _show_dry_run(project: Project, names: list[str], writer: WriterName, most: Decimal, note: str = "") -> None:
-    from nightdesk.stores.ledger import Ledger
+    from nightdesk.ledger.ledger import Ledger
 
     data = {
         "dry_run": True,

@@ -8,10 +8,11 @@ import click
 
 from nightdesk.cli.output import common_options, current_project, given_question, show
 from nightdesk.errors import InputError
-from nightdesk.library.answered import answered_notices
+from nightdesk.ledger.spend_file import spent_today
 from nightdesk.money import dollars
-from nightdesk.stores.queue_archive import archive_completed, archive_path
-from nightdesk.stores.queue_file import (
+from nightdesk.queue.answered import answered_notices
+from nightdesk.queuefile.archive import archive_completed, archive_path
+from nightdesk.queuefile.file import (
     add_item,
     ensure_queue,
     how_to_add,
@@ -20,9 +21,8 @@ from nightdesk.stores.queue_file import (
     retry_failed,
     warn_of_lines,
 )
-from nightdesk.stores.queue_lines import MODES, Item, NotAnItem, clean_question
-from nightdesk.stores.queue_parser import COMPLETED, FAILED, QUEUED, Queue
-from nightdesk.stores.spend_file import spent_today
+from nightdesk.queuefile.lines import MODES, Item, NotAnItem, clean_question
+from nightdesk.queuefile.parser import COMPLETED, FAILED, QUEUED, Queue
 from nightdesk.text import count
 
 log = logging.getLogger(__name__)

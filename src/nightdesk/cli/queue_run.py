@@ -9,10 +9,10 @@ import click
 from nightdesk.cli.output import current_project, show
 from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import run_cap
-from nightdesk.jobs.queue_dispatch import current_position
-from nightdesk.jobs.queue_start import nothing_to_run, rehearse
-from nightdesk.jobs.queue_summary import QueueFailed, QueueSummary
 from nightdesk.money import dollars
+from nightdesk.queue.dispatch import current_position
+from nightdesk.queue.start import nothing_to_run, rehearse
+from nightdesk.queue.summary import QueueFailed, QueueSummary
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice, WriterName
 from nightdesk.text import count

@@ -9,10 +9,10 @@ import click
 from nightdesk.cli.output import current_project, given_path, show
 from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import EXIT_CODES, run_cap
-from nightdesk.jobs.refresh.job import CAP, renewable
-from nightdesk.jobs.refresh.outcome import Refreshed, mend_for_free
-from nightdesk.library.evidence_check import Checker
-from nightdesk.library.verify import verify_reports
+from nightdesk.library.refresh.job import CAP, renewable
+from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
+from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.library.verify.verify import verify_reports
 from nightdesk.money import ZERO, dollars
 from nightdesk.settings.project import Project
 from nightdesk.text import count

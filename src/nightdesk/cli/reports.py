@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
-from nightdesk.stores.reports import list_reports
+from nightdesk.report.listing import list_reports
 from nightdesk.text import one_line
 
 

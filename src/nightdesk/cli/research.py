@@ -82,8 +82,8 @@ def finish(result: Result) -> NoReturn:
 
 
 def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
-    from nightdesk.jobs.registry import most_it_can_cost
-    from nightdesk.stores.ledger import Ledger
+    from nightdesk.job_registry import most_it_can_cost
+    from nightdesk.ledger.ledger import Ledger
 
     most: Decimal = most_it_can_cost(project, request)
     data = {

@@ -16,16 +16,16 @@ import click
 
 from nightdesk.cli.output import columns, common_options, current_project, current_root, show
 from nightdesk.errors import SetupError
+from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import dollars
 from nightdesk.server.api import Api
 from nightdesk.server.connect import own_api, reach_api, use, variables
 from nightdesk.server.local import LocalServer
-from nightdesk.server.plan import Plan, Schedule
+from nightdesk.server.schedules import Plan, Schedule
 from nightdesk.server.worker import Worker
 from nightdesk.settings.places import home_dir
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
-from nightdesk.stores.ledger import Ledger
 from nightdesk.text import count
 
 log = logging.getLogger(__name__)

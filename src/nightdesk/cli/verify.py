@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from nightdesk.cli.output import common_options, current_project, given_path, show
-from nightdesk.library.verify import COUNTS, Verification, verify_reports
+from nightdesk.library.verify.verify import COUNTS, Verification, verify_reports
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
 

@@ -4,11 +4,11 @@ import click
 
 from nightdesk.cli.output import current_project, given_path, given_question
 from nightdesk.cli.research import finish, research_options, run_flow, show_dry_run
-from nightdesk.corpora.web.given import is_url
 from nightdesk.engine.request import run_cap
-from nightdesk.jobs.web.modes import MODES
-from nightdesk.jobs.web.request import describe_scope, web_request
 from nightdesk.settings.schema import WriterChoice
+from nightdesk.web.modes import MODES
+from nightdesk.web.request import describe_scope, web_request
+from nightdesk.web.sources.given import is_url
 
 
 @click.command()

@@ -5,14 +5,14 @@ from decimal import Decimal
 
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
-from nightdesk.engine.verify import sift
+from nightdesk.engine.sifting import sift
 from nightdesk.money import ZERO
 
 
 class ExtractiveWriter(ABC):
     """A job says how to `gather`: findings are the report's claims, each with its section.
 
-    Their evidence comes from `engine.evidence.cite` and its kin, and they pass the same checks as a model's.
+    Their evidence comes from `evidence.quotes.cite` and its kin, and they pass the same checks as a model's.
     """
 
     def __init__(self, job: Job) -> None:

@@ -7,13 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from nightdesk.corpora.base import Corpus, Locator, Reading
 from nightdesk.engine.records import Assessment, Draft, Gathered, Limits, Plan, Progress, Subtask
 from nightdesk.engine.request import Request, Result
-from nightdesk.engine.template import Template
+from nightdesk.evidence.sources import Corpus, Locator, Reading
+from nightdesk.ledger.journal import Journal
+from nightdesk.ledger.run_budget import Purse
+from nightdesk.report.template import Template
 from nightdesk.settings.project import Project
-from nightdesk.stores.journal import Journal
-from nightdesk.stores.purse import Purse
 
 if TYPE_CHECKING:
     from nightdesk.llm.client import Model
@@ -108,7 +108,7 @@ class Job(ABC):
         """See `engine.extractive.ExtractiveWriter`."""
 
     def claude_writer(self, model: "Model") -> Writer:
-        from nightdesk.engine.claude import ClaudeWriter  # it imports the SDK, which is slow
+        from nightdesk.engine.model_writer import ClaudeWriter  # it imports the SDK, which is slow
 
         return ClaudeWriter(self, model)
 

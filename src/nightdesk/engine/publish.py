@@ -4,15 +4,16 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from nightdesk.engine.evidence_file import EvidenceFile, read_evidence, trace_path
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft
 from nightdesk.engine.report import Report
-from nightdesk.engine.request import Result, Status
+from nightdesk.engine.request import Result
 from nightdesk.engine.trace import build_trace
 from nightdesk.errors import InputError
-from nightdesk.stores.files import create_file, edit_file, write_file
-from nightdesk.stores.reports import evidence_path, note_published
+from nightdesk.report.evidence_file import EvidenceFile, read_evidence, trace_path
+from nightdesk.report.listing import evidence_path, note_published
+from nightdesk.report.status import Status
+from nightdesk.storage.files import create_file, edit_file, write_file
 from nightdesk.text import digest
 
 

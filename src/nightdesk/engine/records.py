@@ -5,11 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from nightdesk.corpora.base import Locator, Reading
-from nightdesk.engine.evidence import Evidence
+from nightdesk.evidence.claims import Claim, Rejected
+from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.sources import Locator, Reading
 
-Kind = Literal["text", "bullet", "step", "heading", "columns", "row", "edge", "excerpt"]
-LABELS: tuple[Kind, ...] = ("heading", "columns")
 Stage = Literal["initializing", "exploring", "planning", "researching", "synthesizing", "complete", "failed"]
 StopReason = Literal["sufficient", "capped", "budget", "no_progress"]
 
@@ -31,31 +30,6 @@ class Limits(BaseModel):
     """About how many each gatherer should return."""
     quick: bool = False
     """No model call to plan, assess or judge: the question is the one subtask."""
-
-
-class Claim(BaseModel):
-    """One piece of a report, and the unit that is checked, kept or removed.
-
-    text: a paragraph. bullet, step: a list item. heading: a subheading. columns, row: a table's header and a row,
-    with cells joined by " | ". edge: an arrow of a diagram, "A -> B: label". excerpt: the first evidence's quote,
-    shown whole, with `text` as an optional caption.
-    """
-
-    section: str = ""
-    kind: Kind = "bullet"
-    text: str = ""
-    cites: list[str] = []
-    inference: bool = False
-
-    @property
-    def is_label(self) -> bool:
-        return self.kind in LABELS
-
-
-class Rejected(BaseModel):
-    text: str
-    cites: list[str] = []
-    reason: str
 
 
 class Criterion(BaseModel):

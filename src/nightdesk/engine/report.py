@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from nightdesk.corpora.base import Locator
 from nightdesk.engine import rounds
-from nightdesk.engine.evidence_file import WrittenClaim, trace_path
 from nightdesk.engine.job import Job, Layout, Run
-from nightdesk.engine.markdown import References, describe_source, render_claim, render_section, without_idle_labels
 from nightdesk.engine.records import Draft
 from nightdesk.engine.request import ClaimCounts
-from nightdesk.engine.template import Section
+from nightdesk.evidence.sources import Locator
 from nightdesk.money import dollars
-from nightdesk.stores.reports import evidence_path
+from nightdesk.report.evidence_file import WrittenClaim, trace_path
+from nightdesk.report.listing import evidence_path
+from nightdesk.report.markdown import References, describe_source, render_claim, render_section, without_idle_labels
+from nightdesk.report.template import Section
 from nightdesk.text import cell, count, inline, link, one_line
 
 _WHY_IT_STOPPED = {

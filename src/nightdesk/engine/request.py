@@ -2,19 +2,19 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, PlainSerializer
+from pydantic import BaseModel
 
 from nightdesk.errors import Deferred, InputError, NightdeskError, OverBudget, SetupError
 from nightdesk.money import ZERO
+from nightdesk.report.status import Cost, Status
 from nightdesk.settings.schema import WriterName
 from nightdesk.text import digest, one_line
 
 LONGEST_QUESTION = 4_000
 LARGEST_CAP = 10_000
 
-Status = Literal["complete", "partial", "no_evidence", "failed", "deferred"]
 EXIT_CODES: dict[Status, int] = {"complete": 0, "partial": 0, "no_evidence": 1, "failed": 1, "deferred": 3}
 Cause = Literal["budget", "service", "setup", "input"]
 _CAUSES: list[tuple[type[NightdeskError], Cause]] = [
@@ -23,13 +23,12 @@ _CAUSES: list[tuple[type[NightdeskError], Cause]] = [
     (SetupError, "setup"),
     (InputError, "input"),
 ]
-Cost = Annotated[Decimal, PlainSerializer(float, when_used="json")]
 
 
 class Request(BaseModel, frozen=True):
     project: str
     job: str
-    """A name in `jobs.registry`."""
+    """A name in `job_registry`."""
     question: str
     writer: WriterName
     options: dict[str, Any] = {}

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
-from nightdesk.corpora.ranking import terms
-from nightdesk.engine.evidence_file import EvidenceFile, read_evidence
+from nightdesk.documents.ranking import terms
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Claim, Gathered, Subtask
+from nightdesk.engine.records import Gathered, Subtask
 from nightdesk.errors import InputError
-from nightdesk.library.evidence_check import Checker
-from nightdesk.library.verify import as_today, check_cited, fault_today
+from nightdesk.evidence.claims import Claim
+from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.library.verify.verify import as_today, check_cited, fault_today
+from nightdesk.report.evidence_file import EvidenceFile, read_evidence
+from nightdesk.report.listing import Listed, list_reports
 from nightdesk.settings.project import other_projects
-from nightdesk.stores.reports import Listed, list_reports
 from nightdesk.text import count
 
 MOST_REPORTS = 3

@@ -12,9 +12,9 @@ import anthropic
 from pydantic import BaseModel
 
 from nightdesk.errors import Deferred, NightdeskError, PassingFault, Throttled
+from nightdesk.ledger.run_budget import NotBilled, Purse
 from nightdesk.llm.faults import explain, is_too_long
 from nightdesk.llm.replies import TOO_LONG, Reply
-from nightdesk.stores.purse import NotBilled, Purse
 
 PATIENCE_SECONDS = 3600.0
 """How long a run waits for one batch before it is deferred. The next run collects it."""

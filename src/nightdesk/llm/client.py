@@ -11,6 +11,7 @@ import anthropic
 from pydantic import BaseModel
 
 from nightdesk.errors import BadReply, PassingFault, PromptTooLong, SetupError
+from nightdesk.ledger.run_budget import NotBilled, Purse
 from nightdesk.llm import prices
 from nightdesk.llm.batches import Batches
 from nightdesk.llm.faults import explain
@@ -18,7 +19,6 @@ from nightdesk.llm.replies import CALL_PREFIX, TOO_LONG, Answer, Block, Reply, U
 from nightdesk.money import ZERO
 from nightdesk.prompts import render
 from nightdesk.settings.project import Project
-from nightdesk.stores.purse import NotBilled, Purse
 from nightdesk.text import digest
 
 TIMEOUT_SECONDS = 600

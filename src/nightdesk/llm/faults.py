@@ -5,8 +5,8 @@ import re
 import anthropic
 
 from nightdesk.errors import Deferred, NightdeskError, PassingFault, PromptTooLong, SetupError, Throttled, Unreachable
+from nightdesk.ledger.run_budget import NotBilled
 from nightdesk.secrets import scrub
-from nightdesk.stores.purse import NotBilled
 from nightdesk.text import one_line
 
 LONGEST_WAIT = 60

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from nightdesk.secrets import scrub
-from nightdesk.stores.files import write_file
+from nightdesk.storage.files import write_file
 
 MAX_LOG_BYTES = 10 * 2**20
 

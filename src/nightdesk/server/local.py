@@ -16,7 +16,7 @@ from filelock import FileLock
 from nightdesk.errors import SetupError
 from nightdesk.server.api import Api
 from nightdesk.server.daemon import Daemon
-from nightdesk.stores.files import write_file
+from nightdesk.storage.files import write_file
 
 log = logging.getLogger(__name__)
 

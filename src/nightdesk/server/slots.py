@@ -6,7 +6,7 @@ import httpx
 
 from nightdesk.errors import SetupError
 from nightdesk.server.api import Api
-from nightdesk.stores.claims import Claims
+from nightdesk.storage.leases import Claims
 from nightdesk.text import count
 
 LIMIT_NAME = "nightdesk-investigations"

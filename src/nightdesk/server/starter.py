@@ -3,10 +3,10 @@
 from importlib.resources import files
 from pathlib import Path
 
+from nightdesk.queuefile.file import ensure_queue
 from nightdesk.server.catalog import prefect_yaml
 from nightdesk.settings.project import Project
-from nightdesk.stores.files import create_file
-from nightdesk.stores.queue_file import ensure_queue
+from nightdesk.storage.files import create_file
 
 SLASH_COMMANDS = {
     ".claude/commands/research.md": "slash_research.md",

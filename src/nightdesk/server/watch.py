@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nightdesk.scholar.intake import import_analyses
+from nightdesk.papers.registry.intake import import_analyses
+from nightdesk.queuefile.file import read_queue
 from nightdesk.settings.project import Project
-from nightdesk.stores.queue_file import read_queue
 from nightdesk.text import digest
 
 QUIET_SECONDS = 10

@@ -13,7 +13,7 @@ from nightdesk.errors import SetupError
 from nightdesk.server.api import Api
 from nightdesk.server.connect import QUIET, variables
 from nightdesk.server.daemon import Daemon
-from nightdesk.stores.files import write_file
+from nightdesk.storage.files import write_file
 from nightdesk.text import digest
 
 START_SECONDS = 300

@@ -9,15 +9,15 @@ from typing import get_args
 
 from markdown_it import MarkdownIt
 
-from nightdesk.corpora.base import Locator, Passage
-from nightdesk.engine import shapes
-from nightdesk.engine.checks import check_claim
-from nightdesk.engine.evidence import cite
-from nightdesk.engine.evidence_file import WrittenClaim
-from nightdesk.engine.markdown import References, render_claim, render_section
-from nightdesk.engine.records import Claim, Kind
-from nightdesk.library.claim_places import find_places
+from nightdesk.engine import reply_schemas
+from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.claims import Claim, Kind
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.library.verify.claim_places import find_places
 from nightdesk.llm.replies import Reply, Unusable
+from nightdesk.report.evidence_file import WrittenClaim
+from nightdesk.report.markdown import References, render_claim, render_section
 from nightdesk.text import fenced, inline, one_line
 from tests.fuzz.targets import fields, squeezed
 
@@ -40,7 +40,7 @@ def check(data):
     choice, (text, quote, source) = sum(data[:1]), fields(data[1:], 3)
     reply = Reply(label="", model="", system="", sent="", content=[{"type": "text", "text": text}])
     with suppress(Unusable):
-        reply.answer(shapes.WriteReply).model_dump_json()
+        reply.answer(reply_schemas.WriteReply).model_dump_json()
     _check_escaping(text)
     place = {"kind": "code", "source": "a.py", "start": 1} if choice & 8 else {"kind": "web", "source": _ADDRESS}
     if evidence := cite(Passage(locator=Locator(content_hash="", **place), text=source), quote):

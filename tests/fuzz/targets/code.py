@@ -1,7 +1,7 @@
 """Source files cut into definitions and spans, and their comments. The first byte picks the language."""
 
-from nightdesk.corpora.code import commentary
-from nightdesk.corpora.code.splitting import MAX_LINE, MAX_SPAN_CHARACTERS, MAX_SPAN_LINES, lines_of, outline, spans
+from nightdesk.code.index import commentary
+from nightdesk.code.index.splitting import MAX_LINE, MAX_SPAN_CHARACTERS, MAX_SPAN_LINES, lines_of, outline, spans
 
 PATHS = ["a.py", "a.js", "a.tsx", "a.go", "a.rs", "a.java", "a.md"]
 SEEDS = [

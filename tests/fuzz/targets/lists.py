@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from nightdesk.decoding import decode
-from nightdesk.scholar import bibtex, ids
-from nightdesk.scholar.intake import merge
-from nightdesk.scholar.lists import parse_requests
-from nightdesk.scholar.marks import mark_source
-from nightdesk.scholar.records import fields_of, stand_in_title
-from nightdesk.stores.registry import Record
+from nightdesk.papers.lists.lists import parse_requests
+from nightdesk.papers.metadata import bibtex, ids
+from nightdesk.papers.registry.file import Record
+from nightdesk.papers.registry.intake import merge
+from nightdesk.papers.registry.marks import mark_source
+from nightdesk.papers.registry.records import fields_of, stand_in_title
 from tests.fuzz.targets import is_within, project_with
 
 NAMES = ["list.md", "list.csv", "list.txt", "list.html"]

@@ -1,10 +1,10 @@
 """A web page's or a document's text, and its passages."""
 
-from nightdesk.corpora.base import Locator
-from nightdesk.corpora.ranking import rank, sentences
-from nightdesk.corpora.web.extract import extract
-from nightdesk.corpora.web.html_text import rough_text
-from nightdesk.corpora.web.passages import SIZE, split_passages
+from nightdesk.documents.extract import extract
+from nightdesk.documents.html_text import rough_text
+from nightdesk.documents.passages import SIZE, split_passages
+from nightdesk.documents.ranking import rank, sentences
+from nightdesk.evidence.sources import Locator
 from tests.fuzz.targets import squeezed
 
 _PROSE = "Owls hunt at dusk, e.g. over fields. Dr. Lee counted 12.5 of them an hour! "

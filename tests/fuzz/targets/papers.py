@@ -9,10 +9,10 @@ import re
 import subprocess
 from unittest import mock
 
-from nightdesk.corpora import pdf, pdf_glyphs
-from nightdesk.corpora.papers.document import Document
-from nightdesk.corpora.papers.passages import pieces_of
-from nightdesk.corpora.papers.reading import parse
+from nightdesk.documents import pdf, pdf_glyphs
+from nightdesk.papers.fulltext.document import Document
+from nightdesk.papers.fulltext.passages import pieces_of
+from nightdesk.papers.fulltext.reading import parse
 from tests.fuzz.targets import squeezed
 from tests.support.pdfs import Stroke, Text, make_pdf
 

@@ -4,9 +4,9 @@ from collections import Counter
 from decimal import Decimal
 
 from nightdesk.decoding import decode
-from nightdesk.stores.queue_edits import edited
-from nightdesk.stores.queue_lines import MAX_QUESTION, Item, NotAnItem, clean_question
-from nightdesk.stores.queue_parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, parse_queue
+from nightdesk.queuefile.edits import edited
+from nightdesk.queuefile.lines import MAX_QUESTION, Item, NotAnItem, clean_question
+from nightdesk.queuefile.parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, parse_queue
 from tests.fuzz.targets import as_saved, is_within
 
 SEEDS = [

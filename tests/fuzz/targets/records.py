@@ -3,15 +3,15 @@
 import json
 from decimal import Decimal
 
+from nightdesk.code.sessions import append_artifact
 from nightdesk.decoding import decode
-from nightdesk.scholar.export import as_csv
-from nightdesk.scholar.records import index_of
-from nightdesk.stores import spend_file
-from nightdesk.stores.jsonl import JsonLines
-from nightdesk.stores.registry import Record, Registry
-from nightdesk.stores.sessions import append_artifact
-from nightdesk.stores.spend_tally import Counted
-from nightdesk.stores.task_file import close_task, open_task_ids, open_tasks, tasks_path
+from nightdesk.ledger import spend_file
+from nightdesk.ledger.spend_tally import Counted
+from nightdesk.papers.registry.export import as_csv
+from nightdesk.papers.registry.file import Record, Registry
+from nightdesk.papers.registry.records import index_of
+from nightdesk.papers.registry.task_file import close_task, open_task_ids, open_tasks, tasks_path
+from nightdesk.storage.jsonl import JsonLines
 from tests.fuzz.targets import as_saved, is_within, project_with
 
 _REGISTRY = """{"id":"a","title":"Owls (Lée, 2021)","status":"Pending","year":"2021","url":"arxiv.org/abs/2101.00001"}

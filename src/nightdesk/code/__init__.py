@@ -1,0 +1,1 @@
+"""Codebase research: the job, its sessions and its index."""

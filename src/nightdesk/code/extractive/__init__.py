@@ -1,0 +1,1 @@
+"""The brief on a codebase that needs no model."""

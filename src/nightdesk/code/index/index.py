@@ -1,0 +1,245 @@
+"""The incremental index of a repository: one SQLite file of terms, spans and definitions. It holds no source text."""
+
+import logging
+import os
+import platform
+import posixpath
+import sqlite3
+import threading
+import time
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from nightdesk.code.index.repository import Repository
+from nightdesk.code.index.splitting import Span, lines_of, outline, spans
+from nightdesk.code.index.syntax import Definition
+from nightdesk.code.index.terms import count_terms
+from nightdesk.documents.paths import Role
+from nightdesk.errors import SetupError
+from nightdesk.text import count, digest
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+VERSION = 4
+"""Raise it with any change to the schema, to splitting or to terms."""
+_SCHEMA = (
+    "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",
+    "file_terms (file INTEGER PRIMARY KEY, terms TEXT)",
+    "spans (file INT, number INT, start INT, end INT, owner INT, PRIMARY KEY (file, number)) WITHOUT ROWID",
+    "definitions (file INT, number INT, name TEXT, symbol TEXT, kind TEXT, start INT, line INT, end INT,"
+    " PRIMARY KEY (file, number)) WITHOUT ROWID",
+    "postings (term TEXT, file INT, counts BLOB, PRIMARY KEY (term, file)) WITHOUT ROWID",
+)
+_WAIT_SECONDS = 900  # for another process that is building the same index
+_SETTLED_SECONDS = 2  # the coarsest file clock: until then a file can change again and keep its stamp
+_ABANDONED_SECONDS = 7 * 24 * 3600
+
+
+class File(NamedTuple):
+    id: int
+    path: str
+    role: Role
+    hash: str
+    length: int
+    """In terms."""
+    spans: int
+
+
+class Snapshot:
+    """The index at one moment."""
+
+    def __init__(self, db: sqlite3.Connection, repository: Repository) -> None:
+        self._db, self.repository = db, repository
+        self._lines: dict[str, list[str]] = {}
+
+    @cached_property
+    def files(self) -> dict[int, File]:
+        """Those that have something to rank, by id."""
+        rows = self._db.execute("SELECT id, path, role, hash, length, spans FROM files WHERE spans ORDER BY path")
+        return {row[0]: File(*row) for row in rows}
+
+    @cached_property
+    def by_path_term(self) -> dict[str, list[File]]:
+        """The files whose path, without its extension, holds each term."""
+        holding = defaultdict(list)
+        for file in self.files.values():
+            for term in count_terms(posixpath.splitext(file.path)[0]):
+                holding[term].append(file)
+        return dict(holding)
+
+    def postings(self, term: str) -> Iterator[tuple[File, list[tuple[int, int, int, int]]]]:
+        """Each file that holds a term, with (span number, count in its text, count in its name, its length)."""
+        for file, counts in self._db.execute("SELECT file, counts FROM postings WHERE term = ?", (term,)):
+            numbers = iter(array("I", counts))
+            yield self.files[file], list(zip(numbers, numbers, numbers, numbers, strict=True))
+
+    def holding(self, term: str) -> int:
+        """How many files hold a term."""
+        return int(self._db.execute("SELECT count(*) FROM postings WHERE term = ?", (term,)).fetchone()[0])
+
+    def spans_holding(self, term: str) -> int:
+        return sum(len(spans) for _, spans in self.postings(term))
+
+    def span(self, file: File, number: int) -> Span:
+        start, end, *owner = self._db.execute(
+            "SELECT s.start, s.end, symbol, kind, d.start, line, d.end FROM spans s LEFT JOIN definitions d"
+            " ON d.file = s.file AND d.number = s.owner WHERE s.file = ? AND s.number = ?",
+            (file.id, number),
+        ).fetchone()
+        return Span(start, end, None if owner[0] is None else Definition(*owner))
+
+    def defined(self, name: str) -> list[tuple[File, Definition]]:
+        """Every definition of an unqualified name, by path."""
+        rows = self._db.execute("SELECT file, symbol, kind, start, line, end FROM definitions WHERE name = ?", (name,))
+        found = [(self.files[file], Definition(*rest)) for file, *rest in rows if file in self.files]
+        return sorted(found, key=lambda pair: (pair[0].path, pair[1].line))
+
+    def outline(self, file: File) -> list[Definition]:
+        query = "SELECT symbol, kind, start, line, end FROM definitions WHERE file = ? ORDER BY number"
+        return [Definition(*row) for row in self._db.execute(query, (file.id,))]
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = lines_of(self.repository.read(path) or "")
+        return self._lines[path]
+
+
+class Index:
+    """Brought up to date on first use. Safe to share between threads, and its file between processes."""
+
+    def __init__(self, repository: Repository, home: Path) -> None:
+        self.repository, self._home = repository, home
+        self._lock = threading.Lock()
+        self._current = False
+
+    def use(self, work: Callable[[Snapshot], T]) -> T:
+        """Run `work` on the index. One that is damaged is built again."""
+        try:
+            return self._use(work)
+        except sqlite3.DatabaseError as error:
+            log.info("Building the code index again (%s).", error)
+        try:
+            with self._lock:
+                self._current = False
+                self.path.unlink(missing_ok=True)
+                del self.path  # its folder may be gone too
+            return self._use(work)
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise SetupError(f"Cannot write {self.path}: {error}. Check free space and permissions.") from None
+
+    @cached_property
+    def path(self) -> Path:
+        """Named after this very folder on this machine, so that an index which came with a clone is never opened."""
+        root = self.repository.root
+        folder = root / ".nightdesk"
+        if not _claim(folder):
+            folder = self._home / "indexes" / digest(str(root))
+            if not _claim(folder):
+                raise SetupError(f"Cannot write an index in {root} or {folder}. Point NIGHTDESK_HOME elsewhere.")
+        path = folder / f"code-{digest(str(VERSION), platform.node(), str(root), str(folder.stat().st_ino))}.db"
+        for other in folder.glob("code-*.db*"):
+            with suppress(OSError):
+                if other.is_symlink() or (other != path and other.stat().st_mtime < time.time() - _ABANDONED_SECONDS):
+                    other.unlink()
+        return path
+
+    def _use(self, work: Callable[[Snapshot], T]) -> T:
+        with self._lock:
+            stats = self.repository.stats
+            if not self._current:
+                with closing(self._connect()) as db:
+                    _update(db, self.repository, stats)
+                self._current = True
+        with closing(self._connect()) as db:
+            db.execute("BEGIN")
+            return work(Snapshot(db, self.repository))
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
+        db.execute("PRAGMA cache_size = -65536")
+        return db
+
+
+def _claim(folder: Path) -> bool:
+    """Make a folder that ignores itself in git. Says whether we can write in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.is_symlink() or not os.access(folder, os.W_OK):
+            return False
+        with suppress(FileExistsError), (folder / ".gitignore").open("x") as file:
+            file.write("*\n")
+    except OSError:
+        return False
+    return True
+
+
+def _update(db: sqlite3.Connection, repository: Repository, stats: dict[str, os.stat_result]) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    for table in _SCHEMA:
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+    db.execute("CREATE INDEX IF NOT EXISTS names ON definitions (name)")
+    known = {row[0]: row[1:] for row in db.execute("SELECT path, id, stamp, hash, role FROM files")}
+    for path in known.keys() - stats.keys():
+        _remove(db, known[path][0])
+    stamps = {path: f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" for path, status in stats.items()}
+    changed = [
+        path
+        for path, stamp in stamps.items()
+        if path not in known or known[path][1] != stamp or known[path][3] != repository.role(path)
+    ]
+    if len(changed) > 2_000:
+        log.info("Indexing %s.", count(len(changed), "file"))
+    for path in changed:
+        role = repository.role(path)
+        stamp = stamps[path] if time.time() - stats[path].st_mtime > _SETTLED_SECONDS else ""
+        text = "" if role == "generated" else repository.read(path) or ""
+        if path in known and known[path][2:] == (digest(text), role):
+            db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+            continue
+        if path in known:
+            _remove(db, known[path][0])
+        _add(db, path, role, stamp, text)
+    db.execute("COMMIT")
+
+
+def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -> None:
+    lines, found = lines_of(text), outline(path, text)
+    cut = spans(lines, found)
+    postings: defaultdict[str, list[int]] = defaultdict(list)
+    total = 0
+    for number, (start, end, owner) in enumerate(cut):
+        body, name = count_terms("\n".join(lines[start - 1 : end])), count_terms(owner.symbol if owner else "")
+        total += (length := body.total())
+        for term in body.keys() | name.keys():
+            postings[term] += (number, body.get(term, 0), name.get(term, 0), length)
+    file = db.execute(
+        "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", (path, role, stamp, digest(text), total, len(cut))
+    ).lastrowid
+    numbers: dict[Definition | None, int] = {definition: number for number, definition in enumerate(found)}
+    db.execute("INSERT INTO file_terms VALUES (?, ?)", (file, " ".join(postings)))
+    db.executemany(
+        "INSERT INTO spans VALUES (?, ?, ?, ?, ?)",
+        [(file, number, start, end, numbers.get(owner)) for number, (start, end, owner) in enumerate(cut)],
+    )
+    db.executemany(
+        "INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(file, number, definition.name, *definition) for number, definition in enumerate(found)],
+    )
+    db.executemany(
+        "INSERT INTO postings VALUES (?, ?, ?)",
+        [(term, file, array("I", counts).tobytes()) for term, counts in postings.items()],
+    )
+
+
+def _remove(db: sqlite3.Connection, file: int) -> None:
+    (terms,) = db.execute("SELECT terms FROM file_terms WHERE file = ?", (file,)).fetchone()
+    db.executemany("DELETE FROM postings WHERE term = ? AND file = ?", [(term, file) for term in terms.split()])
+    for table in ("file_terms", "spans", "definitions"):
+        db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
+    db.execute("DELETE FROM files WHERE id = ?", (file,))

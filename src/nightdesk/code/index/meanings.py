@@ -1,0 +1,106 @@
+"""Notices when a word of a question stands for several unrelated things in a repository."""
+
+import math
+import posixpath
+from collections import Counter
+from itertools import combinations
+
+from pydantic import BaseModel
+
+from nightdesk.code.index.commentary import summary_of
+from nightdesk.code.index.index import File, Snapshot
+from nightdesk.code.index.query import parse_query
+from nightdesk.code.index.ranking import Hit, rank, rarity
+from nightdesk.code.index.syntax import Definition
+from nightdesk.code.index.terms import WORD, count_terms, joined, parts_of, stem, terms_of
+from nightdesk.text import one_line
+
+_MOST_WORDS = 2  # a longer question has said which it means
+_STRONG = 0.7  # of the best score
+_ALIKE = 0.3  # the cosine of two files' vocabularies
+
+
+class Meaning(BaseModel, frozen=True):
+    label: str
+    path: str
+    description: str
+
+
+def meanings(index: Snapshot, question: str) -> list[Meaning]:
+    """Types named after the word, in files that neither use each other nor share a vocabulary."""
+    words = parse_query(question).words
+    if len(words) > _MOST_WORDS:
+        return []
+    hits = [hit for hit in rank(index, question, 40) if hit.file.role == "source"]
+    files = list(dict.fromkeys(hit.file for hit in hits if _is_strong(index, hit, hits[0], words)))
+    for word in words:
+        named = {file: found for file in files if (found := _named_after(index, file, word))}
+        kept = _one_of_each_kind(index, list(named))
+        if 2 <= len(kept) <= 4:
+            return [_meaning(index, file, named[file]) for file in kept]
+    return []
+
+
+def _is_strong(index: Snapshot, hit: Hit, best: Hit, words: dict[str, set[str]]) -> bool:
+    if hit.score < _STRONG * best.score:
+        return False
+    held = count_terms("\n".join([hit.file.path, *index.lines(hit.file.path)[hit.span.start - 1 : hit.span.end]]))
+    return all(not terms.isdisjoint(held) for terms in words.values())
+
+
+def _named_after(index: Snapshot, file: File, word: str) -> Definition | None:
+    """`Token` is what "token" means, and in tokens.py so is `ResetToken`. `TokenError` never is."""
+    names_the_file = terms_of(posixpath.splitext(posixpath.basename(file.path))[0]) == terms_of(word)
+    found = [
+        definition
+        for definition in index.outline(file)
+        if definition.kind in ("class", "type")
+        and (joined(word) == joined(definition.name) or (names_the_file and _ends_with(definition.name, word)))
+    ]
+    return min(found, key=lambda definition: len(definition.name), default=None)
+
+
+def _ends_with(name: str, word: str) -> bool:
+    return stem(word) in map(stem, parts_of(name)[-1:])
+
+
+def _one_of_each_kind(index: Snapshot, files: list[File]) -> list[File]:
+    """The first file of each group of related ones."""
+    vocabularies = {file: _vocabulary(index, file) for file in files}
+    group = {file: number for number, file in enumerate(files)}
+    for one, other in combinations(files, 2):
+        alike = sum(weight * vocabularies[other].get(term, 0) for term, weight in vocabularies[one].items()) > _ALIKE
+        if alike or _uses(index, one, other) or _uses(index, other, one):
+            low, high = sorted((group[one], group[other]))
+            group = {file: low if number == high else number for file, number in group.items()}
+    return [files[number] for number in sorted(set(group.values()))]
+
+
+def _vocabulary(index: Snapshot, file: File) -> dict[str, float]:
+    """A unit vector of the file's most telling terms."""
+    counts = count_terms("\n".join(index.lines(file.path))).most_common(300)
+    weights = Counter({term: math.log1p(n) * rarity(index.holding(term), len(index.files)) for term, n in counts})
+    length = math.hypot(*weights.values()) or 1
+    return {term: weight / length for term, weight in weights.items()}
+
+
+def _uses(index: Snapshot, user: File, used: File) -> bool:
+    """Whether one file writes a name that the other alone defines, or they are siblings in a package below the top."""
+    folder = posixpath.dirname(user.path)
+    if folder == posixpath.dirname(used.path) and folder.removeprefix("src/").count("/"):
+        return True
+    words = set(WORD.findall("\n".join(index.lines(user.path))))
+    own = {definition.name for definition in index.outline(user)}
+    return any(
+        found.symbol in words - own and (found.kind == "class" or len(terms_of(found.symbol)) > 1)
+        for found in index.outline(used)
+        if found.kind != "variable" and found.symbol in words
+    )
+
+
+def _meaning(index: Snapshot, file: File, found: Definition) -> Meaning:
+    summary = summary_of(file.path, index.lines(file.path), found)
+    description = one_line(
+        summary.text if summary else "".join(index.lines(file.path)[found.line - 1 : found.line]), 120
+    )
+    return Meaning(label=f"{found.symbol} in {file.path}", path=file.path, description=description)

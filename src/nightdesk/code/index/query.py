@@ -1,0 +1,87 @@
+"""Reads a question as weighted search terms."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from nightdesk.code.index.terms import WORD, joined, parts_of, stem, terms_of
+
+MAX_CHARACTERS = 2_000
+"""Of a question; the rest plays no part in ranking."""
+
+_GRAMMAR = """
+    a about above across after again against all also am among an and another any are as at be because been before being
+    below between both but by can cannot could did do does doing done during each either else for from had has have
+    having he her here his how i if in into is it its itself just may me might more most much must my no nor not of off
+    on once one only onto or other our out over own rather s same shall she should since so some such t than that the
+    their them then there these they this those though through thus to too under until up upon us versus very via vs was
+    we were what when where whether which while who whom whose why will with within without would you your
+"""
+_FRAMING = """
+    actually affect affected architectural architecture codebase consideration considerations describe exactly explain
+    happen happens hood internally involved know mechanism mechanisms need overall overview please purpose really
+    relationship tell use used uses using want way work works
+"""
+_STOP_WORDS = frozenset((_GRAMMAR + _FRAMING).split())
+_FRAME = re.compile(
+    r"^\s*(?:how (?:do|can|would|should) (?:i|we|you)|show me how to|before i|what(?:'s| is) involved in"
+    r"|what would (?:be affected|break) if(?: i| we)?|what do i need to know(?: before| about| to)?(?: i\b)?"
+    r"|what(?:'s| is) the pattern for|what are the considerations for)"
+    r"(?: (?:add|creat|implement|chang|modif|mak|writ(?=\w+ (?:an?|my)\b))\w*"
+    r"(?: (?:an?|my own)\b(?: new| custom)?)?)?"
+    r"|\b(?:structured|implemented|organi[sz]ed|handled)(?=\??$)"
+    r"|\b(?:in )?(?:this|the|our) (?:code|project|repo|repository)(?=\??$| do\b| work\b)",
+    re.IGNORECASE,
+)
+GENERIC = frozenset(map(stem, ("class", "code", "function", "method", "module", "object", "system", "logic")))
+_WRITTEN_AS_CODE = re.compile(r"`([^`]+)`|\b(\w+)\(\)|\b(\w\w+(?:\.\w\w+)+)")
+_OTHER_FORMS = """
+    application:app argument:arg asynchronous:async attribute:attr authentication:auth authorization:auth command:cmd
+    configuration:config configuration:conf connection:conn context:ctx database:db dependency:dep dictionary:dict
+    dimension:dim directory:dir document:doc environment:env equality:eq error:err error:exception expression:expr
+    exception:exc extension:ext identifier:id image:img
+    information:info initialization:init internationalization:i18n library:lib
+    message:msg number:num option:opt package:pkg parameter:param pointer:ptr reference:ref repository:repo
+    representation:repr request:req response:resp source:src specification:spec string:str synchronization:sync
+    temporary:tmp temporary:temp transaction:tx utility:util variable:var
+"""
+_IMPLIED = 0.5
+"""The weight of a term that the question implies but does not hold, or that any code could be called."""
+
+
+class Query(NamedTuple):
+    words: dict[str, set[str]]
+    """Each word of the question's subject, with the terms that may stand for it."""
+    weights: dict[str, float]
+    """By term."""
+    names: list[str]
+    """The words that are written as code: `quoted`, dotted.name, called(), snake_case or camelCase."""
+
+
+def parse_query(question: str) -> Query:
+    question = " ".join(unicodedata.normalize("NFC", question[:MAX_CHARACTERS]).replace("’", "'").split())
+    quoted = WORD.findall(" ".join(" ".join(groups) for groups in _WRITTEN_AS_CODE.findall(question)))
+    written = WORD.findall(_FRAME.sub(" ", question))
+    subject = [word for word in written if word in quoted or len(written) == 1 or word.lower() not in _STOP_WORDS]
+    words = {word: {*terms_of(word), *_other_forms(word)} for word in subject if terms_of(word)}
+    for first, second in pairwise(written):
+        if first in words and second in words:  # "URL map" may be `url_map`
+            words[first].add(joined(first, second))
+            words[second].add(joined(first, second))
+    weights = dict.fromkeys(sorted(term for terms in words.values() for term in terms), _IMPLIED)
+    weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in GENERIC}
+    if len(words) == 1:  # alone, a capital is enough: "How does Subscriber work?"
+        quoted += [word for word in words if word[0].isupper()]
+    return Query(words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1])
+
+
+def _other_forms(word: str) -> Iterator[str]:
+    """Short forms, and the doer of a deed, which the stemmer keeps apart: "routing" is done by a `Router`."""
+    if len(word) > 5 and word.endswith(("ing", "ed")):
+        yield stem(word.removesuffix("ing").removesuffix("ed") + "er")
+    for pair in _OTHER_FORMS.split():
+        forms = [stem(form) for form in pair.split(":")]
+        if stem(word) in forms:
+            yield from forms

@@ -1,0 +1,92 @@
+"""Cuts a file into spans of whole lines that follow its definitions or headings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from nightdesk.code.index.syntax import Definition, definitions, language_of
+from nightdesk.documents.paths import suffix_of
+
+MAX_LINE = 2_000
+"""Characters. A longer line is minified code or data, and is in no passage."""
+MAX_SPAN_LINES = 80
+MAX_SPAN_CHARACTERS = 4_000
+_OWN_SPAN = 3  # lines that a variable needs to be a passage of its own
+_HASH_HEADING = re.compile(r"#{1,6} +(\S.*)")
+_UNDERLINE = re.compile(r"""([=~^*#"+-])\1{2,} *""")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    owner: Definition | None
+    """The innermost definition that holds these lines."""
+
+
+def lines_of(text: str) -> list[str]:
+    """As git and editors count them: `splitlines` would also break at form feeds and the like."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def outline(path: str, text: str) -> list[Definition]:
+    """A source file's definitions, or a document's sections."""
+    lines = lines_of(text)
+    if language := language_of(path):
+        minified = sum(len(line) for line in lines if len(line) > MAX_LINE) > len(text) / 2
+        return [] if minified else definitions(language, text)
+    if suffix_of(path) in ("md", "mdx", "markdown", "rst", "txt", "readme", "metadata"):
+        headings = list(_headings(lines))
+        ends = [number - 1 for number, _ in headings[1:]] + [len(lines)]
+        return [Definition(title, "section", at, at, end) for (at, title), end in zip(headings, ends, strict=False)]
+    return []
+
+
+def _headings(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    in_fence = False
+    for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
+        if line.lstrip().startswith("```"):
+            in_fence = not in_fence
+        elif in_fence or len(line) > 200:
+            continue
+        elif heading := _HASH_HEADING.match(line):
+            yield number, heading[1].rstrip("# ")
+        elif line[:1].strip() and _UNDERLINE.fullmatch(below) and len(below) >= len(line.rstrip()):
+            yield number, line.strip()
+
+
+def spans(lines: Sequence[str], found: Sequence[Definition]) -> list[Span]:
+    """Every line that is neither blank nor too long lies in exactly one span."""
+    owners: list[Definition | None] = [None] * len(lines)
+    for definition in found:
+        end = min(definition.end, len(lines))
+        if definition.kind != "variable" or end - definition.start + 1 >= _OWN_SPAN:
+            owners[definition.start - 1 : end] = [definition] * (end - definition.start + 1)
+    result, start = [], 1
+    for owner, run in groupby(owners):
+        end = start + len(list(run)) - 1
+        result += [Span(first, last, owner) for first, last in pieces(lines, start, end)]
+        start = end + 1
+    return result
+
+
+def pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Lines `start` to `end` as ranges within the limits, cut at a blank line where there is one."""
+    while start <= end:
+        if not lines[start - 1].strip() or len(lines[start - 1]) > MAX_LINE:
+            start += 1
+            continue
+        last, size, blank = start, len(lines[start - 1]), 0
+        while last < end and len(lines[last]) <= MAX_LINE:
+            size += len(lines[last]) + 1
+            if size > MAX_SPAN_CHARACTERS or last - start + 1 == MAX_SPAN_LINES:
+                last = blank if blank - start > (last - start) / 2 else last
+                break
+            last += 1
+            if not lines[last - 1].strip():
+                blank = last
+        following = last + 1
+        while not lines[last - 1].strip():
+            last -= 1
+        yield start, last
+        start = following

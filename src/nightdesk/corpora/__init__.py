@@ -1,1 +1,0 @@
-"""What can be researched. A corpus can survey, search and read."""

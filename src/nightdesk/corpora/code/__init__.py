@@ -1,1 +1,0 @@
-"""A repository as a corpus."""

@@ -1,1 +1,0 @@
-"""A paper's full text as a corpus."""

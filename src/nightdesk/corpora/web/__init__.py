@@ -1,1 +1,0 @@
-"""The web as a corpus."""

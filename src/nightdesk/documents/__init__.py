@@ -1,0 +1,1 @@
+"""Turns files and pages into text and passages, and ranks them."""

@@ -1,0 +1,142 @@
+"""Cuts a text into passages: a few paragraphs of one section, never across a page."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from nightdesk.documents.extract import Extracted
+from nightdesk.documents.ranking import sentences
+from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.text import one_line
+
+SIZE = 1100
+"""Characters. A passage ends at the last paragraph that fits."""
+
+Kind = Literal["heading", "text", "code", "table"]
+
+_HEADING = re.compile(r"#{1,6} +\S")
+_UNDERLINE = re.compile(r"([=~^*-])\1{2,}")
+_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}(?=\w)")
+_SIGNATURE = re.compile(r"([\w.]{2,80})\(.*\)")
+_REFERENCE = re.compile(
+    r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–|\d{4};\d"
+)
+_BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|external links)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    """First and last line, from 1."""
+
+
+def split_passages(document: Extracted, source: Locator) -> list[Passage]:
+    """Lists of references are left out: they match every query and answer none."""
+    found: list[Passage] = []
+    section, references_level = None, 0
+    for number, page in enumerate(document.pages, 1):
+        lines = page.split("\n")
+        for group in _groups(blocks(page)):
+            first, last = group[0], group[-1]
+            if first.kind == "heading":
+                section, level = _section_name(first.text), len(first.text) - len(first.text.lstrip("#")) or 2
+                if not 0 < references_level < level:
+                    references_level = level if found and _BACK_MATTER.fullmatch(section) else 0
+            if last.kind == "heading" or references_level:
+                continue
+            place: dict[str, object] = {"section": section, "page": number if document.paged else None}
+            text = "\n".join(lines[first.start - 1 : last.end])
+            if len(text) > 1.5 * SIZE and first is last:
+                texts = list(_cut(first))
+            else:
+                texts = [text]
+                if document.verbatim and source.kind == "file":
+                    place |= {"start": first.start, "end": last.end}
+            locator = source.model_copy(update=place)
+            found += [Passage(locator=locator, text=text) for text in texts if len(_REFERENCE.findall(text)) < 3]
+    return found
+
+
+def blocks(text: str) -> Iterator[Block]:
+    """Headings, paragraphs, fenced code and tables, as Markdown marks them."""
+    lines, start = text.split("\n"), 0
+    while start < len(lines):
+        end = start + 1
+        if lines[start].strip():
+            kind, end = _block_at(lines, start)
+            yield Block(kind, "\n".join(lines[start:end]), start + 1, end)
+        start = end
+
+
+def _block_at(lines: list[str], start: int) -> tuple[Kind, int]:
+    line, later = lines[start].strip(), range(start + 1, len(lines))
+    if fence := _FENCE.match(line[:200]):
+        return "code", next((n + 1 for n in later if lines[n].strip().startswith(fence[0])), len(lines))
+    if _HEADING.match(lines[start]):
+        return "heading", start + 1
+    if later and _UNDERLINE.fullmatch(lines[start + 1].rstrip()[:200]):
+        return "heading", start + 2
+    if line.startswith("|"):
+        return "table", next((n for n in later if not lines[n].lstrip().startswith("|")), len(lines))
+    ends = (
+        n
+        for n in later
+        if not lines[n].strip() or lines[n].lstrip().startswith(("|", "```")) or _HEADING.match(lines[n])
+    )
+    return "text", next(ends, len(lines))
+
+
+def _groups(all_blocks: Iterator[Block]) -> Iterator[list[Block]]:
+    group: list[Block] = []
+    size = 0
+    for block in all_blocks:
+        belongs = group and (group[-1].kind == "heading" or group[-1].text.endswith(":"))
+        room = 1.5 * SIZE if belongs else SIZE
+        if group and (block.kind == "heading" or size + len(block.text) > room or block.start - group[-1].end > 20):
+            yield group
+            group, size = [], 0
+        group.append(block)
+        size += len(block.text) + 2
+    if group:
+        yield group
+
+
+def _section_name(heading: str) -> str:
+    name = one_line(heading.partition("\n")[0][:400].strip("# "))
+    signature = _SIGNATURE.search(name) if heading.startswith("######") else None
+    return f"{signature[1]}()" if signature else one_line(name, 100)
+
+
+def _cut(block: Block) -> Iterator[str]:
+    """A long block in pieces. Each piece of a table repeats its header, and each piece of code its fences."""
+    lines = block.text.split("\n")
+    if block.kind == "table":
+        yield from (f"{lines[0][:SIZE]}\n{rows}" for rows in _packed("\n".join(lines[1:]), lines[1:]))
+    elif block.kind == "code":
+        fence = lines[0].strip()[:20]
+        inner = lines[1:-1] if lines[-1].strip().startswith(fence[:3]) else lines[1:]
+        yield from (f"{fence}\n{code}\n{fence.rstrip(fence.lstrip('`~'))}" for code in _packed("\n".join(inner), inner))
+    else:
+        yield from _packed(block.text, sentences(block.text))
+
+
+def _packed(text: str, units: list[str]) -> Iterator[str]:
+    """Stretches of `text` that end where one of its units does. Only a unit too long by itself is broken."""
+    start = end = 0
+    for unit in filter(None, units):
+        position = text.index(unit, end)
+        if end > start and position + len(unit) - start > SIZE:
+            yield text[start:end]
+            start = position
+        end = position + len(unit)
+        while end - start > 1.5 * SIZE:
+            space = text.rfind(" ", start + SIZE // 2, start + SIZE)
+            cut = space if space > 0 else start + SIZE
+            yield text[start:cut]
+            start = cut
+    if end > start:
+        yield text[start:end]

@@ -1,0 +1,193 @@
+"""The text of a PDF: in reading order, without running heads, and with broken words joined."""
+
+import json
+import logging
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from nightdesk.documents import pdf_glyphs
+from nightdesk.documents.pdf_glyphs import Line, Rule, Word
+from nightdesk.errors import InputError
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 50 * 2**20
+MAX_PAGES = pdf_glyphs.MAX_PAGES
+MAX_SECONDS = 180
+_BULLET = re.compile(r"[•◦▪●] ?|\[\d{1,3}\] [A-Z]")
+
+
+@dataclass
+class Page:
+    lines: list[Line]
+    rules: list[Rule]
+    margins: list[str]
+    """Running heads, page numbers and stamps."""
+
+
+@dataclass
+class Layout:
+    pages: list[Page]
+    length: int
+    """Pages in the file, which may be more than were read."""
+    properties: dict[str, str]
+
+    @cached_property
+    def body_size(self) -> float:
+        return Counter(line.size for line in self._lines() for _ in line.words).most_common(1)[0][0]
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        """Words, hyphenated pairs and their first halves that stand whole somewhere, away from a line's ends."""
+        found: set[str] = set()
+        for line in self._lines():
+            for word in line.words[1 : -1 if line.text.endswith("-") else None]:
+                parts = word.text.lower().strip('.,;:()“”"').split("-")
+                found.update(parts, map("-".join, pairwise(parts)), (f"{part}-" for part in parts[:-1]))
+        return found
+
+    def _lines(self) -> Iterator[Line]:
+        return (line for page in self.pages for line in page.lines)
+
+    def join(self, lines: Iterable[str]) -> str:
+        """Lines as one. The rest of the document tells a broken word from a hyphenated one."""
+        pieces: list[str] = []
+        for line in lines:
+            if pieces and (broken := re.search(r"(\w+)-$", pieces[-1][-40:])):
+                head, tail = broken[1].lower(), re.split(r"\W", line, maxsplit=1)[0]
+                if tail in ("and", "or") and head + tail not in self._vocabulary and head in self._vocabulary:
+                    pieces.append(" ")  # "zero- and few-shot"
+                elif self._is_one_word(head, tail):
+                    pieces[-1] = pieces[-1][:-1]
+            elif pieces:
+                pieces.append(" ")
+            pieces.append(line)
+        return "".join(pieces).replace(". . .", "…")
+
+    def _is_one_word(self, head: str, tail: str) -> bool:
+        known, whole = self._vocabulary, head + tail.lower()
+        if f"{head}-{tail.lower()}" in known and (whole not in known or not tail.islower()):
+            return False
+        if whole in known:
+            return True
+        is_compound = len(head) > 3 and (f"{head}-" in known or (len(tail) > 3 and head in known and tail in known))
+        return whole.isalpha() and tail.islower() and not is_compound
+
+
+def is_pdf(data: bytes) -> bool:
+    return b"%PDF-" in data[:1024]
+
+
+def read_pdf(data: bytes, name: object = "The PDF") -> list[str]:
+    """A text for each page, with an empty line between paragraphs. It blocks, and is safe in any thread."""
+    layout = read_layout(data, name)
+    return [
+        "\n\n".join(layout.join(line.text for line in group) for group in paragraphs(page.lines))
+        for page in layout.pages
+    ]
+
+
+def read_layout(data: bytes, name: object = "The PDF") -> Layout:
+    """Lines with their places. A corrupt or scanned PDF is an InputError."""
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB. Split it or compress it.")
+    command = [sys.executable, "-P", "-m", pdf_glyphs.__name__]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=True)
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{name} could not be read in {MAX_SECONDS} s. Get another copy.") from None
+    except subprocess.CalledProcessError as error:
+        locked = b"Incorrect password" in error.stderr
+        raise InputError(f"{name} {'needs a password' if locked else 'is corrupt'}. Get another copy.") from None
+    read = json.loads(done.stdout)
+    pages = []
+    for raw_lines, rules, width in read["pages"]:
+        lines = [Line([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
+        pages.append(Page(_untangle_columns(lines, width), [Rule(*rule) for rule in rules], []))
+    _move_margins(pages)
+    if not any(character.isalpha() for page in pages for line in page.lines for character in line.text):
+        raise InputError(f"{name} has no text, so it is probably a scan. Run it through OCR first.")
+    if len(pages) < read["length"]:
+        log.warning("%s has %d pages; only the first %d were read.", name, read["length"], len(pages))
+    return Layout(pages, read["length"], read["properties"])
+
+
+def paragraphs(lines: Sequence[Line]) -> list[list[Line]]:
+    steps = Counter(round((b.y - a.y) / b.size, 1) for a, b in pairwise(lines) if 0.9 < (b.y - a.y) / b.size < 2.6)
+    leading = steps.most_common(1)[0][0] if steps.total() > 2 else 1.3
+    groups: list[list[Line]] = []
+    for line in lines:
+        if not groups or _starts_paragraph(groups[-1], line, leading):
+            groups.append([])
+        groups[-1].append(line)
+    return groups
+
+
+def _starts_paragraph(group: list[Line], line: Line, leading: float) -> bool:
+    last = group[-1]
+    step = (line.y - last.y) / line.size
+    if abs(line.size - last.size) > 0.06 * line.size or _BULLET.match(line.text):
+        return True
+    runs_on = last.text[-1] not in ".?!:" and line.text[0].islower() and abs(line.left - last.left) < line.size
+    if not -0.5 < step < (max(leading + 0.25, 2.1) if runs_on else leading + 0.25):
+        return True
+    if all(word.bold for word in last.words) and not line.words[0].bold and last.right < line.right - 3 * line.size:
+        return True
+    indented = line.left - last.left > 0.7 * line.size and len(group) > 1
+    short = last.right < max(line.right, group[0].right) - 6 * line.size
+    return last.text[-1] in ".?!:" and (indented or short)
+
+
+def _untangle_columns(lines: list[Line], width: float) -> list[Line]:
+    """Most files give one column and then the next. Some draw each line across both, and those are split here."""
+
+    def gutter(line: Line) -> int | None:
+        for index, (a, b) in enumerate(pairwise(line.words), 1):
+            if b.left - a.right > line.size and a.right < 0.52 * width and 0.48 * width < b.left < 0.58 * width:
+                return index
+        return None
+
+    def is_prose(words: list[Word]) -> bool:
+        return sum(word.text.isalpha() for word in words) > 3 and all(b.left - a.right < 9 for a, b in pairwise(words))
+
+    cuts = [gutter(line) for line in lines]
+    across = [
+        n for n, (line, cut) in enumerate(zip(lines, cuts, strict=True))
+        if cut and is_prose(line.words[:cut]) and is_prose(line.words[cut:])
+    ]  # fmt: skip
+    if len(across) < max(3, len(lines) / 3):
+        return lines
+    halves = [
+        line._replace(words=words)
+        for line, cut in zip(lines[across[0] :], cuts[across[0] :], strict=True)
+        for words in ([line.words[:cut], line.words[cut:]] if cut else [line.words])
+    ]
+    return lines[: across[0]] + sorted(halves, key=lambda line: line.left > 0.48 * width)
+
+
+def _move_margins(pages: list[Page]) -> None:
+    """A line at a page's top or foot is a margin if it is the page's number or recurs there, numbers aside."""
+
+    def shape(line: Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "0", line.text), round(line.y / 4)
+
+    edges = []
+    for page in pages:
+        levels = sorted({round(line.y) for line in page.lines if line.upright})
+        edges.append([line for line in page.lines if len(levels) > 2 and round(line.y) in (levels[0], levels[-1])])
+    seen = Counter(key for lines in edges for key in set(map(shape, lines)))
+    for number, (page, lines) in enumerate(zip(pages, edges, strict=True), 1):
+        running = {
+            id(line)
+            for line in lines
+            if line.text == str(number) or seen[shape(line)] >= max(min(3, len(pages)), len(pages) / 4, 2)
+        }
+        running |= {id(line) for line in page.lines if not line.upright and line.text.startswith("arXiv:")}
+        page.margins = [line.text for line in page.lines if id(line) in running]
+        page.lines = [line for line in page.lines if id(line) not in running]

@@ -1,0 +1,1 @@
+"""Sources, quotes and claims, and the checks that need no model. Nothing here reads or writes a file."""

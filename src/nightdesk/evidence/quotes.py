@@ -1,0 +1,132 @@
+"""Evidence: a quote that code has found in text that we read."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pydantic import BaseModel
+
+from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.text import digest
+
+SHORTEST_QUOTE = 6
+_TYPOGRAPHY = str.maketrans(
+    "‘’‚‛′`“”„‟«»‐‑‒–—―−", "''''''\"\"\"\"\"\"-------", "\u00ad\u200b\u200c\u200d\u2060\ufeff\ufffe"
+)
+_ELLIPSIS = re.compile(r"\s*(?:\[\.\.\.\]|\[…\]|…|\.\.\.)\s*")
+
+
+class Evidence(BaseModel, frozen=True):
+    id: str
+    locator: Locator
+    quote: str
+    """The source's own characters, whatever was typed to find them. Whole lines, if the locator has lines."""
+    context: str = ""
+    """Where a claim's numbers must occur: the passage, less the other rows of a table."""
+
+
+def cite(passage: Passage, quote: str | None = None) -> Evidence | None:
+    """Evidence for a quote from the passage, or None if it is not there. With no quote, the whole passage."""
+    span = (0, len(passage.text)) if quote is None else _find_abridged(quote, passage.text)
+    return span and cite_span(passage, *span)
+
+
+def cite_lines(passage: Passage, first: int, last: int) -> Evidence:
+    """Evidence for lines of the passage, numbered as in its source."""
+    lines, offset = passage.text.split("\n"), passage.locator.start or 1
+    start = sum(len(line) + 1 for line in lines[: max(0, first - offset)])
+    return cite_span(passage, start, len("\n".join(lines[: last - offset + 1])))
+
+
+def cite_span(passage: Passage, start: int, end: int) -> Evidence:
+    """Evidence for `passage.text[start:end]`, widened to whole words, or for code and tables to whole lines."""
+    text, locator = passage.text, passage.locator
+    end = start + len(text[start:end].rstrip())
+    line_start, line_end = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end)
+    in_table = _is_row(text[line_start:line_end])
+    start, end = (line_start, line_end) if locator.kind == "code" or in_table else _whole_words(text, start, end)
+    quote = text[start:end]
+    if locator.start is not None:
+        first = locator.start + text.count("\n", 0, start)
+        locator = locator.model_copy(update={"start": first, "end": first + quote.count("\n")})
+    context = text if locator.kind == "code" else "\n".join(_without_other_rows(text, start, end))
+    return Evidence(id="e" + digest(locator.label, quote, length=7), locator=locator, quote=quote, context=context)
+
+
+def find_quote(quote: str, text: str) -> tuple[int, int] | None:
+    """Where the quote first lies in the text, forgiving whitespace, hyphenation, ligatures and typography."""
+    return next(find_quotes(quote, text), None)
+
+
+def find_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
+    (needle, _), (haystack, positions) = _fold(quote), _fold(text)
+    at = haystack.find(needle) if needle else -1
+    while at >= 0:
+        yield positions[at], positions[at + len(needle) - 1] + 1
+        at = haystack.find(needle, at + len(needle))
+
+
+def find_whole_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
+    """As `find_quotes`, where it cuts no word or number: "waits 5" is not in "waits 50"."""
+    return (span for span in find_quotes(quote, text) if _whole_words(text, *span) == span)
+
+
+def _find_abridged(quote: str, text: str) -> tuple[int, int] | None:
+    """`first words ... last words` stands for the whole stretch, which saves the model from copying it."""
+    pieces = [piece for piece in _ELLIPSIS.split(quote.strip()) if piece]
+    if sum(len(_fold(piece)[0]) for piece in pieces) < SHORTEST_QUOTE:
+        return None
+    if span := find_quote(quote, text):
+        return span
+    start, end = None, 0
+    for piece in pieces:
+        if not (span := next((found for found in find_quotes(piece, text) if found[0] >= end), None)):
+            return None
+        start, end = span[0] if start is None else start, span[1]
+    return (start or 0, end)
+
+
+@lru_cache(maxsize=16)
+def _fold(text: str) -> tuple[str, list[int]]:
+    """The text without what we forgive, and where each of its characters came from."""
+    characters: list[str] = []
+    positions: list[int] = []
+    for position, original in enumerate(text):
+        plain = original.translate(_TYPOGRAPHY)
+        for character in plain if plain.isascii() else unicodedata.normalize("NFKD", plain):
+            if character.isspace():
+                continue
+            if character.isalpha() and characters[-1:] == ["-"] and "".join(characters[-2:-1]).isalpha():
+                del characters[-1], positions[-1]
+            characters.append(character)
+            positions.append(position)
+    return "".join(characters), positions
+
+
+def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
+    """So that "5%" cannot be cut out of "12.5%", nor "able" out of "unable"."""
+    while start > 0 and _joined(text, start):
+        start -= 1
+    while end < len(text) and _joined(text, end):
+        end += 1
+    return start, end
+
+
+def _joined(text: str, at: int) -> bool:
+    pair = text[at - 1 : at + 1]
+    in_number = re.fullmatch(r"\d[.,]\d", text[max(0, at - 2) : at + 1]) or re.match(r"\d[.,]\d", text[at - 1 : at + 2])
+    return (pair.isalnum() and max(pair) < "\u0e00") or bool(in_number)  # scripts from Thai on have no spaces
+
+
+def _is_row(line: str) -> bool:
+    return line.lstrip().startswith("|")
+
+
+def _without_other_rows(text: str, start: int, end: int) -> Iterator[str]:
+    position, after_row = 0, False
+    for line in text.split("\n"):
+        is_quoted = position < end and start < position + len(line)
+        if is_quoted or not (after_row and _is_row(line)):
+            yield line
+        position, after_row = position + len(line) + 1, _is_row(line)

@@ -1,1 +1,0 @@
-"""Researching a report's stale claims again."""

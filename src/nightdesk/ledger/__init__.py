@@ -1,0 +1,1 @@
+"""Money: caps, reservations, the journal of paid calls, and the spend file."""

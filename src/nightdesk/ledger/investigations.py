@@ -1,0 +1,113 @@
+"""The ledger's record of investigations: which one a request resumes, and how each ended."""
+
+import time
+import uuid
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from nightdesk.settings.project import Project
+from nightdesk.storage.database import Database, claims, investigations, journal
+from nightdesk.storage.leases import Claim, Claims
+
+DAY = 86_400
+RESUMABLE_DAYS = 7
+JOURNAL_DAYS = 30
+UNFINISHED = ("running", "interrupted", "deferred", "failed")
+CLAIM_PREFIX = "investigation:"
+
+
+@dataclass(frozen=True)
+class Investigation:
+    id: str
+    key: str
+    project: str
+    job: str
+    question: str
+    state: str
+    """running, interrupted, or a result's status. One that is `running` with no living claim has crashed."""
+    crashes: int
+    started_at: float
+    updated_at: float
+    result: dict[str, Any] | None
+    """The engine's Result as JSON, once there is one."""
+
+
+def resumable() -> sa.ColumnElement[bool]:
+    recent = investigations.c.started_at > time.time() - RESUMABLE_DAYS * DAY
+    return investigations.c.state.in_(UNFINISHED) & recent
+
+
+class Investigations:
+    def __init__(self, project: Project) -> None:
+        self._project = str(project.root)
+        self._database = Database.at(project.ledger_url)
+        self._claims = Claims(self._database)
+
+    def claim(self, key: str) -> Claim | None:
+        """The right to run the investigation, or None while it is running."""
+        return self._claims.take(CLAIM_PREFIX + key)
+
+    def is_running(self, key: str) -> bool:
+        return self._claims.is_taken(CLAIM_PREFIX + key)
+
+    def begin(self, key: str, job: str, question: str, *, fresh: bool = False) -> Investigation:
+        """Resume the unfinished investigation with this key, or start one. The caller holds its claim."""
+        now, same_key = time.time(), investigations.c.key == key
+        with self._database.writing() as connection:
+            _prune(connection)
+            row = None if fresh else connection.execute(investigations.select().where(same_key, resumable())).first()
+            if row:
+                found = Investigation(*row)
+                changes: dict[str, Any] = {"state": "running", "crashes": found.crashes + (found.state == "running")}
+                changes["updated_at"] = now
+                connection.execute(_update(found.id).values(changes))
+                return replace(found, **changes)
+            unfinished = same_key & investigations.c.state.in_(UNFINISHED)
+            connection.execute(investigations.update().where(unfinished).values(state="abandoned"))
+            new = Investigation(uuid.uuid4().hex, key, self._project, job, question, "running", 0, now, now, None)
+            connection.execute(investigations.insert().values(vars(new)))
+            return new
+
+    def end(self, investigation: Investigation, state: str, result: dict[str, Any] | None = None) -> None:
+        """Record how it ended, and give back what was held for it."""
+        with self._database.writing() as connection:
+            crashes = investigation.crashes if state == "interrupted" else 0
+            changes = {"state": state, "result": result, "crashes": crashes, "updated_at": time.time()}
+            connection.execute(_update(investigation.id).values(changes))
+            connection.execute(claims.update().where(claims.c.hold_key == investigation.key).values(hold=None))
+
+    def latest(self, key: str) -> Investigation | None:
+        found = self._select(investigations.c.key == key)
+        return found[-1] if found else None
+
+    def since(self, timestamp: float) -> list[Investigation]:
+        """The project's investigations that began, resumed or ended since then, oldest first."""
+        return self._select((investigations.c.project == self._project) & (investigations.c.updated_at >= timestamp))
+
+    def crashes(self, key: str) -> int:
+        """How many times in a row this work has died with its process."""
+        latest = self.latest(key)
+        if latest is None or latest.state not in UNFINISHED:
+            return 0
+        return latest.crashes + (latest.state == "running" and not self.is_running(key))
+
+    def park(self, key: str, message: str) -> None:
+        """Call crashing work failed. Its journal stays, so asking again resumes it with a clean count."""
+        if latest := self.latest(key):
+            self.end(latest, "failed", {"status": "failed", "message": message, "id": latest.id})
+
+    def _select(self, where: sa.ColumnElement[bool]) -> list[Investigation]:
+        with self._database.reading() as connection:
+            rows = connection.execute(investigations.select().where(where).order_by(investigations.c.started_at))
+            return [Investigation(*row) for row in rows]
+
+
+def _update(investigation_id: str) -> sa.Update:
+    return investigations.update().where(investigations.c.id == investigation_id)
+
+
+def _prune(connection: sa.Connection) -> None:
+    old = sa.select(investigations.c.id).where(investigations.c.updated_at < time.time() - JOURNAL_DAYS * DAY)
+    connection.execute(journal.delete().where(journal.c.investigation.in_(old)))

@@ -1,0 +1,225 @@
+"""The count of a project's money: reservations, settlements and the daily caps."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from nightdesk.errors import CapReached, Deferred, OverBudget
+from nightdesk.ledger.investigations import CLAIM_PREFIX, Investigation, resumable
+from nightdesk.money import ZERO, dollars
+from nightdesk.queuefile.file import read_budget
+from nightdesk.settings.project import Project, load_user_config
+from nightdesk.storage.database import Database, charges, claims, investigations
+from nightdesk.storage.leases import Claim, living_claims
+
+_total = sa.func.coalesce(sa.func.sum(charges.c.amount), 0)
+
+
+class Crowded(Exception):
+    """The money may be there once the calls in flight have settled. Ask again shortly."""
+
+
+@dataclass(frozen=True)
+class DailyCap:
+    amount: Decimal
+    name: str
+    fix: str
+    project: str | None
+    """None for the cap over all projects."""
+
+
+@dataclass(frozen=True)
+class Spend:
+    spent: Decimal
+    """Settled, or charged at its reservation because the outcome is unknown."""
+    in_flight: Decimal
+    set_aside: Decimal
+    """What running queue items have reserved and not yet used."""
+
+    @property
+    def held(self) -> Decimal:
+        return self.in_flight + self.set_aside
+
+
+class RunSpend(NamedTuple):
+    day: str
+    id: str | None
+    job: str | None
+    question: str
+    """For money that was spent outside an investigation, its label."""
+    status: str | None
+    cost_usd: Decimal
+    unknown_usd: Decimal
+    """The part of the cost whose outcome is unknown."""
+
+
+@dataclass(frozen=True)
+class Owner:
+    """The investigation that a reservation is for, and the most that it may have spent afterwards."""
+
+    investigation: Investigation
+    claim: Claim
+    cap: Decimal
+
+
+class Ledger:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.database = Database.at(project.ledger_url)
+        self._root = str(project.root)
+
+    def today(self) -> str:
+        return self.project.now().date().isoformat()
+
+    def caps(self) -> list[DailyCap]:
+        """The project's cap, then the overall one if set. Read afresh, so that an edit takes effect mid-run."""
+        if (amount := read_budget(self.project)) is not None:
+            fix = f"raise `budget:` in {self.project.relative(self.project.queue_path)}"
+        else:
+            amount, fix = self.project.config.budget, "raise `budget` in nightdesk.yaml"
+        caps = [DailyCap(amount, "the project's daily budget", fix, self._root)]
+        if (overall := load_user_config(self.project.home).daily_budget) is not None:
+            fix = "raise NIGHTDESK_DAILY_BUDGET or the Budget block's cap"
+            caps.append(DailyCap(overall, "the daily budget over all projects", fix, None))
+        return caps
+
+    def spend(self, *, all_projects: bool = False) -> Spend:
+        with self.database.reading() as connection:
+            return _spend(connection, self.today(), None if all_projects else self._root)
+
+    def left(self) -> Decimal:
+        """What could still be reserved today under the tighter cap."""
+        spends = [(cap, self.spend(all_projects=cap.project is None)) for cap in self.caps()]
+        return max(ZERO, min(cap.amount - spend.spent - spend.held for cap, spend in spends))
+
+    def reserve(self, amount: Decimal, label: str, owner: Owner | None = None) -> str:
+        """Charge an attempt's worst case before making it. Returns the id to settle."""
+        if amount < 0:
+            raise ValueError("A reservation cannot be negative.")
+        caps, day = self.caps(), self.today()
+        with self.database.writing() as connection:
+            crowded = owner is not None and _check_own_cap(connection, owner, amount)
+            for cap in caps:
+                spend = _spend(connection, day, cap.project, except_key=owner.investigation.key if owner else None)
+                left = cap.amount - spend.spent - spend.set_aside
+                if amount > left or (not owner and amount > left - spend.in_flight):
+                    raise _over_budget(cap, left - spend.in_flight, amount, "the next call")
+                crowded |= amount > left - spend.in_flight
+            if crowded:
+                raise Crowded
+            return self._charge(connection, day, amount, label, "reserved", owner.investigation.id if owner else None)
+
+    def settle(self, reservation: str, cost: Decimal, connection: sa.Connection | None = None) -> None:
+        """Replace a reservation by the real cost, within the caller's transaction if one is given."""
+        if cost < 0:
+            raise ValueError("A cost cannot be negative.")
+        with nullcontext(connection) if connection else self.database.writing() as within:
+            within.execute(charges.update().where(charges.c.id == reservation).values(state="settled", amount=cost))
+
+    def write_off(self, *, reservation: str | None = None, investigation: str | None = None) -> None:
+        """Open attempts will never be settled: they stay charged to the day, but not to their investigation."""
+        which = charges.c.id == reservation if reservation else charges.c.investigation == investigation
+        with self.database.writing() as connection:
+            connection.execute(charges.update().where(which, charges.c.state == "reserved").values(state="unknown"))
+
+    def reopen(self, reservation: str) -> None:
+        """An attempt that was written off will be settled after all, so its investigation's cap must count it."""
+        which = (charges.c.id == reservation) & (charges.c.state == "unknown")
+        with self.database.writing() as connection:
+            connection.execute(charges.update().where(which).values(state="reserved"))
+
+    def book(self, connection: sa.Connection, amount: Decimal, label: str) -> None:
+        """Count money that was spent elsewhere today, whatever the caps say."""
+        self._charge(connection, self.today(), amount, label, "settled", None)
+
+    def hold(self, claim: Claim, key: str, cap: Decimal) -> None:
+        """Set an investigation's cap aside, less what it has spent, until it ends or the claim does."""
+        caps, day = self.caps(), self.today()
+        with self.database.writing() as connection:
+            needed = cap - _used(connection, key, ("settled",))
+            for daily in caps:
+                spend = _spend(connection, day, daily.project, except_key=key)
+                if needed > (left := daily.amount - spend.spent - spend.held):
+                    raise _over_budget(daily, left, needed, "this")
+            connection.execute(claims.update().where(claim.row).values(hold=cap, hold_project=self._root, hold_key=key))
+
+    def cost(self, investigation: str, state: str = "settled") -> Decimal:
+        with self.database.reading() as connection:
+            return _sum(connection, charges.c.investigation == investigation, charges.c.state == state)
+
+    def history(self, first_day: str) -> list[RunSpend]:
+        """The project's spend from that day on, by day and run."""
+        run = investigations.c
+        unknown = sa.func.sum(sa.case((charges.c.state == "unknown", charges.c.amount), else_=0))
+        group = charges.c.day, run.id, run.job, sa.func.coalesce(run.question, charges.c.label), run.state
+        query = (
+            sa.select(*group, _total, sa.type_coerce(unknown, charges.c.amount.type))
+            .outerjoin_from(charges, investigations, run.id == charges.c.investigation)
+            .where(charges.c.project == self._root, charges.c.day >= first_day)
+            .group_by(*group)
+            .order_by(charges.c.day, sa.func.min(charges.c.created_at))
+        )
+        with self.database.reading() as connection:
+            return [RunSpend(*row) for row in connection.execute(query)]
+
+    def _charge(
+        self, connection: sa.Connection, day: str, amount: Decimal, label: str, state: str, investigation: str | None
+    ) -> str:
+        row = (uuid.uuid4().hex, day, self._root, investigation, label, state, amount, time.time())
+        connection.execute(charges.insert().values(row))
+        return row[0]
+
+
+def _sum(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Decimal:
+    total: Decimal = connection.execute(sa.select(_total).where(*where)).scalar_one()
+    return total
+
+
+def _used(connection: sa.Connection, key: str, states: tuple[str, ...]) -> Decimal:
+    current = sa.select(investigations.c.id).where(investigations.c.key == key, resumable())
+    return _sum(connection, charges.c.investigation.in_(current), charges.c.state.in_(states))
+
+
+def _spend(connection: sa.Connection, day: str, project: str | None, except_key: str | None = None) -> Spend:
+    scope = [charges.c.day == day, *([charges.c.project == project] if project else [])]
+    living = living_claims(connection)
+    keys = [claim.name.removeprefix(CLAIM_PREFIX) for claim in living]
+    running = sa.select(investigations.c.id).where(investigations.c.key.in_(keys), investigations.c.state == "running")
+    flying = (charges.c.state == "reserved") & charges.c.investigation.in_(running)
+    # One statement, so that a reader with no lock cannot see a settlement half done.
+    in_flight = sa.func.coalesce(sa.func.sum(sa.case((flying, charges.c.amount), else_=0)), 0)
+    query = sa.select(_total, sa.type_coerce(in_flight, charges.c.amount.type)).where(*scope)
+    total, flown = connection.execute(query).one()
+
+    def unused_holds() -> Iterator[Decimal]:
+        for claim in living:
+            if claim.hold and claim.hold_key != except_key and project in (None, claim.hold_project):
+                states = ("settled", "reserved") if claim.hold_key in keys else ("settled",)
+                yield max(ZERO, claim.hold - _used(connection, claim.hold_key, states))
+
+    return Spend(total - flown, flown, sum(unused_holds(), ZERO))
+
+
+def _check_own_cap(connection: sa.Connection, owner: Owner, amount: Decimal) -> bool:
+    """Whether the investigation's calls in flight crowd this one out. Raises if it can never fit."""
+    if connection.execute(claims.select().where(owner.claim.row)).first() is None:
+        raise Deferred("Another worker took this investigation over while this one was out of touch.")
+    own = charges.c.investigation == owner.investigation.id
+    left = owner.cap - _sum(connection, own, charges.c.state == "settled")
+    if amount > left:
+        raise CapReached("this run's own cap was reached")
+    return amount > left - _sum(connection, own, charges.c.state == "reserved")
+
+
+def _over_budget(cap: DailyCap, left: Decimal, needed: Decimal, what: str) -> OverBudget:
+    advice = f"It resets at midnight, or {cap.fix}." if needed <= cap.amount else f"To go on, {cap.fix}."
+    return OverBudget(
+        f"{dollars(max(left, ZERO))} is left of {cap.name} of {dollars(cap.amount)}, "
+        f"and {what} needs up to {dollars(needed)}. {advice}"
+    )

@@ -1,0 +1,114 @@
+"""How an investigation pays: reserve the worst case, make the attempt, then settle and journal in one transaction."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from decimal import Decimal
+from typing import TypeVar
+
+from nightdesk.errors import CapReached, NightdeskError, SetupError
+from nightdesk.ledger.investigations import Investigation
+from nightdesk.ledger.journal import Journal
+from nightdesk.ledger.ledger import Crowded, Ledger, Owner
+from nightdesk.money import ZERO, dollars
+from nightdesk.storage.leases import Claim
+
+Value = TypeVar("Value")
+_SHARE_OF_TIME_TO_GATHER = 0.6
+
+
+class NotBilled(Exception):
+    """Wraps the error of an attempt that surely cost nothing: it was refused, or never left this machine."""
+
+    def __init__(self, error: NightdeskError) -> None:
+        self.error = error
+
+
+class Purse:
+    """An investigation's money and time. Until `writing` is set, part of each is kept back for the report."""
+
+    def __init__(self, ledger: Ledger, investigation: Investigation, claim: Claim, cap: Decimal) -> None:
+        self._ledger, self._investigation, self._claim = ledger, investigation, claim
+        self.journal = Journal(ledger.database, investigation.id)
+        self.cap, self.kept_back, self.writing = cap, ZERO, False
+        self._started, self._seconds = time.monotonic(), math.inf
+        ledger.write_off(investigation=investigation.id)  # whatever was in flight when it last stopped
+
+    def start_clock(self, seconds: float | None) -> None:
+        self._started, self._seconds = time.monotonic(), seconds or math.inf
+
+    def seconds_left(self) -> float:
+        return self._started + self._seconds * (1 if self.writing else _SHARE_OF_TIME_TO_GATHER) - time.monotonic()
+
+    def spent(self) -> Decimal:
+        return self._ledger.cost(self._investigation.id)
+
+    def unknown(self) -> Decimal:
+        return self._ledger.cost(self._investigation.id, "unknown")
+
+    def room(self) -> Decimal:
+        return self._usable() - self.spent()
+
+    def cap_reached(self) -> CapReached:
+        return CapReached(f"this run's cap of {dollars(self.cap)} was reached")
+
+    def check_time(self) -> None:
+        if self.seconds_left() <= 0:
+            raise CapReached(f"the time limit of {self._seconds:g} s was near")
+
+    async def pay(
+        self,
+        key: str,
+        kind: type[Value],
+        label: str,
+        worst_case: Decimal,
+        attempt: Callable[[], Awaitable[tuple[Value, Decimal]]],
+    ) -> Value:
+        """The journalled value, or else that of one paid attempt, which returns it with its real cost.
+
+        An attempt that raises stays charged at its worst case, unless it raises NotBilled.
+        """
+        if (found := self.journal.get(key, kind)) is not None:
+            return found
+        reservation = await self.reserve(label, worst_case)
+        with self.at_risk(reservation):
+            return self.settle(reservation, key, kind, *await attempt())
+
+    async def reserve(self, label: str, worst_case: Decimal) -> str:
+        while True:
+            self.check_time()
+            try:
+                return self._ledger.reserve(worst_case, label, Owner(self._investigation, self._claim, self._usable()))
+            except CapReached:
+                raise self.cap_reached() from None
+            except Crowded:
+                await asyncio.sleep(0.1)
+
+    def settle(self, reservation: str, key: str, kind: type[Value], value: Value, cost: Decimal) -> Value:
+        with self._ledger.database.writing() as connection:
+            self._ledger.settle(reservation, cost, connection)
+            return self.journal.put(key, kind, value, connection)
+
+    def refund(self, reservation: str) -> None:
+        self._ledger.settle(reservation, ZERO)
+
+    def reopen(self, reservation: str) -> None:
+        self._ledger.reopen(reservation)
+
+    @contextmanager
+    def at_risk(self, reservation: str) -> Iterator[None]:
+        """Closes the reservation if the attempt fails or is cancelled."""
+        try:
+            yield
+        except NotBilled as refusal:
+            self.refund(reservation)
+            raise refusal.error from None
+        except BaseException:
+            with suppress(SetupError):  # left open, it counts all the same
+                self._ledger.write_off(reservation=reservation)
+            raise
+
+    def _usable(self) -> Decimal:
+        return self.cap if self.writing else self.cap - self.kept_back

@@ -1,0 +1,1 @@
+"""Search over reports, summaries and papers."""

@@ -1,0 +1,1 @@
+"""Mends what went stale in a report."""

@@ -1,0 +1,1 @@
+"""Checks a finished report against its sources again."""

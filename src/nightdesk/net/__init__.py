@@ -1,0 +1,1 @@
+"""HTTP: fetching pages safely, search services, and polite calls to APIs."""

@@ -1,0 +1,166 @@
+"""The search services. A search only names pages: its snippets are stitched together, so they are never quoted."""
+
+import asyncio
+import json
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any, Protocol
+
+import httpx
+from pydantic import BaseModel
+
+from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled, Unreachable
+from nightdesk.money import ZERO
+from nightdesk.net.fetch import FetchError, read_body, tls_context, user_agent
+from nightdesk.secrets import scrub, without_keys
+from nightdesk.settings.project import Project
+from nightdesk.text import one_line
+
+MAX_HITS = 20
+MAX_QUERY = 400
+"""Characters; Tavily refuses more."""
+SECONDS = 40
+_LONGEST_WAIT = 90
+_MAX_REPLY_BYTES = 10 * 2**20
+_OTHER_WAYS = "Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY, or name your own documents with --source."
+
+
+class Hit(BaseModel, frozen=True):
+    url: str
+    title: str = ""
+    snippet: str = ""
+
+
+class SearchService(Protocol):
+    """It never retries: it raises SetupError if it is set up wrongly, else some PassingFault."""
+
+    name: str
+    price: Decimal
+    """Of one search, known before it is made."""
+
+    async def search(self, query: str) -> list[Hit]: ...
+
+
+class NoAnswer(PassingFault):
+    """A request was sent and no usable answer came, so it may have been charged."""
+
+
+def search_service(project: Project) -> SearchService:
+    if project.user.searxng_url:
+        return SearXNG(project.user.searxng_url, user_agent(project.user))
+    if key := project.keys.get("TAVILY_API_KEY"):
+        return Tavily(project.user.tavily_url, key)
+    return Keyless()
+
+
+class SearXNG:
+    name, price = "SearXNG", ZERO
+
+    def __init__(self, url: str, agent: str) -> None:
+        self._url, self._agent = url.removesuffix("/search"), agent
+
+    async def search(self, query: str) -> list[Hit]:
+        parameters = {"q": one_line(query, MAX_QUERY), "format": "json"}
+        status, reply = await _ask(self.name, "GET", self._url, {"User-Agent": self._agent}, params=parameters)
+        if status == 403:
+            raise SetupError("SearXNG refuses to answer in JSON. Add `json` to `search.formats` in its settings.yml.")
+        if status != 200:
+            raise SetupError(f"SearXNG answers HTTP {status} at {self._url}/search. Check NIGHTDESK_SEARXNG_URL.")
+        hits = _hits(self.name, reply.get("results"), "url", "content")
+        if not hits and (silent := reply.get("unresponsive_engines")):
+            raise Throttled(
+                f"SearXNG found nothing, and some of its engines did not answer: {one_line(str(silent), 150)}."
+            )
+        return hits
+
+
+class Tavily:
+    name, price = "Tavily", Decimal("0.008")
+
+    def __init__(self, url: str, key: str) -> None:
+        self._url, self._key = url, key
+
+    async def search(self, query: str) -> list[Hit]:
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise SetupError("TAVILY_API_KEY holds characters that no key has. Copy it again.")
+        body = {"query": one_line(query, MAX_QUERY), "search_depth": "basic", "max_results": MAX_HITS}
+        status, reply = await _ask(self.name, "POST", self._url, {"Authorization": f"Bearer {self._key}"}, json=body)
+        if status == 200:
+            return _hits(self.name, reply.get("results"), "url", "content")
+        detail = reply.get("detail", "")
+        said = one_line(scrub(str(detail.get("error", "") if isinstance(detail, dict) else detail)), 200)
+        answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+        if status in (432, 433):
+            raise Deferred(f"Tavily's credits are used up ({answer}). Raise the plan's limit, or wait for it to reset.")
+        if status in (400, 422):
+            raise NightdeskError(f"Tavily refused the query ({answer}). Reword the question.")
+        raise SetupError(f"Tavily refused the request ({answer}). Check TAVILY_API_KEY.")
+
+
+class Keyless:
+    """ddgs, which reads the result pages of several public engines."""
+
+    name, price = "a keyless engine (ddgs)", ZERO
+
+    async def search(self, query: str) -> list[Hit]:
+        return await asyncio.to_thread(self._search, one_line(query, MAX_QUERY))
+
+    def _search(self, query: str) -> list[Hit]:
+        import ddgs
+        from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
+
+        try:
+            return _hits(self.name, ddgs.DDGS(timeout=15).text(query, max_results=MAX_HITS), "href", "body")
+        except RatelimitException:
+            raise Throttled(f"The keyless search engines are throttling requests. {_OTHER_WAYS}") from None
+        except TimeoutException:
+            raise PassingFault(f"The keyless search engines timed out. {_OTHER_WAYS}") from None
+        except DDGSException as error:
+            if "no results" in str(error).lower():
+                return []
+            raise Unreachable(f"No search service can be reached. Check the network. {_OTHER_WAYS}") from None
+
+
+async def _ask(name: str, method: str, url: str, headers: dict[str, str], **request: Any) -> tuple[int, dict[str, Any]]:
+    """The status and the JSON object, if any. Faults that mean the same at every service are raised here."""
+    try:
+        async with (
+            asyncio.timeout(SECONDS),
+            httpx.AsyncClient(verify=tls_context(), timeout=None, headers={"Accept-Encoding": "gzip"}) as client,
+            client.stream(method, f"{url}/search", headers=headers, **request) as response,
+        ):
+            body = await read_body(response, _MAX_REPLY_BYTES)
+    except (httpx.ConnectError, httpx.InvalidURL) as error:
+        raise Unreachable(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
+    except (httpx.HTTPError, TimeoutError, FetchError) as error:
+        raise NoAnswer(f"{name} gave no whole answer ({str(error) or 'timed out'}).") from None
+    status, pause = response.status_code, response.headers.get("retry-after", "")
+    if status == 429:
+        wait = float(pause) if pause.isdecimal() else 0
+        if wait > _LONGEST_WAIT:
+            raise Deferred(f"{name} is throttling requests, and asks for a pause of {wait / 60:.0f} minutes.")
+        raise Throttled(f"{name} is throttling requests (HTTP 429).", wait)
+    if status >= 500 or status == 408:
+        raise PassingFault(f"{name} has a fault (HTTP {status}).")
+    with suppress(ValueError, RecursionError):
+        if isinstance(reply := json.loads(body), dict):
+            return status, reply
+    return status, {}
+
+
+def _hits(name: str, results: object, url_key: str, snippet_key: str) -> list[Hit]:
+    if not isinstance(results, list):
+        raise NoAnswer(f"{name} answered with something other than search results.")
+    return [
+        Hit(url=without_keys(url), title=_text(result.get("title"), 200), snippet=_text(result.get(snippet_key), 300))
+        for result in results
+        if isinstance(result, dict)
+        and isinstance(url := result.get(url_key), str)
+        and url.lower().startswith(("http://", "https://"))
+        and url.isprintable()
+        and len(url) < 2000
+    ][:MAX_HITS]
+
+
+def _text(value: object, limit: int) -> str:
+    return one_line(without_keys(value), limit) if isinstance(value, str) else ""

@@ -1,0 +1,1 @@
+"""Summaries and answers that need no model."""

@@ -1,0 +1,1 @@
+"""A paper's text, from HTML or PDF, as a corpus."""

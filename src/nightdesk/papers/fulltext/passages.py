@@ -1,0 +1,154 @@
+"""A paper's passages, and their ranking for a question about it."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from nightdesk.documents.ranking import Index, sentences, terms
+from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.papers.fulltext.document import Block, Document, Kind, Role, unnumbered
+
+_PASSAGE, _TABLE = 1_600, 3_000
+
+# What readers ask of papers, in their words and in a paper's, and the sections that answer it.
+_SUBJECTS: list[tuple[str, tuple[Role, ...]]] = [
+    ("dataset data corpus corpora benchmark", ("results", "method")),
+    ("baseline compare comparison", ("results",)),
+    ("metric measure evaluate accuracy score", ("results",)),
+    ("result performance outperform improve achieve better", ("results", "conclusion")),
+    ("size large big contains consists total", ("results", "method")),
+    ("architecture layer network", ("method",)),
+    ("annotate annotator label crowdsourcing", ("method", "results")),
+    ("limitation weakness drawback fail future", ("limitations", "conclusion")),
+]
+_SYNONYM_WEIGHT, _NEIGHBOUR_WEIGHT = 0.35, 0.15
+_ROLE_WEIGHTS: dict[Role, float] = {"related": 0.6, "appendix": 0.75}
+_KIND_WEIGHTS: dict[Kind, float] = {"aside": 0.6, "caption": 0.85}
+_OWN_WORK = re.compile(r"\b(we|our)\b", re.IGNORECASE)
+_OF_OTHERS = re.compile(r"\b(related|prior|previous|earlier) (work|research|studies)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A passage, with the block that it is all or part of."""
+
+    passage: Passage
+    block: Block
+
+
+def pieces_of(document: Document) -> list[Piece]:
+    """All but the references. A long table comes in parts, each under its caption and header."""
+    whole = Locator(
+        kind="paper",
+        source=document.source,
+        content_hash=document.content_hash,
+        title=document.paper.title or None,
+        url=document.origin or None,
+        version=document.paper.version,
+        fetched_at=document.read_at,
+    )
+    return [
+        Piece(
+            Passage(locator=whole.model_copy(update={"section": _section(block), "page": block.page}), text=text), block
+        )
+        for block in document.blocks
+        if block.kind != "reference"
+        for text in _texts(block)
+    ]
+
+
+def _section(block: Block) -> str | None:
+    """The nearest heading that has a number. In a PDF a table floats, so its page is all that is known."""
+    if block.page and (block.caption or block.kind == "caption"):
+        return None
+    return next((name for name in reversed(block.headings) if unnumbered(name) != name), block.section)
+
+
+def _texts(block: Block) -> Iterator[str]:
+    if block.kind == "table":
+        header, *rows = block.text.split("\n")
+        for part in _packed(rows, "\n", _TABLE):
+            yield "\n".join(filter(None, [block.caption[:_PASSAGE], header, part]))
+    elif len(block.whole) <= _PASSAGE:
+        yield block.whole
+    else:
+        parts = (text[at : at + _PASSAGE] for text in sentences(block.whole) for at in range(0, len(text), _PASSAGE))
+        yield from _packed(parts, " ", _PASSAGE)
+
+
+def _packed(parts: Iterable[str], joint: str, size: int) -> Iterator[str]:
+    text = ""
+    for part in parts:
+        if text and len(text) + len(part) > size:
+            yield text
+            text = ""
+        text += joint + part if text else part
+    if text:
+        yield text
+
+
+class PaperIndex:
+    """BM25, weighted by what each section is for, and by the "we" that marks the authors' own work."""
+
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        self.pieces = list(pieces)
+        self._index = Index(_indexed(piece, number) for number, piece in enumerate(self.pieces))
+
+    def rank(self, query: str, limit: int | None = None) -> list[Passage]:
+        return [piece.passage for piece in self.rank_pieces(query, limit)]
+
+    def rank_pieces(self, query: str, limit: int | None = None) -> list[Piece]:
+        asked, subjects = set(terms(query)), subjects_of(query)
+        synonyms = [word for words, _ in subjects for word in words.split() if not asked.intersection(terms(word))]
+        direct, indirect = self._scores(query), self._scores(" ".join(synonyms))
+        ceiling = max(direct, default=0) or 1
+        scale = _SYNONYM_WEIGHT * ceiling / (max(indirect, default=0) or 1)
+        matched = [one + scale * other for one, other in zip(direct, indirect, strict=True)]
+        wanted = {role for _, roles in subjects for role in roles}
+        if _OF_OTHERS.search(query):
+            wanted.add("related")
+        scores = [self._with_neighbours(matched, n) * _weight(piece, wanted) for n, piece in enumerate(self.pieces)]
+        best = sorted((n for n, score in enumerate(scores) if score), key=lambda n: -scores[n])[:limit]
+        scored = ((self.pieces[n], {"score": round(scores[n], 4)}) for n in best)
+        return [Piece(piece.passage.model_copy(update=score), piece.block) for piece, score in scored]
+
+    def _scores(self, query: str) -> list[float]:
+        scores = [0.0] * len(self.pieces)
+        for passage in self._index.rank(query) if query else []:
+            scores[int(passage.locator.source)] = passage.score
+        return scores
+
+    def _with_neighbours(self, scores: list[float], number: int) -> float:
+        """An answer often follows the paragraph that names its subject."""
+        place = self.pieces[number].passage.locator
+        beside = [
+            scores[other]
+            for other in (number - 1, number + 1)
+            if 0 <= other < len(scores)
+            and (near := self.pieces[other].passage.locator).section == place.section
+            and near.source == place.source
+        ]
+        return scores[number] + _NEIGHBOUR_WEIGHT * max(beside, default=0)
+
+
+def subjects_of(query: str) -> list[tuple[str, tuple[Role, ...]]]:
+    """The usual subjects that a query touches: the words for each, and the sections that treat it."""
+    asked = set(terms(query))
+    return [(words, roles) for words, roles in _SUBJECTS if asked.intersection(terms(words))]
+
+
+def _indexed(piece: Piece, number: int) -> Passage:
+    """It is found by its paper's title and by every heading above it, and is known by its number."""
+    headings = " ".join(piece.block.headings)
+    return Passage(
+        locator=piece.passage.locator.model_copy(update={"source": str(number), "section": headings}),
+        text=piece.passage.text,
+    )
+
+
+def _weight(piece: Piece, wanted: set[Role]) -> float:
+    block, text = piece.block, piece.passage.text
+    role = 1.25 if block.role in wanted else _ROLE_WEIGHTS.get(block.role, 1)
+    substance = math.sqrt(min(len(text) / 300, 1))
+    return role * _KIND_WEIGHTS.get(block.kind, 1) * substance * (1.15 if _OWN_WORK.search(text) else 1)

@@ -1,0 +1,1 @@
+"""Reads the papers that a file asks for."""

@@ -1,0 +1,183 @@
+"""Requests in Markdown and plain text: request tables, request lists, and any link to a paper."""
+
+import re
+from dataclasses import dataclass, replace
+
+from nightdesk.papers.lists import phrases
+from nightdesk.papers.lists.markdown_spans import Heading, Item, Span, Table, blocks
+from nightdesk.papers.lists.requests import Request, Requests, cited_paper, read_priority, urls_in, without_urls
+from nightdesk.papers.lists.tables import Cell, columns_of, read_row
+from nightdesk.papers.metadata import ids, titles
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.settings.schema import Priority
+from nightdesk.text import one_line
+
+_ASKS = re.compile(
+    r"\b(?:papers?|articles|literature)\b.{0,25}\b(?:request(?:s|ed)?|(?:to|should|must|for full) (?:be )?"
+    r"(?:read|review|acquire|summari[sz]e|fetch|find|get|study|research|investigate))\b"
+    r"|\b(?:request(?:ed)?|to read|read these|wanted) papers\b"
+)
+_LISTS = re.compile(r"\breading (?:list|queue)\b|^(?:to read|read next|(?:further|recommended|suggested) reading)$")
+
+
+@dataclass(frozen=True)
+class Section:
+    """What the headings above a block say about it."""
+
+    level: int = 0
+    asks: bool = False
+    """Under a heading about papers to request or read."""
+    lists_papers: bool = False
+    """Directly under such a heading, or one like "Reading list", so even a plain item names a paper."""
+    priority: Priority | None = None
+
+    def under(self, heading: str, level: int) -> "Section":
+        words = " ".join(titles.words(heading[:200]))
+        priority = _heading_priority(heading)
+        if _ASKS.search(words):
+            return Section(level, True, True, priority)
+        if priority:
+            return replace(self, level=level, priority=priority)
+        inherits = self.asks and self.level > 1  # a document's title does not speak for all of its sections
+        return Section(level, inherits, bool(_LISTS.search(words)), self.priority)
+
+
+def read_markdown(text: str, *, plain: bool = False) -> Requests:
+    """`plain` is for a file of links, in which any address counts and `#` begins a comment."""
+    requests, sections = Requests(), [Section()]
+    for block in blocks(text):
+        if isinstance(block, Table):
+            _read_table(block, sections[-1], requests)
+        elif isinstance(block, Item):
+            _read_item(block, sections[-1], requests)
+        elif heading := block if isinstance(block, Heading) else _label_as_heading(block):
+            while sections[-1].level >= heading.level:
+                sections.pop()
+            sections.append(sections[-1].under(heading.span.text, heading.level))
+            if not plain:
+                _add(phrases.linked_papers(heading.span, titled=True), heading.span, sections[-1], requests)
+        elif isinstance(block, Span):
+            _read_line(block, sections[-1], requests, plain)
+    requests.found.sort(key=lambda request: not request.asked)
+    return requests
+
+
+def _heading_priority(heading: str) -> Priority | None:
+    named = re.search(r"\b([a-z]+)[ -]priority|priority:? (\w+)", heading[:200], re.IGNORECASE)
+    if named:
+        return read_priority(named[1] or named[2])
+    return read_priority(heading) if re.search("[A-Za-z]{3}|[Pp][0-4]", heading) else None
+
+
+def _label_as_heading(span: Span) -> Heading | None:
+    """A line such as "**High priority**" or "Papers to read:" heads the list below it."""
+    if (
+        span.links
+        or len(span.text) > 60
+        or urls_in(span.text)
+        or not (span.text == span.stressed or span.text.endswith(":"))
+    ):
+        return None
+    section = Section().under(span.text, 7)
+    return Heading(7 if section.lists_papers else 8, span) if section.lists_papers or section.priority else None
+
+
+def _read_table(table: Table, section: Section, requests: Requests) -> None:
+    """The header may lie under a title row."""
+    headers = [[cell.text for cell in row] for row in table.rows[:4]]
+    header = max(headers, key=lambda row: len(columns_of(row)))
+    columns = columns_of(header)
+    of_papers = any("paper" in header[position].lower() for position in columns.get("title", []))
+    has_links, has_priority = bool({"url", "arxiv", "doi"} & columns.keys()), "priority" in columns
+    every_row_asks = section.lists_papers or of_papers + has_links + has_priority >= 2
+    for row in table.rows[headers.index(header) + 1 :] if columns else table.rows:
+        linked = [paper for span in row for paper in phrases.linked_papers(span, titled=False)]
+        cells, first = [Cell(span.text, [link.url for link in span.links]) for span in row], len(requests.found)
+        named = cells[columns["title"][0]] if "title" in columns else None
+        if named and not (named.links or has_links) and len(linked) == 1 and not linked[0].title:
+            named.links = linked[0].urls
+        if named and (every_row_asks or _names_a_paper(named, linked, of_papers, has_links)):
+            read_row(columns, cells, row[0].line, requests)
+        for request in requests.found[first:]:
+            request.priority = "LOW" if row[columns["title"][0]].struck else request.priority or section.priority
+            if phrases.is_label(request.paper.title) and request.paper.url:
+                request.paper = request.paper.model_copy(update={"title": ""})
+            linked = [paper for paper in linked if not set(paper.urls) & set(request.paper.urls)]
+        _add(linked, row[0], section, requests)
+
+
+def _names_a_paper(title: Cell, linked: list[Paper], of_papers: bool, has_links: bool) -> bool:
+    """Under the heading Paper, a title may link anywhere."""
+    if any(map(ids.web_url, title.links)):
+        return any(map(ids.is_paper_link, title.links)) or (of_papers and len(title.text.split()) > 2)
+    return has_links and bool(linked)
+
+
+def _read_item(item: Item, section: Section, requests: Requests) -> None:
+    span = item.span
+    if phrases.is_placeholder(span) and not item.children:
+        return
+    priority = _heading_priority(span.text) if item.children and not span.links and len(span.text.split()) < 4 else None
+    details = [child for child in item.children if _is_detail(child.span)]
+    others = [child for child in item.children if not _is_detail(child.span)]
+    papers = phrases.linked_papers(span, titled=True)
+    if priority or (
+        not papers
+        and any(
+            phrases.linked_papers(child.span, titled=False) for child in others if not phrases.field_name(child.span)
+        )
+    ):
+        for child in item.children:  # the item only groups papers
+            _read_item(child, replace(section, priority=priority or section.priority), requests)
+        return
+    if section.asks and phrases.links_only_in_passing(span):
+        for paper in papers:
+            requests.add(Request(paper, span.line))
+        span, papers = replace(span, links=[]), []
+    facts = [detail.span for detail in details]
+    tagged = next(filter(None, map(phrases.tagged_priority, [span, *facts])), None)
+    for paper in _item_papers(span, facts, papers, section, tagged is not None):
+        requests.add(Request(paper, span.line, "LOW" if span.struck else tagged or section.priority, section.asks))
+    for child in others + [inner for detail in details for inner in detail.children]:
+        _read_item(child, Section(), requests)
+
+
+def _item_papers(span: Span, facts: list[Span], linked: list[Paper], section: Section, tagged: bool) -> list[Paper]:
+    """The paper that an item names, with what its sub-bullets say of it, and any others that it links to."""
+    below = [paper for fact in facts for paper in phrases.linked_papers(fact, titled=False)]
+    urls = [link.url for each in [span, *facts] for link in phrases.all_links(each)]
+    names_one = (section.lists_papers and (section.asks or tagged or not urls)) or (
+        section.asks and phrases.opens_stressed(span)
+    )
+    if not linked and span.text and (below or names_one) and not any(url.startswith("#") for url in urls):
+        linked = [cited_paper(phrases.own_title(span), [] if below else urls[:1])]
+    papers = phrases.join_labels([*linked[:1], *below]) + linked[1:]
+    year = next((titles.year_in(fact.text) for fact in facts if phrases.field_name(fact) == "year"), None)
+    return [paper.filled_from(phrases.credit(span)).filled_from(Paper(year=year)) for paper in papers[:1]] + papers[1:]
+
+
+def _is_detail(span: Span) -> bool:
+    """Whether a sub-bullet gives its parent's link, year or priority, rather than another paper."""
+    if phrases.field_name(span) in ("year", "priority"):
+        return True
+    links = phrases.all_links(span)
+    bare = all(phrases.is_label(link.text) for link in links) and len(without_urls(span.unlinked).split()) <= 2
+    return bare and bool(links or phrases.mentioned_ids(span))
+
+
+def _read_line(span: Span, section: Section, requests: Requests, plain: bool) -> None:
+    papers = phrases.linked_papers(span, titled=plain or phrases.is_numbered(span), in_prose=not plain)
+    if plain and not papers:
+        papers = [cited_paper(phrases.own_title(span), [url]) for url in urls_in(span.text)[:1] if ids.url_key(url)]
+    if span.text.count("|") > 1 and {"title", "priority"} <= columns_of(span.text.split("|")).keys():
+        requests.warn(
+            span.line, "this is not read as a table. Put a row of dashes under it, `|---|`, one for each column."
+        )
+    elif plain and not papers and span.text:
+        requests.warn(span.line, f'"{one_line(span.text, 50)}" has no paper\'s link or id, so it is left out.')
+    _add(papers, span, section, requests)
+
+
+def _add(papers: list[Paper], span: Span, section: Section, requests: Requests) -> None:
+    for paper in papers:
+        requests.add(Request(paper, span.line, phrases.tagged_priority(span) or section.priority))

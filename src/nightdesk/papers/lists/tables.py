@@ -1,0 +1,153 @@
+"""Requests in rows and columns: Markdown tables, Zotero's CSV and people's own spreadsheets."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from nightdesk.errors import InputError
+from nightdesk.papers.lists.requests import (
+    Request,
+    Requests,
+    cited_paper,
+    given_name_first,
+    read_priority,
+    urls_in,
+    without_urls,
+)
+from nightdesk.papers.metadata import ids, titles
+from nightdesk.settings.schema import Priority
+from nightdesk.text import one_line
+
+HEADER_WITHIN = 30
+_HEADINGS = {
+    "title": "papers?|(?:paper|article|document|item) ?(?:title|name)|titles?|articles?",
+    "year": "(?:publication|pub|published) ?year|year(?: published)?|yr",
+    "date": "date|published|publication ?date",
+    "doi": "doi(?: url| link)?",
+    "arxiv": "ar ?xiv(?: ?id| link| url| number)?|eprint",
+    "url": "(?:paper |pdf |source )?(?:urls?|links?)|url link|link url|pdf|source",
+    "priority": "priority(?: level)?|prio",
+    "authors": "authors?|author s|creators?",
+    "venue": "publication ?title|journal|venue|source title",
+    "extra": "extra",
+}
+_BLANK = re.compile(r"\W*(?:n/?a|none|null|nan|tbd|unknown|n\.d\.)?\W*", re.IGNORECASE)
+_ROUNDED_ID = re.compile(r"(?:1[5-9]|[2-9]\d)\d\d[.,]\d{1,4}|\d{4}[.,]\d{1,3}|\d{3}[.,]\d+|\d{4},\d+")
+
+
+@dataclass
+class Cell:
+    text: str = ""
+    links: list[str] = field(default_factory=list)
+
+
+def columns_of(header: Sequence[str]) -> dict[str, list[int]]:
+    """The positions of the columns that we know, by what they hold."""
+    columns: dict[str, list[int]] = {}
+    for position, heading in enumerate(header):
+        spelled = " ".join(titles.words(heading[:60].partition("(")[0]))
+        if name := next((name for name, pattern in _HEADINGS.items() if re.fullmatch(pattern, spelled)), None):
+            columns.setdefault(name, []).append(position)
+    return columns
+
+
+def read_row(columns: dict[str, list[int]], row: Sequence[Cell], line: int, requests: Requests) -> None:
+    def cells(*names: str) -> list[Cell]:
+        found = [row[at] for name in names for at in columns.get(name, []) if at < len(row)]
+        return [cell for cell in found if cell.links or not _BLANK.fullmatch(cell.text[:50])]
+
+    def text(*names: str) -> str:
+        return next((one_line(cell.text) for cell in cells(*names)), "")
+
+    if not cells(*columns) or columns_of([cell.text for cell in row]) == columns:  # empty, or the header again
+        return
+    places = [place for cell in cells("doi", "arxiv", "url", "extra") for place in (*cell.links, cell.text.strip())]
+    if rounded := [place for place in places if _ROUNDED_ID.fullmatch(place)]:
+        requests.warn(line, f"{rounded[0]} is no arXiv id; a spreadsheet may have read it as a number. Write arXiv:ID.")
+    places = [place for place in places if place not in rounded]
+    places += [place for cell in cells("title") for place in (*cell.links, *urls_in(cell.text))]
+    places += ids.arxiv_ids(text("venue"))
+    title = one_line(without_urls(text("title"))).strip(" -–—")
+    paper = cited_paper(
+        title, places, _authors(text("authors")), _year(text("year"), line, requests) or titles.year_in(text("date"))
+    )
+    if not paper.url and re.fullmatch(r"(?:grand |sub)?totals?:?", title, re.IGNORECASE):
+        return
+    paper = paper.model_copy(update={"venue": text("venue") or None})
+    requests.add(Request(paper, line, _priority(text("priority"), line, requests), asked="priority" in columns))
+
+
+def _authors(written: str) -> list[str]:
+    if ";" in written or re.fullmatch(r"[^\s,]+, [^,]+", written):
+        return [given_name_first(name) for name in written.split(";")]
+    return re.split(r",? (?:and|&) |, ", written)
+
+
+def _year(written: str, line: int, requests: Requests) -> int | None:
+    year = titles.year_in(re.sub(r"^(\d)[,. '](?=\d{3})", r"\1", written))
+    if written and not year:
+        requests.warn(line, f'"{one_line(written, 40)}" is not a year, so the paper has none. Write four digits.')
+    return year
+
+
+def _priority(written: str, line: int, requests: Requests) -> Priority | None:
+    priority = read_priority(written)
+    if written and not priority:
+        requests.warn(line, f'"{one_line(written, 40)}" is not HIGH, MEDIUM or LOW, so the paper comes in as LOW.')
+        return "LOW"
+    return priority
+
+
+def read_csv(text: str, name: str, least_columns: int) -> Requests | None:
+    """None if no row near the top is a header that names a title, URL or id."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    if not (header := _header(text)) or len(columns_of(header[2])) < least_columns:
+        return None
+    separator, header_line, headings = header
+    requests, columns = Requests(), columns_of(headings)
+    if "title" not in columns:
+        requests.warn(header_line, "no column is headed Title or Paper, so titles are filled in at look-up.")
+    for line, row in _rows(text, separator, name, strict=True):
+        filled = [value for value in row if value.strip()]
+        if line <= header_line or not filled:
+            continue
+        if any(value.strip() for value in row[len(headings) :]):
+            requests.warn(
+                line, f"more cells than headings, so the row is left out. Quote text that holds {separator!r}."
+            )
+        elif len(row) == 1 < len(headings) and not cited_paper("", row).url:
+            requests.warn(line, f'"{one_line(row[0], 40)}" is not a row of the table, so it is left out.')
+        else:  # an apostrophe in front keeps a spreadsheet from running the cell
+            read_row(columns, [Cell(re.sub(r"^'(?=[=+@\d-])", "", value.strip())) for value in row], line, requests)
+    return requests
+
+
+def _header(text: str) -> tuple[str, int, list[str]] | None:
+    """The separator, line and headings that name the most columns."""
+    options = [
+        (len(columns), -line, separator, row)
+        for separator in ",;\t|"
+        for line, row in islice(_rows(text[:200_000], separator, "", strict=False), HEADER_WITHIN)
+        if (columns := columns_of(row)).keys() & {"title", "url", "doi", "arxiv"}
+    ]
+    if not options:
+        return None
+    _, line, separator, row = max(options, key=lambda option: (option[0], len(option[3]), option[1]))
+    return separator, -line, row
+
+
+def _rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    tidy = re.sub(f'" +(?=[{separator}\n])', '"', text)
+    reader, line = csv.reader(io.StringIO(tidy), delimiter=separator, skipinitialspace=True, strict=strict), 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}: a quotation mark is not closed where its cell ends. "
+            'Put the whole cell in quotes, and write a quote inside it as "".'
+        ) from None

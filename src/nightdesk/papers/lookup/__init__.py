@@ -1,0 +1,1 @@
+"""Finds papers in arXiv and the scholarly indexes."""

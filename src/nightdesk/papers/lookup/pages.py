@@ -1,0 +1,88 @@
+"""Papers that only the open web knows: what a page says of itself, and web search as the last resort."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pydantic import TypeAdapter
+
+from nightdesk.errors import InputError, NightdeskError, PassingFault, Throttled
+from nightdesk.ledger.ledger import Ledger
+from nightdesk.money import ZERO
+from nightdesk.net.fetch import Fetcher, FetchError
+from nightdesk.net.search import Hit, NoAnswer, search_service
+from nightdesk.net.service import Service
+from nightdesk.papers.lookup.arxiv import Arxiv
+from nightdesk.papers.metadata import ids, titles
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.settings.project import Project
+from nightdesk.text import one_line
+
+_PAGES_READ = 3
+_HITS = TypeAdapter(list[Hit])
+
+
+def describe_page(project: Project, url: str) -> Paper:
+    """It blocks. A page that is gone, barred or unreadable is an InputError; one that is down, a PassingFault."""
+    from nightdesk.papers.fulltext.reading import describe  # slow to import
+
+    async def fetch() -> tuple[bytes, str]:
+        fetched = await Fetcher(project.user).fetch(url)
+        return fetched.body, fetched.url
+
+    try:
+        body, final_url = asyncio.run(fetch())
+    except FetchError as error:
+        raise (Throttled if error.status == 429 else PassingFault if error.passing else InputError)(
+            str(error)
+        ) from None
+    paper = describe(body, url, final_url)
+    return paper.model_copy(update={"urls": [url], "pdf_url": url if b"%PDF-" in body[:1024] else paper.pdf_url})
+
+
+class WebSearch:
+    """A hit's own title is cut and decorated, so a paper is known by arXiv's record of it or by its page."""
+
+    name = "web search"
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.engine = project, search_service(project)
+        self._cache = Service(project, self.name, f"{self.engine.name} {project.user.searxng_url}", 0)
+
+    def by_id(self, paper: Paper) -> Paper | None:
+        return None
+
+    def by_title(self, title: str) -> Iterator[list[Paper]]:
+        hits = self._search(f"{title} paper")
+        yield list(Arxiv(self.project).by_ids(filter(None, (ids.arxiv_id(hit.url) for hit in hits))).values())
+        for hit in [hit for hit in hits if not ids.arxiv_id(hit.url) and _names(hit, title)][:_PAGES_READ]:
+            with suppress(InputError, PassingFault):
+                page = describe_page(self.project, hit.url)
+                if page.pdf_url or page.doi or page.arxiv_id:  # not a blog post about it
+                    yield [page]
+
+    def by_topic(self, topic: str) -> list[Paper]:
+        return next(self.by_title(topic))
+
+    def _search(self, query: str) -> list[Hit]:
+        """Kept for a day, so that a retry does not pay again."""
+        if kept := self._cache.recall(query):
+            return _HITS.validate_json(kept)
+        ledger, price = Ledger(self.project), self.engine.price
+        reservation = price and ledger.reserve(price, f"Look up: {one_line(query, 80)}")
+        try:
+            hits = asyncio.run(self.engine.search(query))
+        except NightdeskError as error:
+            if reservation and not isinstance(error, NoAnswer):
+                ledger.settle(reservation, ZERO)
+            raise
+        self._cache.remember(query, _HITS.dump_json(hits))
+        if reservation:
+            ledger.settle(reservation, price)
+        return hits
+
+
+def _names(hit: Hit, title: str) -> bool:
+    start = titles.key(re.sub(r"^\W?PDF\W+", "", hit.title))[:25]
+    return bool(start) and (start in titles.key(title) or titles.key(title)[:25] in titles.key(hit.title))

@@ -1,0 +1,1 @@
+"""Ids, titles and BibTeX: what tells one paper from another."""

@@ -1,0 +1,1 @@
+"""The registry of papers and their tasks, which other tools share."""

@@ -1,0 +1,69 @@
+"""Between a registry record and a paper's metadata."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from nightdesk.papers.metadata import ids, titles
+from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.registry.file import Record
+
+_AUTHORS_KEPT = 100
+
+
+def stand_in_title(paper: Paper) -> str:
+    """What a record is called until its paper is looked up."""
+    return f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else f"doi:{paper.doi}" if paper.doi else paper.url or "Untitled"
+
+
+def has_title(record: Record) -> bool:
+    return not re.fullmatch(r"(?:arXiv:|doi:|https?://)\S+", record.title)
+
+
+def paper_of(record: Record) -> Paper:
+    """Records of other tools have their ids only in their URLs, and may have an author in their title."""
+    title, credit, year = titles.split_credit(record.title) if has_title(record) else ("", None, None)
+    return Paper(
+        title=record.published_title or title,
+        authors=[
+            name
+            for name in re.split(r"; " if "; " in (record.authors or "") else ", ", record.authors or credit or "")
+            if name
+        ],
+        year=record.year or year,
+        arxiv_id=next(filter(None, map(ids.arxiv_id, [record.arxiv_id or "", *record.urls])), None),
+        doi=next(filter(None, map(ids.doi, [record.doi or "", *record.urls])), None),
+        urls=list(filter(None, map(ids.web_url, record.urls))),
+        venue=record.venue,
+    )
+
+
+def fields_of(paper: Paper) -> dict[str, Any]:
+    """The record's fields that the metadata can fill."""
+    separator = "; " if any("," in name for name in paper.authors) else ", "
+    authors = separator.join(paper.authors[:_AUTHORS_KEPT]) + (" et al." if paper.authors[_AUTHORS_KEPT:] else "")
+    known = {"authors": authors, "year": paper.year, "arxiv_id": paper.arxiv_id, "doi": paper.doi, "venue": paper.venue}
+    return {name: value for name, value in known.items() if value}
+
+
+def learned(record: Record, paper: Paper) -> dict[str, Any]:
+    """What a look-up adds. A title or year that the user gave stays, so that their document still matches."""
+    changes = fields_of(paper) | ({"year": record.year} if record.year else {})
+    if paper.title and not has_title(record):
+        changes["title"] = paper.title
+    elif paper.title and titles.key(paper.title) != titles.key(record.title):
+        changes["published_title"] = paper.title
+    if paper.url and not any(ids.is_paper_link(url) or url == paper.url for url in record.urls):
+        changes["urls"] = [paper.url, *record.urls]
+    return changes
+
+
+def index_of(records: Iterable[Record]) -> Index[Record]:
+    """Finished records come first, so that a paper that is known twice is found where its summary is."""
+    index: Index[Record] = Index()
+    for record in sorted(records, key=lambda record: (record.status != "complete", bool(record.duplicate_of))):
+        index.add(paper_of(record), record)
+        if record.published_title:
+            index.add(Paper(title=record.title), record)
+    return index

@@ -1,0 +1,1 @@
+"""One paper in, a checked summary out."""

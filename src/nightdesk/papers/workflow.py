@@ -1,0 +1,180 @@
+"""A paper's way through the registry: chosen, taken up, and then finished, failed or put back.
+
+The record turns `complete` last. Every step before that is safe to repeat, so a run that dies anywhere heals.
+"""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from nightdesk.errors import InputError
+from nightdesk.ledger.investigations import DAY, RESUMABLE_DAYS
+from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.registry.commits import commit_files
+from nightdesk.papers.registry.file import PRIORITIES, Record, Registry, edit_registry, read_registry, update_record
+from nightdesk.papers.registry.intake import with_task
+from nightdesk.papers.registry.marks import mark_source
+from nightdesk.papers.registry.records import index_of, learned, paper_of
+from nightdesk.papers.registry.task_file import close_task, open_task_ids
+from nightdesk.papers.summary.files import THIN, Summary
+from nightdesk.report.evidence_file import trace_path
+from nightdesk.report.listing import evidence_path
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import Priority, WriterName
+from nightdesk.storage.files import write_file
+from nightdesk.storage.leases import Claim, Claims
+from nightdesk.text import count, digest, one_line
+
+log = logging.getLogger(__name__)
+
+MOST_ATTEMPTS = 3
+"""After this many runs that failed or died, a paper is parked: only asking for it by name takes it up again."""
+
+
+@dataclass(frozen=True)
+class Desk:
+    project: Project
+    writer: WriterName
+    commit: bool = False
+
+    def claim(self, name: str) -> Claim | None:
+        return Claims.of(self.project).take(self._prefix + name)
+
+    def waiting(
+        self, records: list[Record], priority: Priority | None, *, retry_failed: bool, upgrade: bool
+    ) -> list[Record]:
+        """What a batch should work on: HIGH first and then oldest, and upgrades after all else."""
+        priorities = [priority] if priority else self.project.config.auto_process_priorities
+        running = Claims.of(self.project).living(self._prefix)
+        chosen, parked = [], 0
+        for record in records:
+            died = record.status == "processing"
+            if self._prefix + record.id in running or not (record.priority in priorities or (died and not priority)):
+                continue
+            again = retry_failed if record.status == "failed" else upgrade and self._is_upgradable(record)
+            if again and (record.attempts or 0) >= MOST_ATTEMPTS:
+                parked += 1
+            elif again or died or record.status == "pending":
+                chosen.append(record)
+        if parked:
+            log.warning(
+                "%s failed %d times, and only `papers url ID` tries such a paper again.",
+                count(parked, "paper"),
+                MOST_ATTEMPTS,
+            )
+        return sorted(
+            chosen,
+            key=lambda record: (
+                record.status == "complete",
+                PRIORITIES.index(record.priority),
+                record.created_at or "new",
+            ),
+        )
+
+    def summary_of(self, record: Record) -> Summary | None:
+        path = self.project.root / (record.summary_path or "")
+        return Summary.at(path) if record.status == "complete" and path.is_file() else None
+
+    def allow(self, file: str) -> None:
+        """Note that the user named this file."""
+        write_file(self._permit(file), "")
+
+    def file_of(self, record: Record) -> str | None:
+        """A registry may come with a cloned repository, so a file outside the project must have been named here."""
+        if not record.file or (self.project.root / record.file).resolve().is_relative_to(self.project.root):
+            return record.file
+        return record.file if self._permit(record.file).exists() else None
+
+    def take_up(self, record: Record) -> Record:
+        """Count the attempt beforehand, since a crash leaves no chance to."""
+
+        def change(registry: Registry) -> Record:
+            if not (current := registry.get(record.id)):
+                return record
+            attempts = (current.attempts or 0) + 1
+            if current.status == "complete":  # it keeps its summary, whatever becomes of the new one
+                return registry.update(current, attempts=attempts)
+            return registry.update(with_task(self.project, registry, current), status="processing", attempts=attempts)
+
+        return edit_registry(self.project, change)
+
+    def learn(self, record: Record, paper: Paper) -> Record:
+        """Note what the look-up found, and keep it until the summary is written."""
+        record = update_record(self.project, record, **learned(record, paper))
+        write_file(self._lookup_path(record), paper.model_dump_json())
+        return record
+
+    def looked_up(self, record: Record) -> Paper | None:
+        """What an unfinished run found. Other metadata would make another investigation, to be paid for anew."""
+        with suppress(OSError, ValueError):
+            if time.time() - self._lookup_path(record).stat().st_mtime < RESUMABLE_DAYS * DAY:
+                return Paper.model_validate_json(self._lookup_path(record).read_bytes())
+        return None
+
+    def twin_of(self, record: Record) -> Record | None:
+        """Another record that the look-up has shown to be the same paper, if that one has its summary."""
+        others = [
+            each for each in read_registry(self.project).records if each.status == "complete" and each.id != record.id
+        ]
+        twin = index_of(others).find(paper_of(record))
+        return twin if twin and self.summary_of(twin) else None
+
+    def finish(self, record: Record, summary: Summary, twin: Record | None = None) -> Record:
+        record.summary_path = self.project.relative(summary.path)
+        commit = self._commit(record, summary.path) if self.commit and not twin else None
+        if self.project.config.mark_sources:
+            try:
+                mark_source(self.project, record)
+            except InputError as error:
+                log.warning("The paper is not marked in its source document: %s", error)
+        if record.task_id and self.project.config.tasks:
+            close_task(self.project, record.task_id, record.summary_path, commit)
+        written = {"summary_path": record.summary_path, "writer": summary.writer, "coverage": summary.coverage}
+        cleared = {"error": None, "attempts": None, "duplicate_of": twin and twin.id}
+        finished = update_record(self.project, record, status="complete", **written, **cleared)
+        self._lookup_path(record).unlink(missing_ok=True)
+        return finished
+
+    def fail(self, record: Record, why: str) -> Record:
+        """Its task stays open."""
+        status = "complete" if record.status == "complete" else "failed"
+        return update_record(self.project, record, status=status, error=one_line(why, 2000))
+
+    def put_back(self, record: Record, why: str | None) -> Record:
+        """The paper is not to blame, so the attempt does not count."""
+        status, attempts = "complete" if record.status == "complete" else "pending", (record.attempts or 1) - 1
+        return update_record(
+            self.project, record, status=status, attempts=attempts or None, error=why and one_line(why, 2000)
+        )
+
+    def close_forgotten_tasks(self, records: list[Record]) -> None:
+        """For records that turned `complete` without us, or while tasks were switched off."""
+        still_open = open_task_ids(self.project) if self.project.config.tasks else set()
+        for record in records:
+            if record.status == "complete" and record.summary_path and record.task_id in still_open:
+                close_task(self.project, str(record.task_id), record.summary_path)
+
+    @property
+    def _prefix(self) -> str:
+        return f"paper:{self.project.root}:"
+
+    def _permit(self, file: str) -> Path:
+        return self.project.home / "named-files" / digest(str(self.project.root), file)
+
+    def _lookup_path(self, record: Record) -> Path:
+        return self.project.state_dir() / "lookups" / f"{digest(record.id, record.arxiv_id or '', *record.urls)}.json"
+
+    def _is_upgradable(self, record: Record) -> bool:
+        """Never from Claude's summary to an extractive one."""
+        if record.status != "complete" or record.duplicate_of:
+            return False
+        if record.writer == "extractive":
+            return self.writer == "claude" or record.coverage in THIN
+        return self.writer == "claude" and record.coverage in THIN
+
+    def _commit(self, record: Record, summary: Path) -> str | None:
+        ours = [summary, evidence_path(summary), trace_path(summary)]
+        subject = f"Add a summary of {one_line(record.published_title or record.title, 54)}"
+        return commit_files(self.project, ours, f"{subject}\n\nPaper: {record.id}") if ours[1].exists() else None

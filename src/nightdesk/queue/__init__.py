@@ -1,0 +1,1 @@
+"""Runs the queue: which item is next, and what becomes of it."""

@@ -1,0 +1,70 @@
+"""A queue item as work: its request, what it reserves, and what is said of it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from nightdesk.code.request import Tier, code_request
+from nightdesk.code.sessions import sessions_folder
+from nightdesk.engine.request import Request
+from nightdesk.job_registry import most_it_can_cost
+from nightdesk.money import dollars
+from nightdesk.queuefile.lines import Item
+from nightdesk.report.naming import report_name
+from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterName
+from nightdesk.web.modes import MODES
+from nightdesk.web.request import web_request
+
+WORK_SECONDS = 600
+_TIERS: dict[str, Tier] = {"quick": "simple", "standard": "medium", "deep": "complex"}
+
+
+@dataclass(frozen=True)
+class Work:
+    item: Item
+    request: Request
+    """For a paper this only stands in: its real request is known once it has been looked up."""
+    reserved: Decimal
+
+    def numbered(self, project: Project, index: int) -> "Work":
+        """With its report named for its position in the run."""
+        if self.item.job != "web":
+            return self
+        details = self.request.details | {"name": report_name(self.request.question, project.now(), index)}
+        return Work(self.item, self.request.model_copy(update={"details": details}), self.reserved)
+
+    @property
+    def estimate(self) -> Decimal | None:
+        return MODES[self.item.mode].estimate if self.item.job == "web" and self.request.writer == "claude" else None
+
+    @property
+    def price(self) -> str:
+        if not self.reserved:
+            return "free"
+        return f"{f'about {dollars(self.estimate)}, ' if self.estimate else ''}at most {dollars(self.reserved)}"
+
+    def destination(self, project: Project) -> str:
+        """The report's path, or its folder where the job names it later."""
+        if self.item.job == "web":
+            return f"reports/{self.request.details.get('name', '')}"
+        if self.item.job == "code":
+            return f"{project.relative(sessions_folder(project))}/"
+        return f"{project.config.summary_output_dir}/"
+
+
+def work_for(project: Project, item: Item, writer: WriterName, fresh: bool = False) -> Work:
+    batch: dict[str, Any] = {
+        "writer": writer,
+        "fresh": fresh,
+        "in_batch": True,
+        "stagger": True,
+        "seconds": WORK_SECONDS,
+    }
+    if item.job == "web":
+        request = web_request(project, item.question, mode=item.mode, **batch)
+    elif item.job == "code":
+        request = code_request(project, item.subject, largest_tier=_TIERS[item.mode], **batch)
+    else:
+        request = Request(project=str(project.root), job="paper", question=item.subject, **batch)
+    return Work(item, request, most_it_can_cost(project, request))

@@ -1,0 +1,48 @@
+"""Changes to a queue file's bytes. Each adds and removes whole lines, and leaves every other byte as it was."""
+
+import re
+from collections.abc import Sequence
+
+from nightdesk.decoding import Decoded
+from nightdesk.queuefile.lines import Item, fitted, write_item
+from nightdesk.queuefile.parser import Queue, is_wrapped
+
+
+def edited(
+    file: Decoded, queue: Queue, *, remove: Sequence[Item] = (), add: Sequence[Item] = (), to: str = ""
+) -> bytes:
+    """The file without the lines of `remove`, and with `add` at the end of the section `to`, made if it is missing."""
+    raws = [line.raw for line in queue.lines]
+    newline = newline_of(file.text)
+    for item in remove:
+        raws[item.line - 1] = _left_behind(queue, item.line - 1, file.encoding)
+    if not add:
+        return file.encode("".join(raws))
+    new = [write_item(item, file.encoding) for item in add]
+    if section := queue.sections.get(to):
+        position = next((line for line in reversed(section.lines) if not line.is_filler), section.heading).number
+    else:
+        position = len(raws)
+        new = ["", f"## {to}", *new] if raws and raws[-1].strip() else [f"## {to}", *new]
+    above = "".join(raws[:position])
+    if above and not _line_end(above):
+        above += newline
+    return file.encode(above + "".join(text + newline for text in new) + "".join(raws[position:]))
+
+
+def newline_of(text: str) -> str:
+    return first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
+
+
+def _left_behind(queue: Queue, index: int, encoding: str) -> str:
+    """The start of a comment that goes on below, or a blank line if its neighbours would read as one."""
+    above, line, *below = queue.lines[index - 1 : index + 2]  # at least a heading is above an item
+    if line.open_comment:
+        return fitted(line.open_comment, encoding) + _line_end(line.raw)
+    if below and (is_wrapped(above.text, below[0].text) or (above.raw[-1], below[0].raw) == ("\r", "\n")):
+        return _line_end(above.raw)  # any other could join a CR above it, as one line end
+    return ""
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if text.endswith("\r\n") else text[-1] if text.endswith(("\r", "\n")) else ""

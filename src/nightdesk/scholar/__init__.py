@@ -1,1 +1,0 @@
-"""Which paper is meant: requests, identity and look-up services."""

@@ -1,0 +1,1 @@
+"""Safe files, the database, and leases that hold across processes."""

@@ -1,0 +1,164 @@
+"""Claims, locks and turns, kept in the ledger so that they hold across processes and machines."""
+
+import logging
+import os
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from nightdesk.errors import SetupError
+from nightdesk.settings.project import Project
+from nightdesk.storage.database import Database, claims, read_meta, write_meta
+
+log = logging.getLogger(__name__)
+
+LEASE_SECONDS = 60.0
+"""How long a claim from another machine outlives its last heartbeat. On this machine we ask if its process lives."""
+
+_left_in_ledger: set[str] = set()
+"""Tokens that were released while the ledger could not be written. This process must not wait for them."""
+
+
+class Claim:
+    """Held until released, or until its process dies. A context manager."""
+
+    def __init__(self, database: Database, name: str, token: str) -> None:
+        self.name, self._database, self._token = name, database, token
+        self.row = (claims.c.name == name) & (claims.c.token == token)
+        self._released = threading.Event()
+        threading.Thread(target=self._heartbeat, daemon=True).start()
+
+    def release(self) -> None:
+        self._released.set()
+        try:
+            with self._database.writing() as connection:
+                connection.execute(claims.delete().where(self.row))
+        except SetupError as error:
+            _left_in_ledger.add(self._token)
+            log.debug("For others, the claim %s lapses when this process ends: %s", self.name, error)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def _heartbeat(self) -> None:
+        while not self._released.wait(LEASE_SECONDS / 4):
+            with suppress(SetupError), self._database.writing() as connection:
+                connection.execute(claims.update().where(self.row).values(expires_at=time.time() + LEASE_SECONDS))
+
+
+class Claims:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        return cls(Database.at(project.ledger_url))
+
+    def take(self, name: str, note: str = "") -> Claim | None:
+        """The claim, or None while someone who is alive has it, in this process or another."""
+        token = uuid.uuid4().hex
+        with self._database.writing() as connection:
+            holder = connection.execute(claims.select().where(claims.c.name == name)).first()
+            if holder and _alive(holder):
+                return None
+            connection.execute(claims.delete().where(claims.c.name == name))
+            connection.execute(
+                claims.insert().values(
+                    name=name,
+                    token=token,
+                    machine=_machine(),
+                    process=_process(os.getpid()),
+                    expires_at=time.time() + LEASE_SECONDS,
+                    note=note,
+                )
+            )
+        return Claim(self._database, name, token)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Block until the claim is ours. For short work only."""
+        while not (claim := self.take(name)):
+            time.sleep(0.05)
+        with claim:
+            yield
+
+    def is_taken(self, name: str) -> bool:
+        return name in self.living(name)
+
+    def living(self, prefix: str) -> dict[str, str]:
+        """The notes of the claims whose names start with `prefix`, by name."""
+        return {row.name: row.note for row in self._starting(prefix) if _alive(row)}
+
+    def dead(self, prefix: str) -> dict[str, str]:
+        return {row.name: row.note for row in self._starting(prefix) if not _alive(row)}
+
+    def _starting(self, prefix: str) -> list[sa.Row[Any]]:
+        with self._database.reading() as connection:
+            return list(connection.execute(claims.select().where(claims.c.name.startswith(prefix, autoescape=True))))
+
+    def try_turn(self, name: str, interval: float) -> float:
+        """Take the turn and return 0 if the last one was `interval` seconds ago; else return the time to wait."""
+        with self._database.writing() as connection:
+            now = time.time()
+            since = now - float(read_meta(connection, f"turn:{name}") or 0)
+            if -interval < since < interval:  # a turn far in the future means that the clock was put back
+                return interval - since
+            write_meta(connection, f"turn:{name}", repr(now))
+        return 0
+
+    async def wait_turn(self, name: str, interval: float) -> None:
+        """Return at least `interval` seconds after the last caller did, on any machine."""
+        import asyncio  # slow to import, and commands that only read never wait
+
+        while interval and (wait := self.try_turn(name, interval)):
+            await asyncio.sleep(wait)
+
+
+def living_claims(connection: sa.Connection) -> list[sa.Row[Any]]:
+    return [row for row in connection.execute(claims.select()) if _alive(row)]
+
+
+def _alive(claim: sa.Row[Any]) -> bool:
+    if claim.token in _left_in_ledger:
+        return False
+    if claim.machine == _machine():
+        return bool(claim.process == _process(int(claim.process.partition(":")[0])))
+    return bool(claim.expires_at > time.time())
+
+
+@cache
+def _machine() -> str:
+    """Containers can share a host name and yet not see each other's processes."""
+    try:
+        return f"{socket.gethostname()}:{Path('/proc/self/ns/pid').readlink()}:{_boot_id()}"
+    except OSError:
+        return socket.gethostname()
+
+
+def _boot_id() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+
+
+def _process(pid: int) -> str | None:
+    """Names a running process. The start time tells it from a later one with the same id."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # On Linux the start time moves with the wall clock, but its distance from boot does not.
+        return f"{pid}:{process.create_time() - (psutil.boot_time() if psutil.LINUX else 0):.2f}"
+    except psutil.Error:
+        return None

@@ -1,1 +1,0 @@
-"""Everything that is kept: the ledger and the user's files."""

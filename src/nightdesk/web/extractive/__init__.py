@@ -1,0 +1,1 @@
+"""The brief of quotations that needs no model."""

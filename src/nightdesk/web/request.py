@@ -1,0 +1,87 @@
+"""A web question as a request to the engine. Whatever is wrong with it is said before anything is spent."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from nightdesk.engine.request import Request, checked_question
+from nightdesk.errors import InputError
+from nightdesk.net.search import search_service
+from nightdesk.report.listing import evidence_path
+from nightdesk.settings.project import Project
+from nightdesk.text import one_line
+from nightdesk.web.modes import MODES
+from nightdesk.web.sources.framing import asks_for_overview, urls_in
+from nightdesk.web.sources.given import MAX_URLS, is_url
+from nightdesk.web.sources.local import list_documents
+
+
+def web_request(
+    project: Project,
+    question: str,
+    *,
+    mode: str = "standard",
+    sources: Sequence[str] = (),
+    output: str | None = None,
+    **settings: Any,
+) -> Request:
+    """`sources` default to the config's. Paths are relative to the project. `settings` are other fields of Request."""
+    question = checked_question(question, "The question is empty. Write what you want to know.")
+    if not sources and asks_for_overview(question):
+        sources = [url for url in urls_in(question) if not _holds_login(url)]
+    if mode not in MODES:
+        raise InputError(f"There is no mode {mode!r}. The modes are {', '.join(MODES)}.")
+    return Request(
+        project=str(project.root),
+        job="web",
+        question=question,
+        options={"mode": mode, "sources": _checked_sources(project, sources or project.config.sources)},
+        details={"output": _checked_output(project, output)} if output else {},
+        **settings,
+    )
+
+
+def describe_scope(project: Project, request: Request) -> str:
+    mode = MODES[request.options["mode"]]
+    if sources := request.options["sources"]:
+        return f"{mode.name} mode, from only these sources: {one_line(', '.join(sources), 600)}"
+    return f"{mode.name} mode, from up to {mode.sources} pages found with {search_service(project).name}"
+
+
+def may_replace(path: Path) -> bool:
+    """Only an earlier report, or an empty file such as `mktemp` leaves."""
+    return path.is_file() and (evidence_path(path).exists() or path.stat().st_size == 0)
+
+
+def _checked_sources(project: Project, sources: Sequence[str]) -> list[str]:
+    written = [source.strip() for source in sources if source.strip()]
+    urls = [source for source in written if is_url(source)]
+    if len(urls) > MAX_URLS:
+        raise InputError(f"{len(urls)} URLs were given as sources; the limit is {MAX_URLS}. Give fewer.")
+    if any(map(_holds_login, urls)):
+        raise InputError("A source's URL holds a login, which is never sent. Download the page and give the file.")
+    paths = [_path_of(project, source) for source in written if not is_url(source)]
+    list_documents(project, paths)
+    return sorted({*urls, *paths})
+
+
+def _holds_login(url: str) -> bool:
+    return "@" in url.split("/")[2]
+
+
+def _path_of(project: Project, source: str) -> str:
+    path = project.root / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    as_on_windows = project.root / source.replace("\\", "/")
+    return project.relative(Path(os.path.normpath(as_on_windows if os.path.exists(as_on_windows) else path)))  # noqa: PTH110
+
+
+def _checked_output(project: Project, output: str) -> str:
+    path = project.root / output
+    is_folder = output.endswith("/") or path.is_dir()
+    if not is_folder and path.exists() and not may_replace(path):
+        raise InputError(f"{path} exists and is not a nightdesk report, so it is left alone. Choose another name.")
+    nearest = next(folder for folder in (path / "report" if is_folder else path).parents if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write {path}: {nearest} is not a folder that you may write in. Choose another place.")
+    return project.relative(path) + ("/" if is_folder else "")

@@ -1,0 +1,1 @@
+"""The open web, or the sources that a user names, as a corpus."""

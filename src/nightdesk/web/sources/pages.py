@@ -1,0 +1,95 @@
+"""Pages read for one investigation. Each is fetched once and journalled, also across a crash."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from nightdesk.documents.extract import Extracted, extract
+from nightdesk.documents.ranking import terms
+from nightdesk.errors import InputError
+from nightdesk.ledger.journal import Journal
+from nightdesk.net.fetch import Fetcher, FetchError
+from nightdesk.text import digest
+from nightdesk.web.sources.collection import Shelf
+from nightdesk.web.sources.variety import Novelty, page_key
+
+log = logging.getLogger(__name__)
+
+_JOURNAL_PREFIX = "page:"
+_SAME_PAGE = 0.85
+
+
+class Page(BaseModel):
+    url: str
+    fetched_at: str = ""
+    document: Extracted | None = None
+    """None if it failed, was a copy of another, or was about something else."""
+    problem: str = ""
+    passing: bool = False
+
+
+async def fetch_document(fetcher: Fetcher, url: str) -> Extracted:
+    """Raises FetchError, or InputError for a page with no text."""
+    fetched = await fetcher.fetch(url)
+    return await asyncio.to_thread(extract, fetched.body, fetched.media_type, fetched.charset, url)
+
+
+class Pages:
+    """Puts at most `room` pages on the shelf. One that fails, repeats another or is beside the point takes no room."""
+
+    def __init__(self, fetcher: Fetcher, journal: Journal, shelf: Shelf, room: int) -> None:
+        self.room = room
+        self._fetcher, self._journal, self._shelf = fetcher, journal, shelf
+        self._tried: dict[str, Page] = {}
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._novelty = Novelty(_SAME_PAGE)
+
+    def restore(self) -> None:
+        """Takes up what an earlier attempt read. Blocks."""
+        for page in self._journal.entries(_JOURNAL_PREFIX, Page).values():
+            self._tried[page_key(page.url)] = page
+            if page.document:
+                self.room -= 1
+                self._novelty.admit(page.document.text)
+                self._shelf.add(page.url, page.document, page.fetched_at)
+
+    def tried(self, url: str) -> Page | None:
+        return self._tried.get(page_key(url))
+
+    def forget_passing_faults(self) -> None:
+        self._tried = {key: page for key, page in self._tried.items() if not page.passing}
+
+    async def read(self, url: str, query: str | None = None) -> Page | None:
+        """The page, if this call was the one to try it. With a query, a page without any of its words is not kept."""
+        key = page_key(url)
+        async with self._locks[key]:
+            if key in self._tried or self.room <= 0:
+                return None
+            page = Page(url=url)
+            self.room -= 1
+            try:
+                page = await self._fetch(url, query)
+                if not page.passing:
+                    page = self._journal.put(_JOURNAL_PREFIX + digest(key), Page, page)
+                if page.document:
+                    await asyncio.to_thread(self._shelf.add, url, page.document, page.fetched_at)
+            finally:
+                self.room += page.document is None
+            self._tried[key] = page
+            return page
+
+    async def _fetch(self, url: str, query: str | None) -> Page:
+        try:
+            document = await fetch_document(self._fetcher, url)
+        except (FetchError, InputError) as error:
+            log.warning("Skipped %s", error)
+            return Page(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.passing)
+        if query and set(terms(query)).isdisjoint(await asyncio.to_thread(terms, f"{document.title} {document.text}")):
+            return Page(url=url)
+        if not await asyncio.to_thread(self._novelty.admit, document.text):
+            return Page(url=url)
+        log.info("Read %s", url)
+        return Page(url=url, fetched_at=datetime.now(UTC).isoformat(timespec="seconds"), document=document)

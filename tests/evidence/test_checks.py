@@ -1,0 +1,117 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.quotes import cite, cite_lines
+from nightdesk.evidence.sources import Locator, Passage
+
+PAGE = Locator(kind="web", source="https://example.com/post", content_hash="", title="Notes on 3.11")
+CODE = Locator(kind="code", source="db/0001_start.py", content_hash="", start=10, end=13)
+PROSE = (
+    "The ﬁnal model is “state-of-the-\nart”: it scores 12.5% on 1,200 tasks, in thirteen runs. It was unable to cheat."
+)
+SOURCE = f"Published 2024-03-07. See https://example.com/data and load_model.\n{PROSE}\nIt cost 900 dollars."
+TABLE = "Table 2: accuracy\n| Model | Top-1 | Top-5 |\n| Small | 71.2 | 90.1 |\n| Large | 84.0 | 96.3 |"
+
+
+def fault(text, passage=PROSE, quote=None, locator=PAGE):
+    evidence = cite(Passage(locator=locator, text=passage), quote)
+    return check_claim(Claim(text=text, cites=[evidence.id]), {evidence.id: evidence}, lambda _: SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("typed", "quote"),
+    [
+        ('final model is "state-of-the-art"', "ﬁnal model is “state-of-the-\nart”"),
+        ("it  scores\n12.5%", "it scores 12.5%"),
+        ("5% on 1,2", "12.5% on 1,200"),
+        ("able to cheat", "unable to cheat"),
+        ("it scores ... thirteen runs", "it scores 12.5% on 1,200 tasks, in thirteen runs"),
+    ],
+)
+def test_a_quote_is_stored_in_the_sources_own_whole_words(typed, quote):
+    assert cite(Passage(locator=PAGE, text=PROSE), typed).quote == quote
+
+
+@pytest.mark.parametrize(
+    "typed", ["it scores 13.5%", "it scores 125%", "thirteen runs ... it scores", "it", " ", "..."]
+)
+def test_a_changed_or_empty_quote_is_no_evidence(typed):
+    assert cite(Passage(locator=PAGE, text=PROSE), typed) is None
+
+
+def test_code_is_quoted_in_whole_lines_with_their_numbers():
+    passage = Passage(locator=CODE, text="def f():\n    if a != b:\n        go()\n    stop()")
+    evidence = cite(passage, "a != b: go")
+    assert (evidence.quote, evidence.locator.start, evidence.locator.end) == ("    if a != b:\n        go()", 11, 12)
+    assert cite_lines(passage, 11, 12) == evidence
+    assert cite(passage, "if a == b:") is None
+
+
+@given(st.text(min_size=1), st.data())
+def test_whatever_is_cited_is_verbatim(text, data):
+    start = data.draw(st.integers(0, len(text) - 1))
+    evidence = cite(Passage(locator=PAGE, text=text), text[start : data.draw(st.integers(start, len(text)))])
+    assert evidence is None or evidence.quote in text
+
+
+@given(st.text("abc 12.,\n", min_size=8).filter(lambda text: sum(map(str.isalnum, text)) >= 6))
+def test_a_true_quote_is_found_however_it_is_spaced(text):
+    assert cite(Passage(locator=PAGE, text=f"x {text} y"), " ".join(text.split()))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "It scores 12.5% on 1200 tasks in 13 runs.",
+        "It came out on March 7, 2024, that is 7 Mar 2024 or 2024-03-07.",
+        "See https://example.com/data, https://example.com/post and `load_model()`.",
+        'It calls itself "the final model is" good, in 3.11.',
+    ],
+)
+def test_true_particulars_pass(claim):
+    assert fault(claim) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "culprit"),
+    [
+        ("It scores 12.6%.", "12.6"),
+        ("It scores 5%.", "5"),
+        ("It is for 3.1.", "3.1"),
+        ("It cost 900 dollars.", "900"),
+        ("It came out in 2023.", "2023"),
+        ("It came out on March 8, 2024.", "March 8"),
+        ("It came out in April 2024.", "April"),
+        ("See https://example.com/dat.", "https://example.com/dat"),
+        ("It uses `load`.", "load"),
+        ("It uses save_model.", "save_model"),
+        ("It uses unload() too.", "unload"),
+        ("It sets `load_model(retries=4)`.", "retries"),
+        ('It says "we never tried it at all".', "we never tried"),
+    ],
+)
+def test_a_particular_that_is_not_there_is_named(claim, culprit):
+    assert culprit in fault(claim)
+
+
+def test_prose_may_capitalise_a_name_and_ungroup_a_number_but_code_may_not():
+    passage = "websocket.send(hashlib.sha256(data))  # 2,000 a second"
+    assert fault("It sends 2000 SHA256 digests over a WebSocket.", passage) is None
+    assert "WebSocket" in fault("It uses `WebSocket`.", passage)
+
+
+def test_a_tables_figure_must_be_in_the_cited_row_or_its_header():
+    assert fault("In Table 2, Large has a Top-5 of 96.3 and 84%.", TABLE, "Large | 84.0") is None
+    assert "90.1" in fault("Large has a Top-5 of 90.1.", TABLE, "Large | 84.0")
+
+
+def test_digits_in_a_cited_files_name_are_not_a_figure():
+    assert fault("`db/0001_start.py` runs it.", "start()", locator=CODE) is None
+
+
+@given(st.text())
+def test_any_text_gets_a_verdict(text):
+    assert fault(f"{text} 777.77") is not None

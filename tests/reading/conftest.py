@@ -1,1 +1,0 @@
-from tests.support.scholar import scholar  # noqa: F401
