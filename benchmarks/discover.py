@@ -6,7 +6,7 @@ from statistics import mean
 
 from benchmarks.figures import Figure
 from benchmarks.titles import catalogue
-from nightdesk.documents.ranking import Index
+from nightdesk.documents.ranking import PassageIndex
 from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.papers.affinity import rank_by_affinity
 
@@ -21,7 +21,7 @@ def run(data):
         for topic in row["topics"]:
             by_topic[topic].add(paper.arxiv_id)
     topics = {topic: ids for topic, ids in by_topic.items() if len(ids) >= SEEDS + PICKS and topic != "Others"}
-    bm25 = Index([passage(paper) for paper in papers])
+    bm25 = PassageIndex([passage(paper) for paper in papers])
     ours, theirs = [], []
     for topic, members in topics.items():
         for draw in range(DRAWS):

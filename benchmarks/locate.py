@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.figures import Figure, read_jsonl, unpacked_wheel
-from nightdesk.code.index.index import Index
+from nightdesk.code.index.index import CodeIndex
 from nightdesk.code.index.ranking import rank
 from nightdesk.code.index.repository import Repository
 
@@ -33,7 +33,7 @@ def figures(title, questions, recall=None, reciprocal_rank=None):
             root = shutil.copytree(
                 unpacked_wheel(wheel), Path(folder) / "repo", ignore=shutil.ignore_patterns(".nightdesk")
             )
-            index = Index(Repository(root), Path(folder) / "home")
+            index = CodeIndex(Repository(root), Path(folder) / "home")
             scores[wheel] = [score(index, question) for question in questions if question["pypi"] == wheel]
 
     def figure(name, column, target):

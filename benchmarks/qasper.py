@@ -5,13 +5,13 @@ from statistics import mean, stdev
 
 from benchmarks.figures import Figure, read_jsonl
 from nightdesk.documents.ranking import rank
-from nightdesk.papers.fulltext.document import Document, Outline
+from nightdesk.papers.fulltext.document import Document, HeadingPath
 from nightdesk.papers.fulltext.passages import PaperIndex, pieces_of
 
 
 def as_document(paragraphs):
     """The set lists headings among the paragraphs. Each block's page stands for its number in that list."""
-    outline = Outline()
+    outline = HeadingPath()
     for number, text in enumerate(paragraphs):
         last = text.split(":::")[-1].strip()
         if len(last.split()) < 9 and last[:1].isupper() and last[-1] not in ".:," and "FORM" not in last:

@@ -3,12 +3,12 @@
 from statistics import mean
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.documents.ranking import Index
+from nightdesk.documents.ranking import PassageIndex
 from nightdesk.evidence.sources import Locator, Passage
 
 
 def run(data):
-    index = Index(
+    index = PassageIndex(
         Passage(locator=Locator(kind="web", source=row["id"], title=row["title"], content_hash=""), text=row["text"])
         for row in read_jsonl(data / "bench" / "webqa_corpus.jsonl")
     )

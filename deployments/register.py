@@ -16,13 +16,13 @@ from nightdesk.blocks.budget import Budget
 from nightdesk.deployments.entrypoints import load
 from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
-from nightdesk.server.schedules import Plan
+from nightdesk.server.schedules import DeploymentPlan
 from nightdesk.settings.places import find_root
 from nightdesk.settings.project import Project, load_project
 from nightdesk.tasks.slot import ensure_limit
 
 
-async def register(project: Project, plan: Plan) -> tuple[str, list[str]]:
+async def register(project: Project, plan: DeploymentPlan) -> tuple[str, list[str]]:
     """Returns the project's name on the server, and its deployments' full names."""
     async with get_client() as client:
         name = await _prepare(client, project)
@@ -33,7 +33,7 @@ async def prepare_step() -> dict[str, Any]:
     """The build step of `prefect.yaml`. It does what `up` does beforehand, and fills in the placeholders."""
     here = Path.cwd()
     project = load_project(here if (here / "nightdesk.yaml").exists() else find_root(here))
-    plan = Plan.of(project)
+    plan = DeploymentPlan.of(project)
     async with get_client() as client:
         return plan.values(await _prepare(client, project))
 

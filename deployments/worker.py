@@ -29,7 +29,7 @@ MAX_RUNS = 6
 """Each run is a process. The global limit, not this, bounds what is paid for at once."""
 
 
-class Desk:
+class WorkerProcess:
     def __init__(self, worker: Worker) -> None:
         self.worker, orders = worker, worker.orders()
         self.root, self.name, self.url = Path(orders["project"]), orders["name"], orders["api"]
@@ -95,4 +95,4 @@ async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:
 
 if __name__ == "__main__":
     logging.getLogger("nightdesk").setLevel(logging.INFO)
-    asyncio.run(Desk(Worker(Path(sys.argv[1]))).run())
+    asyncio.run(WorkerProcess(Worker(Path(sys.argv[1]))).run())

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.papers.ask import ask_request
 
 
@@ -17,7 +17,7 @@ async def ask_papers(
     question: Annotated[str, Field(description="What you want to know from the papers.")],
     project: ProjectRoot,
     writer: Writer = "auto",
-    budget: RunBudget = None,
+    budget: RunCap = None,
     offline: Annotated[
         bool, Field(description="Do not download the summarised papers whose text is not held.")
     ] = False,

@@ -16,7 +16,7 @@ from nightdesk.code.job import ALL_MEANINGS
 from nightdesk.code.request import Phase, Style, code_request, repo_folder
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.text import inline
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ async def research_code(
         str | None, Field(description="A folder or a git URL with no password. Empty for the project.")
     ] = None,
     writer: Writer = "auto",
-    budget: RunBudget = None,
+    budget: RunCap = None,
     ask: Annotated[bool, Field(description="Pause to ask if a term has several meanings in this code.")] = False,
     focus: Annotated[str | None, Field(description="Which meaning of an ambiguous term you mean.")] = None,
     session: Annotated[str | None, Field(description="A session to attach to, with phase and triggered_by.")] = None,

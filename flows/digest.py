@@ -11,7 +11,7 @@ from pydantic import Field
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import open_project
 from nightdesk.flows.parameters import ProjectRoot
-from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, Entry, NotSent, gather_digest
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, DigestEntry, NotSent, gather_digest
 from nightdesk.library.digest.page import headline, render_digest
 from nightdesk.tasks.artifacts import artifact_key, show_markdown
 from nightdesk.tasks.notify import send_notification
@@ -38,7 +38,7 @@ async def morning_digest(
     return Completed(message=headline(digest), data=digest)
 
 
-def _in_the_ui(entry: Entry) -> str | None:
+def _in_the_ui(entry: DigestEntry) -> str | None:
     """A path on the worker is no link in a chat or a browser, but the report's artifact is."""
     ui_url = get_current_settings().ui_url
     if not ui_url or entry.status == "stale":  # a stale report may be older than this server

@@ -21,15 +21,15 @@ from nightdesk.flows.loop import Loop
 from nightdesk.job_registry import job_class, most_it_can_cost
 from nightdesk.ledger.investigations import UNFINISHED, Investigation, Investigations
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.ledger.spend_file import sync_spend_file
 from nightdesk.money import dollars
 from nightdesk.report.evidence_file import trace_path
 from nightdesk.settings.project import Project, load_project
 from nightdesk.storage.files import write_file
-from nightdesk.storage.leases import Claim, Claims
+from nightdesk.storage.leases import Lease, Leases
 from nightdesk.tasks.artifacts import best_effort, forward_log, show_markdown, show_table
-from nightdesk.tasks.context import open_desk
+from nightdesk.tasks.context import open_context
 from nightdesk.tasks.retrying import scrubbed
 from nightdesk.tasks.slot import slot
 
@@ -80,7 +80,7 @@ async def result_of(flow_run: Awaitable[Any]) -> Result:
     return result
 
 
-async def _claim(records: Investigations, request: Request) -> Claim:
+async def _claim(records: Investigations, request: Request) -> Lease:
     if not (claim := records.claim(request.key)):
         log.info("The same research is already running. Waiting for it.")
         while not (claim := records.claim(request.key)):
@@ -88,7 +88,7 @@ async def _claim(records: Investigations, request: Request) -> Claim:
     return claim
 
 
-async def _with_claim(project: Project, request: Request, records: Investigations, claim: Claim) -> Result:
+async def _with_claim(project: Project, request: Request, records: Investigations, claim: Lease) -> Result:
     paid = job_class(request.job).is_paid(project, request)
     async with AsyncExitStack() as stack:
         if paid or request.in_batch:
@@ -97,7 +97,7 @@ async def _with_claim(project: Project, request: Request, records: Investigation
             sync_spend_file(project)
             stack.callback(_show_spend_to_others, project)
             if request.stagger:
-                await Claims.of(project).wait_turn("paid start", project.config.stagger_seconds)
+                await Leases.of(project).wait_turn("paid start", project.config.stagger_seconds)
         record = records.begin(request.key, request.job, request.question, fresh=request.fresh)
         try:
             run = _open_run(project, request, record, claim)
@@ -127,23 +127,23 @@ def _with_bill(result: Result, project: Project, request: Request, run_id: str) 
     return result.model_copy(update={"id": run_id, "writer": request.writer, **costs})
 
 
-def _open_run(project: Project, request: Request, record: Investigation, claim: Claim) -> Run:
+def _open_run(project: Project, request: Request, record: Investigation, claim: Lease) -> Run:
     if record.updated_at > record.started_at:
         log.info("Resuming. Calls that were answered before are not sent again.")
-    purse = Purse(Ledger(project), record, claim, most_it_can_cost(project, request))
-    purse.start_clock(request.seconds)
-    return Run(record.id, request, project, datetime.fromtimestamp(record.started_at, project.now().tzinfo), purse)
+    run_budget = RunBudget(Ledger(project), record, claim, most_it_can_cost(project, request))
+    run_budget.start_clock(request.seconds)
+    return Run(record.id, request, project, datetime.fromtimestamp(record.started_at, project.now().tzinfo), run_budget)
 
 
 async def _research(run: Run) -> Result:
     job: Job | None = None
     try:
         job = job_class(run.request.job)(run)
-        async with open_desk(job) as desk:
-            result = await Loop(desk).research()
+        async with open_context(job) as context:
+            result = await Loop(context).research()
     except Exception as error:
         if isinstance(error, BadReply):
-            run.journal.forget(error.culprits)
+            run.journal.forget(error.retry_keys)
         result = Result.of(error if isinstance(error, NightdeskError) else scrubbed(error))
         log.debug("The investigation stopped here.", exc_info=error)
     result = _with_bill(result, run.project, run.request, run.id)

@@ -7,11 +7,11 @@ from nightdesk.engine import rounds
 from nightdesk.engine.records import Gathered, Round, Stage, Subtask
 from nightdesk.engine.report import render_plan
 from nightdesk.engine.request import ClaimCounts, Result
-from nightdesk.errors import BadReply, Deferred, NightdeskError, PassingFault, SetupError
+from nightdesk.errors import BadReply, Deferred, NightdeskError, SetupError, TransientError
 from nightdesk.money import dollars
 from nightdesk.tasks import steps
 from nightdesk.tasks.artifacts import ProgressBar, show_markdown
-from nightdesk.tasks.context import Desk
+from nightdesk.tasks.context import RunContext
 from nightdesk.text import count, one_line
 
 log = logging.getLogger(__name__)
@@ -21,15 +21,20 @@ _PERCENT: dict[Stage, int] = {"exploring": 5, "planning": 15, "researching": 30,
 
 
 class Loop:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._job, self._run, self._progress = desk, desk.job, desk.job.run, desk.job.run.progress
+    def __init__(self, context: RunContext) -> None:
+        self._context, self._job, self._run, self._progress = (
+            context,
+            context.job,
+            context.job.run,
+            context.job.run.progress,
+        )
         self._bar, self._seats = ProgressBar(), asyncio.Semaphore(PARALLEL_SUBAGENTS)
 
     async def research(self) -> Result:
         progress = self._progress
         await self._enter("exploring", "Surveying")
         progress.survey = await steps.survey()
-        self._desk.set_limits(self._job.size(progress.survey))
+        self._context.set_limits(self._job.size(progress.survey))
         if self._job.reuses_evidence:
             progress.recalled = await steps.recall()
 
@@ -44,7 +49,7 @@ class Loop:
         if not progress.evidence:
             return self._nothing_found()
 
-        self._run.purse.writing = True
+        self._run.budget.writing = True
         await self._enter("synthesizing", "Writing")
         await steps.write()
         self._say("Checking claims")
@@ -81,8 +86,10 @@ class Loop:
             except (Deferred, SetupError):
                 raise
             except NightdeskError as error:
-                culprits = error.culprits if isinstance(error, BadReply) else []
-                failed = Gathered(subtask=subtask, status="failed", answered=False, error=str(error), culprits=culprits)
+                retry_keys = error.retry_keys if isinstance(error, BadReply) else []
+                failed = Gathered(
+                    subtask=subtask, status="failed", answered=False, error=str(error), retry_keys=retry_keys
+                )
                 gathered = self._run.journal.put(steps.gather_key(subtask), Gathered, failed)
         round.gathered = sorted([*round.gathered, gathered], key=lambda each: each.subtask.id)
         self._job.on_subagent(gathered)
@@ -93,16 +100,16 @@ class Loop:
     async def _assess(self, round: Round) -> None:
         try:
             round.assessment = await steps.assess(len(self._progress.rounds))
-        except (PassingFault, Deferred, SetupError):
+        except (TransientError, Deferred, SetupError):
             # Nothing yet rests on what an outage did to this round, so a resumed run may try those subtasks again.
-            lost = [each for each in rounds.failed_twice(round.gathered) if not each.culprits]
+            lost = [each for each in rounds.failed_twice(round.gathered) if not each.retry_keys]
             self._run.journal.forget(steps.gather_key(each.subtask) for each in lost)
             raise
 
     def _nothing_found(self) -> Result:
         gathered = self._progress.gathered
         if failed := rounds.failed_twice(gathered):
-            anew = [key for each in failed for key in (steps.gather_key(each.subtask), *each.culprits)]
+            anew = [key for each in failed for key in (steps.gather_key(each.subtask), *each.retry_keys)]
             message = f"No subagent found anything, and {len(failed)} failed twice. {failed[-1].error}"
             raise BadReply(message, [*anew, steps.assess_key(1)])
         if rejected := sum(len(each.rejected) for each in gathered):
@@ -125,6 +132,6 @@ class Loop:
 
     def _say(self, step: str) -> str:
         sources = self._progress.sources_read or {passage.locator.source for passage in self._progress.survey.passages}
-        line = f"{step} ({count(len(sources), 'source')}, {dollars(self._run.purse.spent())})"
+        line = f"{step} ({count(len(sources), 'source')}, {dollars(self._run.budget.spent())})"
         log.info("%s", line, extra={"progress": True})
         return line

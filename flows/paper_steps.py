@@ -22,10 +22,10 @@ from nightdesk.papers.summary import files as summary_files
 from nightdesk.papers.summary.borrowing import borrow
 from nightdesk.papers.summary.files import Summary
 from nightdesk.papers.summary.job import summary_request
-from nightdesk.papers.workflow import MOST_ATTEMPTS, Desk
+from nightdesk.papers.workflow import MOST_ATTEMPTS, PaperWorkflow
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority, WriterName
-from nightdesk.storage.leases import Claim
+from nightdesk.storage.leases import Lease
 from nightdesk.tasks.papers import has_full_text, look_up
 from nightdesk.tasks.retrying import scrubbed
 
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 Runner = Callable[[Request], Awaitable[Result]]
 
 
-class Terms(BaseModel, frozen=True):
+class SummaryOptions(BaseModel, frozen=True):
     """How papers are to be summarised. Most are fields of the engine's Request."""
 
     writer: WriterName
@@ -46,14 +46,14 @@ class Terms(BaseModel, frozen=True):
     """None leaves it to the project's settings."""
     upgrade: bool = False
 
-    def desk(self, project: Project) -> Desk:
-        return Desk(project, self.writer, project.config.commit if self.commit is None else self.commit)
+    def workflow(self, project: Project) -> PaperWorkflow:
+        return PaperWorkflow(project, self.writer, project.config.commit if self.commit is None else self.commit)
 
 
 async def summarise_named(
     project: Project,
     query: str,
-    terms: Terms,
+    terms: SummaryOptions,
     *,
     authors: str | None = None,
     year: int | None = None,
@@ -66,18 +66,18 @@ async def summarise_named(
 
     `source` is who asks, for the registry. `run` takes the place of `investigate`, as the queue needs.
     """
-    desk, paper = terms.desk(project), None
+    workflow, paper = terms.workflow(project), None
     try:
         reference = await asyncio.to_thread(read_reference, project, query, authors, year)
         if reference.file and not reference.record_id:
-            desk.allow(reference.file)
+            workflow.allow(reference.file)
         if not topic and (record := known_record(project, reference)):
             record = with_wishes(project, record, reference.file, priority)
         else:
             paper = await _find(project, reference, topic, priority, source)
             record = record_for(project, paper, reference.file, priority, source)
-        with await _wait_for(desk, record.id):
-            return await summarise_record(desk, record, terms, paper, run)
+        with await _wait_for(workflow, record.id):
+            return await summarise_record(workflow, record, terms, paper, run)
     except NightdeskError as error:
         return _stopped(error, terms)
 
@@ -98,42 +98,48 @@ async def _find(project: Project, reference: Reference, topic: bool, priority: P
 
 
 async def summarise_record(
-    desk: Desk, record: Record, terms: Terms, paper: Paper | None = None, run: Runner | None = None
+    workflow: PaperWorkflow,
+    record: Record,
+    terms: SummaryOptions,
+    paper: Paper | None = None,
+    run: Runner | None = None,
 ) -> Result:
     """The caller holds the record's claim."""
-    record = read_registry(desk.project).get(record.id) or record
-    before = desk.summary_of(record)
+    record = read_registry(workflow.project).get(record.id) or record
+    before = workflow.summary_of(record)
     if before and not (terms.fresh or terms.upgrade):
-        desk.close_forgotten_tasks([record])
-        return _kept(desk, record, before, "It was summarised before; --fresh does it again.")
+        workflow.close_forgotten_tasks([record])
+        return _kept(workflow, record, before, "It was summarised before; --fresh does it again.")
     if before and terms.upgrade and not before.untouched:
-        return _kept(desk, record, before, "Not upgraded, because the summary has been edited.")
+        return _kept(workflow, record, before, "Not upgraded, because the summary has been edited.")
     if record.status == "processing" and (record.attempts or 0) >= MOST_ATTEMPTS:
         why = f"Parked: its run died {record.attempts} times. `nightdesk papers url {record.id}` tries again."
-        return _about(desk.fail(record, why), Result(status="failed", message=why, writer=terms.writer))
-    record = desk.take_up(record)
+        return _about(workflow.fail(record, why), Result(status="failed", message=why, writer=terms.writer))
+    record = workflow.take_up(record)
     try:
-        paper = (None if terms.fresh else desk.looked_up(record)) or paper or await _identify(desk, record, terms)
-        record = desk.learn(record, paper)
-        with await _wait_for(desk, "same:" + (paper.arxiv_id or titles.key(paper.title))):
-            result = await _summarise(desk, record, paper, terms, before, run)
+        paper = (
+            (None if terms.fresh else workflow.looked_up(record)) or paper or await _identify(workflow, record, terms)
+        )
+        record = workflow.learn(record, paper)
+        with await _wait_for(workflow, "same:" + (paper.arxiv_id or titles.key(paper.title))):
+            result = await _summarise(workflow, record, paper, terms, before, run)
     except Exception as error:  # even a bug must fail this paper alone
         result = _stopped(error if isinstance(error, NightdeskError) else scrubbed(error), terms)
     except (asyncio.CancelledError, KeyboardInterrupt):
         with suppress(SetupError):
-            desk.put_back(record, None)
+            workflow.put_back(record, None)
         raise
     if result.report:
         return result
     blameless = result.status == "deferred" or result.cause == "setup"
     with suppress(SetupError):  # with the disk full it stays `processing`, and is taken up again
-        record = desk.put_back(record, result.message) if blameless else desk.fail(record, result.message)
+        record = workflow.put_back(record, result.message) if blameless else workflow.fail(record, result.message)
     return _about(record, result)
 
 
-async def _identify(desk: Desk, record: Record, terms: Terms) -> Paper:
-    project = desk.project
-    if (file := desk.file_of(record)) and (project.root / file).is_file():
+async def _identify(workflow: PaperWorkflow, record: Record, terms: SummaryOptions) -> Paper:
+    project = workflow.project
+    if (file := workflow.file_of(record)) and (project.root / file).is_file():
         described = (await asyncio.to_thread(read_reference, project, file)).paper
         if described.title:
             return described.filled_from(paper_of(record))
@@ -149,16 +155,23 @@ async def _identify(desk: Desk, record: Record, terms: Terms) -> Paper:
 
 
 async def _summarise(
-    desk: Desk, record: Record, paper: Paper, terms: Terms, before: Summary | None, run: Runner | None
+    workflow: PaperWorkflow,
+    record: Record,
+    paper: Paper,
+    terms: SummaryOptions,
+    before: Summary | None,
+    run: Runner | None,
 ) -> Result:
-    project, file = desk.project, desk.file_of(record)
+    project, file = workflow.project, workflow.file_of(record)
     if before and terms.upgrade:
         better_writer = before.writer == "extractive" and terms.writer == "claude"
         if not better_writer and not (
             before.coverage in summary_files.THIN and await has_full_text(str(project.root), paper, file)
         ):
-            return _kept(desk, desk.finish(record, before), before, "Not upgraded, because no more of it can be read.")
-    elif not terms.fresh and (found := await asyncio.to_thread(_already_written, desk, record, paper)):
+            return _kept(
+                workflow, workflow.finish(record, before), before, "Not upgraded, because no more of it can be read."
+            )
+    elif not terms.fresh and (found := await asyncio.to_thread(_already_written, workflow, record, paper)):
         return found
     before = before or summary_files.summary_here(project, paper)
     path = before.path if before and before.untouched else summary_files.free_path(project, paper)
@@ -175,35 +188,37 @@ async def _summarise(
     )
     result = await (run(request) if run else investigate(project, request))
     if result.report:
-        record = await asyncio.to_thread(desk.finish, record, Summary.at(project.root / result.report))
+        record = await asyncio.to_thread(workflow.finish, record, Summary.at(project.root / result.report))
     return _about(record, result)
 
 
-def _already_written(desk: Desk, record: Record, paper: Paper) -> Result | None:
+def _already_written(workflow: PaperWorkflow, record: Record, paper: Paper) -> Result | None:
     """Finish with a summary that exists: under another record, in the summaries' folder, or in a library."""
-    if (twin := desk.twin_of(record)) and (summary := desk.summary_of(twin)):
-        return _kept(desk, desk.finish(record, summary, twin), summary, f"It is the same paper as {twin.id}.")
-    if summary := summary_files.summary_here(desk.project, paper):
-        return _kept(desk, desk.finish(record, summary), summary, "Its summary was there already; --fresh writes one.")
-    if summary := borrow(desk.project, paper, desk.writer):
-        return _kept(desk, desk.finish(record, summary), summary, "Reused from another project's library.")
+    if (twin := workflow.twin_of(record)) and (summary := workflow.summary_of(twin)):
+        return _kept(workflow, workflow.finish(record, summary, twin), summary, f"It is the same paper as {twin.id}.")
+    if summary := summary_files.summary_here(workflow.project, paper):
+        return _kept(
+            workflow, workflow.finish(record, summary), summary, "Its summary was there already; --fresh writes one."
+        )
+    if summary := borrow(workflow.project, paper, workflow.writer):
+        return _kept(workflow, workflow.finish(record, summary), summary, "Reused from another project's library.")
     return None
 
 
-async def _wait_for(desk: Desk, name: str) -> Claim:
-    if not (claim := desk.claim(name)):
+async def _wait_for(workflow: PaperWorkflow, name: str) -> Lease:
+    if not (claim := workflow.claim(name)):
         log.info("This paper is being summarised already. Waiting for that.")
-        while not (claim := desk.claim(name)):
+        while not (claim := workflow.claim(name)):
             await asyncio.sleep(0.5)
     return claim
 
 
-def _kept(desk: Desk, record: Record, summary: Summary, message: str) -> Result:
-    report, extra = desk.project.relative(summary.path), {"reused": True}
+def _kept(workflow: PaperWorkflow, record: Record, summary: Summary, message: str) -> Result:
+    report, extra = workflow.project.relative(summary.path), {"reused": True}
     return _about(record, Result(status="complete", report=report, writer=summary.writer, message=message, extra=extra))
 
 
-def _stopped(error: NightdeskError, terms: Terms) -> Result:
+def _stopped(error: NightdeskError, terms: SummaryOptions) -> Result:
     candidates = error.candidates if isinstance(error, NotFound) else []
     listed = [{"title": paper.title, "year": paper.year, "url": paper.url} for paper in candidates]
     return Result.of(error).model_copy(update={"writer": terms.writer, "extra": {"candidates": listed}})

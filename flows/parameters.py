@@ -8,6 +8,6 @@ from nightdesk.settings.schema import WriterChoice
 
 ProjectRoot = Annotated[str, Field(description="The project's folder, as an absolute path on the worker.")]
 Writer = Annotated[WriterChoice, Field(description="claude needs a key. extractive quotes, with no model and no cost.")]
-RunBudget = Annotated[float | None, Field(description="This run's cap in dollars. Empty for the usual one.")]
+RunCap = Annotated[float | None, Field(description="This run's cap in dollars. Empty for the usual one.")]
 Fresh = Annotated[bool, Field(description="Start afresh, even if unfinished work could be resumed.")]
 FailIfDeferred = Annotated[bool, Field(description="End Failed, not Deferred, when out of budget or throttled.")]

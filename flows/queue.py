@@ -12,7 +12,7 @@ from pydantic import Field
 from nightdesk.engine.request import Request, Result, run_cap
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.flows.investigation import investigation, open_project, result_of
-from nightdesk.flows.paper_steps import Terms, summarise_named
+from nightdesk.flows.paper_steps import SummaryOptions, summarise_named
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, Writer
 from nightdesk.ledger.spend_file import sync_spend_file
 from nightdesk.queue.dispatch import Dispatcher, Turn, current_position
@@ -88,7 +88,7 @@ async def _run_paper(dispatcher: Dispatcher, turn: Turn) -> Result:
         dispatcher.hand_over(turn, request)
         return await result_of(investigation(request.model_copy(update={"stagger": True, "seconds": stand_in.seconds})))
 
-    terms = Terms(writer=stand_in.writer, fresh=stand_in.fresh, in_batch=True)
+    terms = SummaryOptions(writer=stand_in.writer, fresh=stand_in.fresh, in_batch=True)
     source = dispatcher.project.relative(dispatcher.project.queue_path)
     return await summarise_named(dispatcher.project, stand_in.question, terms, source=source, run=summarise)
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, investigation, open_project, result_of
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.library.refresh.job import refresh_request
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
 from nightdesk.library.verify.evidence_check import Checker
@@ -28,7 +28,7 @@ async def refresh_reports(
     project: ProjectRoot,
     report: Annotated[str | None, Field(description="A report's path from the project. Empty for all.")] = None,
     writer: Writer = "auto",
-    budget: RunBudget = None,
+    budget: RunCap = None,
     offline: Annotated[bool, Field(description="Fetch nothing, and so leave pages and papers unchecked.")] = False,
     fresh: Fresh = False,
     fail_if_deferred: FailIfDeferred = False,

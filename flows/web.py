@@ -8,7 +8,7 @@ from pydantic import Field
 
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunBudget, Writer
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.web.modes import ModeName
 from nightdesk.web.request import web_request
 
@@ -23,7 +23,7 @@ async def research_web(
     ] = None,
     output: Annotated[str | None, Field(description="The report's file or folder. Empty for reports/.")] = None,
     writer: Writer = "auto",
-    budget: RunBudget = None,
+    budget: RunCap = None,
     fresh: Fresh = False,
     fail_if_deferred: FailIfDeferred = False,
 ) -> State[Any]:

@@ -10,31 +10,31 @@ from nightdesk.engine.records import Limits
 
 
 @dataclass
-class Desk:
+class RunContext:
     job: Job
     writer: Writer
 
     def set_limits(self, limits: Limits) -> None:
         run = self.job.run
         run.progress.limits = limits
-        run.purse.cap = limits.cap if run.request.budget is None else run.request.budget
-        run.purse.kept_back = self.writer.writing_costs()
+        run.budget.cap = limits.cap if run.request.budget is None else run.request.budget
+        run.budget.kept_back = self.writer.writing_costs()
 
 
-_current: ContextVar[Desk] = ContextVar("desk")
-current_desk = _current.get
+_current: ContextVar[RunContext] = ContextVar("context")
+current_context = _current.get
 
 
 @asynccontextmanager
-async def open_desk(job: Job) -> AsyncIterator[Desk]:
+async def open_context(job: Job) -> AsyncIterator[RunContext]:
     async with AsyncExitStack() as stack:
         if job.run.request.writer == "claude":
             from nightdesk.llm.client import Model  # the SDK is slow to import
 
-            model = Model(job.run.project, job.run.purse, batched=job.run.request.batch_api)
+            model = Model(job.run.project, job.run.budget, batched=job.run.request.batch_api)
             stack.push_async_callback(model.close)
-            desk = Desk(job, job.claude_writer(model))
+            context = RunContext(job, job.model_writer(model))
         else:
-            desk = Desk(job, job.extractive_writer())
-        stack.callback(_current.reset, _current.set(desk))
-        yield desk
+            context = RunContext(job, job.extractive_writer())
+        stack.callback(_current.reset, _current.set(context))
+        yield context

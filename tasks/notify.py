@@ -8,7 +8,7 @@ from prefect import get_client
 from prefect.blocks.abstract import NotificationError
 from prefect.blocks.core import Block
 
-from nightdesk.errors import InputError, NightdeskError, PassingFault
+from nightdesk.errors import InputError, NightdeskError, TransientError
 from nightdesk.tasks.retrying import retrying_task
 
 
@@ -23,10 +23,10 @@ async def send_notification(block_name: str, subject: str, body: str) -> None:
                 await sending
     except httpx.HTTPStatusError as error:
         status = error.response.status_code
-        kind = PassingFault if status >= 500 or status == httpx.codes.TOO_MANY_REQUESTS else NightdeskError
+        kind = TransientError if status >= 500 or status == httpx.codes.TOO_MANY_REQUESTS else NightdeskError
         raise kind(f"{failure} (HTTP {status}). Check it in the Prefect UI.") from None
     except (httpx.HTTPError, NotificationError):
-        raise PassingFault(f"{failure}. Check it in the Prefect UI.") from None
+        raise TransientError(f"{failure}. Check it in the Prefect UI.") from None
 
 
 async def _full_name(written: str) -> str:

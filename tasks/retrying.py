@@ -11,7 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.runtime import task_run
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled, Unreachable
+from nightdesk.errors import Deferred, NightdeskError, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.settings.places import home_dir
 from nightdesk.settings.project import load_user_config
 
@@ -35,7 +35,7 @@ def retrying_task(
         async def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
             try:
                 return await function(*args, **kwargs)
-            except PassingFault as fault:
+            except TransientError as fault:
                 raise await _after_waiting(fault) from None
             except NightdeskError:
                 raise
@@ -60,7 +60,7 @@ def scrubbed(error: Exception) -> NightdeskError:
     return NightdeskError(f"{type(error).__name__}: {error}").with_traceback(error.__traceback__)
 
 
-async def _after_waiting(fault: PassingFault) -> NightdeskError:
+async def _after_waiting(fault: TransientError) -> NightdeskError:
     """The wait is here because a task's own delays are fixed before the service can name one."""
     attempts = int(task_run.run_count)
     if attempts > RETRIES:
@@ -74,4 +74,4 @@ async def _after_waiting(fault: PassingFault) -> NightdeskError:
 
 
 def _is_passing(_: Task[..., Any], __: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.data, PassingFault)
+    return isinstance(state.data, TransientError)

@@ -23,7 +23,7 @@ from nightdesk.blocks.budget import Budget
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
 from nightdesk.settings.project import Project
-from nightdesk.storage.leases import Claim, Claims
+from nightdesk.storage.leases import Lease, Leases
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ async def ensure_limit() -> None:
 
 @asynccontextmanager
 async def slot(project: Project) -> AsyncIterator[None]:
-    claims = Claims.of(project)
+    claims = Leases.of(project)
     async with get_client() as client:
         lease, claim = await _wait_for_slot(client, claims)
         keeper = asyncio.create_task(_keep(client, lease, project))
@@ -53,7 +53,7 @@ async def slot(project: Project) -> AsyncIterator[None]:
                 await client.release_concurrency_slots_with_lease(lease)
 
 
-async def _wait_for_slot(client: PrefectClient, claims: Claims) -> tuple[UUID, Claim]:
+async def _wait_for_slot(client: PrefectClient, claims: Leases) -> tuple[UUID, Lease]:
     started = answered = time.monotonic()
     for attempt in count():
         try:
@@ -70,7 +70,7 @@ async def _wait_for_slot(client: PrefectClient, claims: Claims) -> tuple[UUID, C
     return held
 
 
-async def _try_to_take(client: PrefectClient, claims: Claims) -> tuple[UUID, Claim] | None:
+async def _try_to_take(client: PrefectClient, claims: Leases) -> tuple[UUID, Lease] | None:
     await _bury_the_dead(client, claims)
     try:
         response = await client.increment_concurrency_slots_with_lease([LIMIT_NAME], 1, "concurrency", LEASE_SECONDS)
@@ -102,7 +102,7 @@ async def _keep(client: PrefectClient, lease: UUID, project: Project) -> None:
             (await Budget.current()).applied_to(str(project.root))
 
 
-async def _bury_the_dead(client: PrefectClient, claims: Claims) -> None:
+async def _bury_the_dead(client: PrefectClient, claims: Leases) -> None:
     for name, note in claims.dead(CLAIM_PREFIX).items():
         if claim := claims.take(name, note):
             with claim, suppress(ObjectNotFound, ValueError):

@@ -4,7 +4,7 @@ from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Subtask
 from nightdesk.engine.request import Result
 from nightdesk.evidence.sources import Reading
 from nightdesk.library.recall import recall_evidence
-from nightdesk.tasks.context import current_desk
+from nightdesk.tasks.context import current_context
 from nightdesk.tasks.retrying import retrying_task
 
 
@@ -18,59 +18,59 @@ def assess_key(round_number: int) -> str:
 
 @retrying_task("Survey")
 async def survey() -> Reading:
-    job = current_desk().job
+    job = current_context().job
     return await job.run.journal.remember("step:survey", Reading, job.survey)
 
 
 @retrying_task("Recall earlier evidence")
 async def recall() -> Gathered:
-    job = current_desk().job
+    job = current_context().job
     return await job.run.journal.remember("step:recall", Gathered, lambda: recall_evidence(job))
 
 
 @retrying_task("Plan")
 async def plan() -> Plan:
-    desk = current_desk()
-    return await desk.job.run.journal.remember("step:plan", Plan, desk.writer.plan)
+    context = current_context()
+    return await context.job.run.journal.remember("step:plan", Plan, context.writer.plan)
 
 
 @retrying_task("Gather", "Gather {subtask.id}: {subtask.objective:.60}")
 async def gather(subtask: Subtask) -> Gathered:
-    desk = current_desk()
+    context = current_context()
 
     async def work() -> Gathered:
-        desk.job.on_subagent(Gathered(subtask=subtask, status="searching"))
-        gathered = await desk.writer.gather(subtask)
+        context.job.on_subagent(Gathered(subtask=subtask, status="searching"))
+        gathered = await context.writer.gather(subtask)
         for evidence in gathered.evidence:
-            await desk.job.keep_source(evidence.locator)
+            await context.job.keep_source(evidence.locator)
         return gathered
 
-    return await desk.job.run.journal.remember(gather_key(subtask), Gathered, work)
+    return await context.job.run.journal.remember(gather_key(subtask), Gathered, work)
 
 
 @retrying_task("Assess gaps", "Assess gaps, round {round_number}")
 async def assess(round_number: int) -> Assessment:
-    desk = current_desk()
-    return await desk.job.run.journal.remember(assess_key(round_number), Assessment, desk.writer.assess)
+    context = current_context()
+    return await context.job.run.journal.remember(assess_key(round_number), Assessment, context.writer.assess)
 
 
 @retrying_task("Write")
 async def write() -> Draft:
-    desk = current_desk()
-    return await desk.job.run.journal.remember("step:write", Draft, desk.writer.write)
+    context = current_context()
+    return await context.job.run.journal.remember("step:write", Draft, context.writer.write)
 
 
 @retrying_task("Verify claims")
 async def verify() -> Draft:
-    desk = current_desk()
-    journal = desk.job.run.journal
-    draft = await journal.remember("step:write", Draft, desk.writer.write)
-    return await journal.remember("step:verify", Draft, lambda: desk.writer.verify(draft))
+    context = current_context()
+    journal = context.job.run.journal
+    draft = await journal.remember("step:write", Draft, context.writer.write)
+    return await journal.remember("step:verify", Draft, lambda: context.writer.verify(draft))
 
 
 @retrying_task("Publish")
 async def publish() -> Result:
-    job = current_desk().job
+    job = current_context().job
     draft = job.run.journal.get("step:verify", Draft)
     assert draft, "only a verified draft is published"
     return await job.publish(draft)

@@ -24,7 +24,7 @@ class SetupError(NightdeskError):
     """A fault that would hit every item, such as a bad key. A batch stops and leaves its items waiting."""
 
 
-class PassingFault(NightdeskError):
+class TransientError(NightdeskError):
     """A timeout, a 5xx or the like: the only kind of error that a task retries."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
@@ -32,11 +32,11 @@ class PassingFault(NightdeskError):
         self.retry_after = retry_after
 
 
-class Throttled(PassingFault):
+class Throttled(TransientError):
     """A service asks us to slow down. If it keeps doing so, the work is deferred rather than failed."""
 
 
-class Unreachable(PassingFault):
+class Unreachable(TransientError):
     """A service that every item needs does not answer. If it stays so, that is a SetupError."""
 
 
@@ -55,11 +55,11 @@ class CapReached(NightdeskError):
 
 
 class BadReply(NightdeskError):
-    """The model answered, but uselessly. `culprits` are the journal keys that a resumed run asks anew."""
+    """The model answered, but uselessly. `retry_keys` are the journal keys that a resumed run asks anew."""
 
-    def __init__(self, message: str, culprits: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, retry_keys: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.culprits = list(culprits)
+        self.retry_keys = list(retry_keys)
 
 
 class PromptTooLong(BadReply):

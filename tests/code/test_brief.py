@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nightdesk.code.extractive.writer import write_brief
-from nightdesk.code.index.index import Index
+from nightdesk.code.index.index import CodeIndex
 from nightdesk.code.index.repository import Repository
 from nightdesk.report.template import load_template
 from tests.code.repositories import SHOP, write
@@ -12,7 +12,7 @@ STYLES = ("understanding", "cookbook", "context")
 
 
 def brief_on(root, question, style):
-    return Index(Repository(root), root.parent / "home").use(lambda index: write_brief(index, question, style))
+    return CodeIndex(Repository(root), root.parent / "home").use(lambda index: write_brief(index, question, style))
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from nightdesk.code.index.graph import Graph
-from nightdesk.code.index.index import Index
+from nightdesk.code.index.index import CodeIndex
 from nightdesk.code.index.repository import Repository
 from tests.code.repositories import write
 
@@ -18,7 +18,7 @@ def users(root, home):
             ]
             return sorted(f"{link.user.name} {link.verb}{'?' * link.guessed}" for link in graph.links_to(symbol))
 
-        return Index(Repository(write(root, files)), home).use(work)
+        return CodeIndex(Repository(write(root, files)), home).use(work)
 
     return find
 

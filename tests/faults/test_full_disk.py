@@ -7,7 +7,7 @@ import pytest
 
 from nightdesk.errors import SetupError
 from nightdesk.storage.database import Database
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 from tests.support.shop import QUESTION, make_shop
 
 
@@ -34,7 +34,7 @@ def test_a_full_disk_leaves_no_empty_gitignore(project, monkeypatch):
 
 
 def test_a_claim_released_while_the_disk_was_full_does_not_block_its_own_process(project, monkeypatch):
-    claims = Claims.of(project)
+    claims = Leases.of(project)
     claim = claims.take("seat")
     with monkeypatch.context() as full:
         full.setattr(Database, "writing", no_space)

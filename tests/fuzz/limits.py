@@ -44,7 +44,7 @@ def _ours(name):
 
 
 def _queue(root, path):
-    _ours("queuefile.file:add_item")(load_project(root), _ours("queuefile.lines:Item")("quick", "Why?"))
+    _ours("queuefile.file:add_item")(load_project(root), _ours("queuefile.lines:QueueItem")("quick", "Why?"))
 
 
 def _settings(root, path):

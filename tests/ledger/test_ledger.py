@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightdesk.errors import CapReached, Deferred, OverBudget, PassingFault, SetupError
+from nightdesk.errors import CapReached, Deferred, OverBudget, SetupError, TransientError
 from nightdesk.ledger.investigations import DAY, Investigations
 from nightdesk.ledger.journal import Journal
 from nightdesk.ledger.ledger import Crowded, Ledger, Owner
-from nightdesk.ledger.run_budget import NotBilled, Purse
+from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.settings.project import load_project
 from nightdesk.storage import database
 from nightdesk.storage.database import Database, write_meta
 from nightdesk.storage.files import edit_file
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 
 D = Decimal
 PRELUDE = """
@@ -54,7 +54,7 @@ def begin(project, key="key", cap="1"):
 
 
 def purse_of(project, owner):
-    return Purse(Ledger(project), owner.investigation, owner.claim, owner.cap)
+    return RunBudget(Ledger(project), owner.investigation, owner.claim, owner.cap)
 
 
 amounts = st.decimals(0, "0.6", places=9)
@@ -115,7 +115,7 @@ def test_the_queue_files_budget_beats_the_config_and_is_read_afresh(project):
 
 def test_a_hold_keeps_money_from_others_and_gives_back_what_is_unused(project):
     ledger, owner = Ledger(project), begin(project)
-    with Claims.of(project).take("queue item") as claim:
+    with Leases.of(project).take("queue item") as claim:
         ledger.hold(claim, "key", D("0.8"))
         with pytest.raises(OverBudget):
             ledger.reserve(D("0.3"), "another")
@@ -150,8 +150,8 @@ import time; time.sleep(200)
     doomed.kill()
     doomed.communicate()
     assert records.crashes("key") == 1
-    purse = purse_of(project, begin(project))
-    assert (purse.spent(), purse.unknown(), Ledger(project).spend().spent) == (0, D("0.25"), D("0.25"))
+    run_budget = purse_of(project, begin(project))
+    assert (run_budget.spent(), run_budget.unknown(), Ledger(project).spend().spent) == (0, D("0.25"), D("0.25"))
 
 
 def test_another_machines_claim_lapses_and_its_holder_can_no_longer_spend(project):
@@ -165,8 +165,8 @@ def test_another_machines_claim_lapses_and_its_holder_can_no_longer_spend(projec
 
 
 def test_an_answer_is_paid_for_once_a_refusal_never_and_silence_in_full(project):
-    purse = purse_of(project, begin(project))
-    outcomes = [NotBilled(PassingFault("refused")), PassingFault("silence"), ("answer \0 ✓", D("0.02"))]
+    run_budget = purse_of(project, begin(project))
+    outcomes = [NotBilled(TransientError("refused")), TransientError("silence"), ("answer \0 ✓", D("0.02"))]
 
     async def attempt():
         if isinstance(outcome := outcomes.pop(0), Exception):
@@ -174,23 +174,23 @@ def test_an_answer_is_paid_for_once_a_refusal_never_and_silence_in_full(project)
         return outcome
 
     def pay():
-        return asyncio.run(purse.pay("call", str, "call", D("0.1"), attempt))
+        return asyncio.run(run_budget.pay("call", str, "call", D("0.1"), attempt))
 
     for _ in range(2):
-        with pytest.raises(PassingFault):
+        with pytest.raises(TransientError):
             pay()
     assert pay() == pay() == "answer \0 ✓"
-    assert (purse.spent(), Ledger(project).spend().spent) == (D("0.02"), D("0.12"))
+    assert (run_budget.spent(), Ledger(project).spend().spent) == (D("0.02"), D("0.12"))
 
 
 def test_gathering_stops_short_of_the_time_limit_to_leave_time_to_write(project, monkeypatch):
-    purse, now = purse_of(project, begin(project)), time.monotonic()
-    purse.start_clock(600)
+    run_budget, now = purse_of(project, begin(project)), time.monotonic()
+    run_budget.start_clock(600)
     monkeypatch.setattr("nightdesk.ledger.run_budget.time.monotonic", lambda: now + 400)
     with pytest.raises(CapReached, match="time limit of 600 s"):
-        purse.check_time()
-    purse.writing = True
-    assert 199 < purse.seconds_left() < 201
+        run_budget.check_time()
+    run_budget.writing = True
+    assert 199 < run_budget.seconds_left() < 201
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_journals_are_pruned_after_thirty_days(project, monkeypatch):
 
 
 def test_a_turn_is_given_once_an_interval(project):
-    claims = Claims.of(project)
+    claims = Leases.of(project)
     assert claims.try_turn("arxiv", 3000) == 0
     assert 0 < claims.try_turn("arxiv", 3000) <= 3000
     assert claims.try_turn("other", 3000) == 0

@@ -6,10 +6,10 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.engine.reply_schemas import MendReply
-from nightdesk.errors import Deferred, OverBudget, PassingFault, Throttled
+from nightdesk.errors import Deferred, OverBudget, Throttled, TransientError
 from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.llm import batches
 from nightdesk.llm.client import Model, Step
 from nightdesk.settings.project import load_project
@@ -35,7 +35,7 @@ def ask(server, root):
         records = Investigations(project)
         with records.claim("key") as claim:
             model = Model(
-                project, Purse(Ledger(project), records.begin("key", "paper", "A"), claim, Decimal(1)), batched=True
+                project, RunBudget(Ledger(project), records.begin("key", "paper", "A"), claim, Decimal(1)), batched=True
             )
             try:
                 return await model.ask(Step("writing", "claude-sonnet-5-6", "low", 1000), "Mend.", "This.", MendReply)
@@ -87,7 +87,7 @@ def test_a_batch_that_is_waited_for_again_counts_against_the_runs_cap_again(ask,
 
 def test_a_batch_whose_id_was_never_heard_is_found_rather_than_sent_again(ask, server, root):
     server.on_created = lambda: Response(iter([b"{"]), headers={"content-length": 99})
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         ask()
     ask()
     assert (len(server.batches), spent(root)) == (1, server.bill)
@@ -106,7 +106,7 @@ def test_results_that_cannot_be_read_are_waited_for_and_not_given_up(ask, server
 
 def test_an_errored_request_costs_nothing_and_is_asked_anew(ask, server, root):
     server.override = lambda call: error(500, "Oops")
-    with pytest.raises(PassingFault, match="errored"):
+    with pytest.raises(TransientError, match="errored"):
         ask()
     assert spent(root) == 0
     server.override = lambda call: None

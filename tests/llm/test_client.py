@@ -6,10 +6,10 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.engine.reply_schemas import MendReply
-from nightdesk.errors import PassingFault
+from nightdesk.errors import TransientError
 from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.llm.client import Conversation, Model, Step
 from tests.support.model import Say, error
 
@@ -19,7 +19,7 @@ def converse(model, project):
     async def two_turns():
         records = Investigations(project)
         with records.claim("key") as claim:
-            client = Model(project, Purse(Ledger(project), records.begin("key", "code", "A"), claim, Decimal(1)))
+            client = Model(project, RunBudget(Ledger(project), records.begin("key", "code", "A"), claim, Decimal(1)))
             conversation = Conversation(Step("reading", "claude-haiku-5-5", "low", 1000), "Mend.", MendReply)
             try:
                 for words in ("This.", "Go on."):
@@ -42,6 +42,6 @@ def test_thinking_is_sent_back_untouched_and_blank_text_is_not(converse, model):
 @pytest.mark.parametrize(("status", "is_charged"), [(500, False), (529, False), (502, True), (524, True)])
 def test_a_reply_that_a_gateway_lost_stays_charged(converse, model, project, status, is_charged):
     model.override = lambda call: error(status, "Oops")
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         converse()
     assert bool(Ledger(project).spend().spent) == is_charged

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from nightdesk.net.addresses import is_public
-from nightdesk.net.fetch import Fetcher, FetchError, Limits
+from nightdesk.net.fetch import Fetcher, FetchError, FetchLimits
 from nightdesk.settings.schema import UserConfig
 from tests.support.loopback import Loopback, Response
 
@@ -22,7 +22,7 @@ def site(pages):
 
 
 def fetch(url, user=LOOPBACK_ALLOWED, **limits):
-    return asyncio.run(Fetcher(user, Limits(**limits)).fetch(url))
+    return asyncio.run(Fetcher(user, FetchLimits(**limits)).fetch(url))
 
 
 def failure(url, user=LOOPBACK_ALLOWED, **limits):

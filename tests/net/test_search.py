@@ -6,8 +6,8 @@ import ddgs
 import pytest
 from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
 
-from nightdesk.errors import Deferred, PassingFault, SetupError, Throttled, Unreachable
-from nightdesk.net.search import Hit, search_service
+from nightdesk.errors import Deferred, SetupError, Throttled, TransientError, Unreachable
+from nightdesk.net.search import SearchHit, search_service
 from nightdesk.settings.project import load_project
 from nightdesk.web.sources.variety import page_key, site_of, spread
 from tests.support.loopback import Response
@@ -36,8 +36,8 @@ def test_tavily_has_a_price_and_takes_a_long_question(root, tavily):
         (Response("Forbidden", 403), SetupError, "search.formats"),
         (Response("Not found", 404), SetupError, "NIGHTDESK_SEARXNG_URL"),
         (Response("Slow down", 429), Throttled, "429"),
-        (Response("Oops", 502), PassingFault, "502"),
-        (Response("<html>Welcome</html>"), PassingFault, "other than search results"),
+        (Response("Oops", 502), TransientError, "502"),
+        (Response("<html>Welcome</html>"), TransientError, "other than search results"),
         (Response({"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}), Throttled, "CAPTCHA"),
     ],
 )
@@ -48,7 +48,7 @@ def test_a_searxng_fault_is_not_taken_for_no_results(root, web, reply, error, wo
 
 
 @pytest.mark.parametrize(
-    ("status", "error"), [(401, SetupError), (432, Deferred), (429, Throttled), (500, PassingFault)]
+    ("status", "error"), [(401, SetupError), (432, Deferred), (429, Throttled), (500, TransientError)]
 )
 def test_a_tavily_error_that_echoes_the_key_is_told_without_it(root, tavily, status, error):
     tavily.search_reply = Response({"detail": {"error": "x" * 185 + TAVILY_KEY}}, status, {"retry-after": "7"})
@@ -69,7 +69,7 @@ def test_a_service_that_is_not_running_is_unreachable(root, monkeypatch):
 def test_malformed_results_are_passed_over(root, web):
     results = [None, {"url": 3}, {"url": "javascript:x"}, {"url": "https://a.test/", "title": None, "content": "a\nb"}]
     web.search_reply = Response({"results": results})
-    assert search(root) == [Hit(url="https://a.test/", snippet="a b")]
+    assert search(root) == [SearchHit(url="https://a.test/", snippet="a b")]
 
 
 def keyless(monkeypatch, answer):
@@ -87,7 +87,7 @@ def keyless(monkeypatch, answer):
 
 def test_with_no_service_set_the_keyless_engine_answers(root, monkeypatch):
     keyless(monkeypatch, [{"href": "https://a.test/", "title": "A", "body": "text"}])
-    assert search(root) == [Hit(url="https://a.test/", title="A", snippet="text")]
+    assert search(root) == [SearchHit(url="https://a.test/", title="A", snippet="text")]
     keyless(monkeypatch, DDGSException("No results found."))
     assert search(root) == []
 
@@ -96,7 +96,7 @@ def test_with_no_service_set_the_keyless_engine_answers(root, monkeypatch):
     ("raised", "error"),
     [
         (RatelimitException(), Throttled),
-        (TimeoutException(), PassingFault),
+        (TimeoutException(), TransientError),
         (DDGSException("ConnectError"), Unreachable),
     ],
 )

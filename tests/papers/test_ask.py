@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nightdesk.papers.fulltext import held
-from nightdesk.papers.fulltext.document import Block, Document
+from nightdesk.papers.fulltext.document import Document, PaperBlock
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.metadata.paper import Paper
 from tests.papers.fulltext.papers import LANTERN, TITLE, as_html
@@ -15,7 +15,7 @@ HERON = "Heron schedules garbage collection while the queue is idle, which short
 @pytest.fixture
 def library(project, scholar, prefect_server):
     """One paper is held. Another was summarised before its text was kept."""
-    blocks = [Block(text=HERON, headings=("2 Design",))]
+    blocks = [PaperBlock(text=HERON, headings=("2 Design",))]
     paper = Paper(title="Heron: Idle Collection", urls=["https://example.org/heron"])
     held.keep(project, Document(paper=paper, source=paper.url, origin=paper.url, blocks=blocks, coverage="pdf"))
     registry = project.root / project.config.registry_path

@@ -14,7 +14,7 @@ from nightdesk.papers.batch import Allowance, Batch
 from nightdesk.papers.registry.file import Record
 from nightdesk.papers.summary.files import free_path
 from nightdesk.papers.summary.job import is_unedited
-from nightdesk.papers.workflow import Desk
+from nightdesk.papers.workflow import PaperWorkflow
 from nightdesk.settings.project import load_project
 from nightdesk.tasks.artifacts import artifact_key
 from tests.papers.samples import Library, full_text, made_up, publish
@@ -288,17 +288,17 @@ def test_odd_titles_get_safe_and_distinct_names(project, files):
 
 
 def test_a_batch_skips_a_paper_that_is_running(project):
-    desk, record = Desk(project, "extractive"), Record("a", "A", status="processing")
-    with desk.claim("a"):
-        assert desk.waiting([record], None, retry_failed=False, upgrade=False) == []
-    assert desk.waiting([record], None, retry_failed=False, upgrade=False) == [record]
+    workflow, record = PaperWorkflow(project, "extractive"), Record("a", "A", status="processing")
+    with workflow.claim("a"):
+        assert workflow.waiting([record], None, retry_failed=False, upgrade=False) == []
+    assert workflow.waiting([record], None, retry_failed=False, upgrade=False) == [record]
 
 
 def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
-    desk, record = Desk(project, "extractive"), Record("a", "A", file="../mine.pdf")
-    assert (desk.file_of(record), desk.file_of(Record("b", "B", file="in/a.pdf"))) == (None, "in/a.pdf")
-    desk.allow("../mine.pdf")
-    assert desk.file_of(record) == "../mine.pdf"
+    workflow, record = PaperWorkflow(project, "extractive"), Record("a", "A", file="../mine.pdf")
+    assert (workflow.file_of(record), workflow.file_of(Record("b", "B", file="in/a.pdf"))) == (None, "in/a.pdf")
+    workflow.allow("../mine.pdf")
+    assert workflow.file_of(record) == "../mine.pdf"
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from nightdesk.papers.lists.requests import cited_paper
 from nightdesk.papers.metadata import bibtex, ids, titles
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 
 
@@ -77,7 +77,7 @@ def test_a_title_is_parted_from_its_authors(cited, expected):
     ],
 )
 def test_identity(one, other, same):
-    index = Index()
+    index = IdentityIndex()
     index.add(cited_paper(one[0], [one[1]]), "known")
     assert (index.find(cited_paper(other[0], [other[1]])) == "known") is same
 

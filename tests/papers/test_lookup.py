@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from nightdesk.errors import Deferred, PassingFault
+from nightdesk.errors import Deferred, TransientError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.net import service
 from nightdesk.papers.lists.requests import cited_paper
@@ -89,7 +89,7 @@ def test_a_paper_outside_arxiv_is_found_by_title_and_by_doi(root, scholar, monke
 def test_an_error_page_is_a_fault_and_not_no_results(project, scholar, reply):
     scholar.interfere = lambda request: reply if request.path == "/api/query" else None
     for wanted in (Paper(title="Unheard Of"), Paper(arxiv_id="2301.00001")):
-        with pytest.raises(PassingFault, match=r"Could not look.*arXiv"):
+        with pytest.raises(TransientError, match=r"Could not look.*arXiv"):
             Lookup(project).find(wanted)
 
 
@@ -97,7 +97,7 @@ def test_a_silent_arxiv_times_out(project, scholar, monkeypatch):
     monkeypatch.setattr(service, "SILENCE_SECONDS", 0.05)
     done = threading.Event()
     scholar.interfere = lambda request: done.wait() and None
-    with pytest.raises(PassingFault, match="timed out"):
+    with pytest.raises(TransientError, match="timed out"):
         Arxiv(project).by_ids(["2301.00001"])
     done.set()
 

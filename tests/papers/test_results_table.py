@@ -1,11 +1,11 @@
 from nightdesk.papers.extractive.results import main_results
-from nightdesk.papers.fulltext.document import Block, Document
+from nightdesk.papers.fulltext.document import Document, PaperBlock
 from nightdesk.papers.fulltext.passages import pieces_of
 
 
 def table(*rows, caption="Table 2: Main results."):
     text = "\n".join(f"| {row} |" for row in rows)
-    return Block(kind="table", text=text, caption=caption, headings=("4 Experiments",))
+    return PaperBlock(kind="table", text=text, caption=caption, headings=("4 Experiments",))
 
 
 def results(*tables):

@@ -19,7 +19,7 @@ from nightdesk.papers.metadata.paper import Paper
 from nightdesk.queuefile.file import read_queue
 from nightdesk.settings.project import load_project
 from nightdesk.storage.database import charges
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 from tests.queuefile.files import questions, queue_text, save, waiting
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, error
@@ -148,7 +148,7 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, we
     model.bill_at_max_tokens, edited, at_once = True, threading.Event(), []
 
     def watch(call):
-        at_once.append(len(Claims.of(project).living(CLAIM_PREFIX)))
+        at_once.append(len(Leases.of(project).living(CLAIM_PREFIX)))
         edited.wait(120)
 
     def type_in(old, new):
@@ -208,7 +208,7 @@ main(sys.argv[4:])
     "point",
     [
         "nightdesk.queue.leases:Turns open after",
-        "nightdesk.ledger.run_budget:Purse settle after",
+        "nightdesk.ledger.run_budget:RunBudget settle after",
         "nightdesk.ledger.investigations:Investigations end before",
         "nightdesk.ledger.investigations:Investigations end after",
         "nightdesk.queue.leases:Turns close before",

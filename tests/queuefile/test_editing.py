@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nightdesk.errors import SetupError
 from nightdesk.queuefile.archive import archive_completed, archive_path
 from nightdesk.queuefile.file import add_item, read_queue, record_result, retry_failed
-from nightdesk.queuefile.lines import Item, clean_question, short_reason, visible
+from nightdesk.queuefile.lines import QueueItem, clean_question, short_reason, visible
 from nightdesk.text import printable
 from tests.queuefile.files import questions, queue_text, save, waiting
 
@@ -40,7 +40,7 @@ other_lines = st.sampled_from(
 
 
 def finish(project, question="a"):
-    record_result(project, Item("quick", question).completed("reports/a.md", COST))
+    record_result(project, QueueItem("quick", question).completed("reports/a.md", COST))
 
 
 @given(question_texts.filter(lambda text: visible(printable(text))), st.sampled_from(ENCODINGS), question_texts)
@@ -49,7 +49,7 @@ def finish(project, question="a"):
 @example("日本語 &#65;", "cp1252", "日本語")
 def test_any_question_survives_being_added_failed_retried_and_completed(project, written, encoding, reason):
     save(project.root, ("é\n" + queue_text() + "<!-- the end -->\n").encode(encoding))
-    item = Item("quick", clean_question(written))
+    item = QueueItem("quick", clean_question(written))
     add_item(project, item)
     assert questions(project.root) == [item.question]
     record_result(project, item.failed(reason, COST))
@@ -83,7 +83,7 @@ def test_moving_one_item_changes_no_other_byte(project, others, encoding, newlin
 def test_a_windows_1252_file_stays_one_when_a_question_does_not_fit_it(project):
     before = queue_text(waiting("café")).encode("cp1252")
     path = save(project.root, before)
-    add_item(project, Item("quick", "日本?"))
+    add_item(project, QueueItem("quick", "日本?"))
     assert path.read_bytes().replace(b'- [ ] --quick "&#26085;&#26412;?" <!-- escaped -->\n', b"") == before
     path.write_bytes(path.read_bytes().decode("cp1252").encode())
     assert questions(project.root) == ["café", "日本?"]
@@ -103,8 +103,8 @@ def test_comments_on_a_moved_line_are_kept(project):
 
 def test_an_item_never_closes_a_comment_that_was_left_open_above(project):
     save(project.root, ("<!-- é\n" + queue_text(waiting("a"))).encode("cp1252"))
-    add_item(project, Item("quick", "b --> 日本"))
-    record_result(project, Item("quick", "a").failed("x --> y", COST))
+    add_item(project, QueueItem("quick", "b --> 日本"))
+    record_result(project, QueueItem("quick", "a").failed("x --> y", COST))
     assert (questions(project.root), questions(project.root, "Failed")) == (["b --> 日本"], ["a"])
 
 

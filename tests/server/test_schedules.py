@@ -1,13 +1,13 @@
 import pytest
 
 from nightdesk.errors import InputError
-from nightdesk.server.schedules import Plan
+from nightdesk.server.schedules import DeploymentPlan
 from nightdesk.settings.project import load_project
 
 
 def plan_of(root, config="", choice=None):
     (root / "nightdesk.yaml").write_text(config)
-    return Plan.of(load_project(root), choice)
+    return DeploymentPlan.of(load_project(root), choice)
 
 
 @pytest.mark.parametrize(

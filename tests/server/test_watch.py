@@ -1,7 +1,7 @@
 import pytest
 
 from nightdesk.queuefile.file import add_item, record_result
-from nightdesk.queuefile.lines import Item
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.server.watch import watched
 
 REQUEST = (
@@ -11,14 +11,14 @@ REQUEST = (
 
 @pytest.fixture
 def queue(project):
-    add_item(project, Item("quick", "Already waiting?"))
+    add_item(project, QueueItem("quick", "Already waiting?"))
     queue = watched(project)[0]
     assert not queue.has_new_work(project, 0)
     return queue
 
 
 def test_a_new_question_counts_once_the_file_lies_still_and_until_it_is_noted(project, queue):
-    add_item(project, Item("quick", "New?"))
+    add_item(project, QueueItem("quick", "New?"))
     assert not queue.has_new_work(project, 3600)
     assert queue.has_new_work(project, 0)
     assert queue.has_new_work(project, 0)
@@ -27,7 +27,7 @@ def test_a_new_question_counts_once_the_file_lies_still_and_until_it_is_noted(pr
 
 
 def test_the_flows_own_edit_does_not_start_it_again(project, queue):
-    record_result(project, Item("quick", "Already waiting?", marker="x", outcome="reports/a.md"))
+    record_result(project, QueueItem("quick", "Already waiting?", marker="x", outcome="reports/a.md"))
     assert not queue.has_new_work(project, 0)
 
 

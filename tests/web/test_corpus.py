@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from nightdesk.errors import InputError, PassingFault
+from nightdesk.errors import InputError, TransientError
 from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.net.fetch import FetchError
 from nightdesk.settings.project import load_project
 from nightdesk.text import digest
@@ -35,7 +35,7 @@ def open_corpus(root):
             if not purses:
                 records = Investigations(project)
                 claim = stack.enter_context(records.claim("key"))
-                purses.append(Purse(Ledger(project), records.begin("key", "web", "?"), claim, Decimal(1)))
+                purses.append(RunBudget(Ledger(project), records.begin("key", "web", "?"), claim, Decimal(1)))
             if given:
                 return SourceCorpus(project, purses[0], given, sources=sources, passages=8)
             return WebCorpus(project, purses[0], sources=sources, passages=8, **{"searches": 1} | limits)
@@ -69,7 +69,7 @@ def test_a_page_that_fails_repeats_another_or_is_off_topic_gives_way_to_the_next
 def test_an_outage_is_a_fault_and_not_a_lack_of_evidence(web, open_corpus):
     web.pages = {"/locks": Response(status=503)}
     corpus = open_corpus()
-    with pytest.raises(PassingFault, match="No page could be read"):
+    with pytest.raises(TransientError, match="No page could be read"):
         search(corpus, "locks")
     web.pages = {"/locks": PAGES["/sqlite-locking"]}
     assert names(search(corpus, "locks")) == {"locks"}
@@ -92,7 +92,7 @@ def test_searches_and_pages_are_bounded_also_across_a_resume(tavily, open_corpus
 def test_a_refused_search_is_not_charged_but_one_with_no_answer_is(root, tavily, open_corpus):
     for reply, spent in [(Response(status=500), 0), (Response("not JSON"), Decimal("0.008"))]:
         tavily.search_reply = reply
-        with pytest.raises(PassingFault):
+        with pytest.raises(TransientError):
             search(open_corpus(), "locks")
         assert 5 - Ledger(load_project(root)).left() == spent
 

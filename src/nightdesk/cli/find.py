@@ -9,7 +9,7 @@ from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.text import count
 
 if TYPE_CHECKING:
-    from nightdesk.library.find.search import Hit
+    from nightdesk.library.find.search import LibraryHit
     from nightdesk.library.find.sources import Kind
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords:
     show(found, "\n\n".join(map(_lines, found.hits)) or nothing)
 
 
-def _lines(hit: "Hit") -> str:
+def _lines(hit: "LibraryHit") -> str:
     place = f"{hit.path}:{hit.line}" if hit.line else hit.path
     where = place + f", §{hit.section}" * bool(hit.section) + f", p. {hit.page}" * bool(hit.page)
     return f"{hit.title} ({hit.kind})\n  {where}\n  {hit.excerpt}"

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from nightdesk.cli.output import DIRECTORY, columns, common_options, given_path, show
-from nightdesk.code.index.index import Index
-from nightdesk.code.index.ranking import Hit, rank
+from nightdesk.code.index.index import CodeIndex
+from nightdesk.code.index.ranking import CodeHit, rank
 from nightdesk.code.index.repository import Repository
 from nightdesk.decoding import decode
 from nightdesk.errors import InputError
@@ -26,7 +26,7 @@ def locate(ctx: click.Context, question: str, repo: str | None, limit: int) -> N
     if not question.strip():
         raise InputError('The question is empty. Try: nightdesk locate "Where are routes registered?"')
     root = _repository(repo) if repo else ctx.meta.get(DIRECTORY) or find_root(Path.cwd())
-    index = Index(Repository(root, home_dir()), home_dir())
+    index = CodeIndex(Repository(root, home_dir()), home_dir())
     many = question == "-"
     for line in decode(sys.stdin.buffer.read(), "Standard input").text.splitlines() if many else [question]:
         if asked := line.strip():
@@ -44,12 +44,12 @@ def _repository(written: str) -> Path:
     return given_path(written)
 
 
-def _entry(hit: Hit) -> dict[str, object]:
+def _entry(hit: CodeHit) -> dict[str, object]:
     start, end, owner = hit.span
     symbol = owner.symbol if owner else None
     return {"path": hit.file.path, "start": start, "end": end, "symbol": symbol, "score": round(hit.score, 3)}
 
 
-def _row(hit: Hit) -> tuple[str, str, str]:
+def _row(hit: CodeHit) -> tuple[str, str, str]:
     start, end, owner = hit.span
     return f"{hit.score:5.2f}", f"{hit.file.path}:{start}-{end}", owner.symbol if owner else ""

@@ -7,11 +7,11 @@ import click
 from nightdesk.cli.output import common_options, current_project, given_question, show
 from nightdesk.cli.papers import PRIORITY
 from nightdesk.errors import Deferred, InputError, NightdeskError, Throttled
-from nightdesk.papers.lists.requests import Request
+from nightdesk.papers.lists.requests import PaperRequest
 from nightdesk.papers.lookup.indexes import Relation
 from nightdesk.papers.lookup.lookup import Lookup
 from nightdesk.papers.lookup.related import Linked, linked_papers, patiently
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.intake import merge, register
@@ -39,7 +39,7 @@ def related(paper: tuple[str, ...], references: bool, citations: bool, limit: in
     added = []
     if add:
         shown = [each for linked in found.values() for each in linked.papers[:limit] if each.url]
-        added = register(project, merge([Request(each) for each in shown]), f"related to {subject.url}").new
+        added = register(project, merge([PaperRequest(each) for each in shown]), f"related to {subject.url}").new
     known = index_of(read_registry(project).records)
     data: dict[str, Any] = {"paper": _entry(subject, known), "added": len(added), "totals": {}, "sources": {}}
     lines = [subject.label]
@@ -65,7 +65,7 @@ def _identify(project: Project, written: str) -> Paper:
     return paper
 
 
-def _entry(paper: Paper, known: Index[Record]) -> dict[str, Any]:
+def _entry(paper: Paper, known: IdentityIndex[Record]) -> dict[str, Any]:
     record = known.find(paper)
     entry = paper.model_dump(include={"title", "authors", "year", "arxiv_id", "doi", "citation_count"})
     return entry | {"url": paper.url, "id": record and record.id, "status": record and record.status}
@@ -78,7 +78,7 @@ def _heading(relation: Relation, linked: Linked, limit: int) -> str:
     )
 
 
-def _line(paper: Paper, known: Index[Record]) -> str:
+def _line(paper: Paper, known: IdentityIndex[Record]) -> str:
     record = known.find(paper)
     cited = f", {count(paper.citation_count, 'citation')}" if paper.citation_count else ""
     return f"  {one_line(paper.label, 250)}{cited}" + (f" [{record.summary_path or record.status}]" if record else "")

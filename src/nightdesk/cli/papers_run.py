@@ -120,10 +120,10 @@ def _foresee(
     **_: object,
 ) -> None:
     from nightdesk.papers.registry.intake import import_analyses
-    from nightdesk.papers.workflow import Desk
+    from nightdesk.papers.workflow import PaperWorkflow
 
     records = read_registry(project).records + import_analyses(project, dry_run=True)
-    waiting = Desk(project, writer).waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
+    waiting = PaperWorkflow(project, writer).waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
     limit = project.config.max_papers_per_session if max_papers is None else max_papers
     names, ceiling = [record.title for record in waiting[:limit]], run_cap(budget)
     each = Allowance.of(project, writer, ceiling, in_batch=True).total

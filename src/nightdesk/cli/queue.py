@@ -21,7 +21,7 @@ from nightdesk.queuefile.file import (
     retry_failed,
     warn_of_lines,
 )
-from nightdesk.queuefile.lines import MODES, Item, NotAnItem, clean_question
+from nightdesk.queuefile.lines import MODES, NotAnItem, QueueItem, clean_question
 from nightdesk.queuefile.parser import COMPLETED, FAILED, QUEUED, Queue
 from nightdesk.text import count
 
@@ -66,7 +66,7 @@ def add(question: tuple[str, ...], **modes: bool) -> None:
     if more:
         raise click.UsageError("Give only one of --quick, --standard and --deep.")
     try:
-        item = Item(mode, clean_question(given_question(question) if question == ("-",) else " ".join(question)))
+        item = QueueItem(mode, clean_question(given_question(question) if question == ("-",) else " ".join(question)))
     except NotAnItem as reason:
         raise InputError(f"Nothing was added: {reason}.") from None
     project = current_project()
@@ -122,7 +122,7 @@ def archive() -> None:
     show({"archived": len(moved), "archive": name}, text)
 
 
-def _described(item: Item) -> dict[str, Any]:
+def _described(item: QueueItem) -> dict[str, Any]:
     described = {"mode": item.mode, "query": item.question, "line": item.line, "job": item.job}
     if item.marker == " ":
         return described

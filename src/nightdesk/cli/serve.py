@@ -21,7 +21,7 @@ from nightdesk.money import dollars
 from nightdesk.server.api import Api
 from nightdesk.server.connect import own_api, reach_api, use, variables
 from nightdesk.server.local import LocalServer
-from nightdesk.server.schedules import Plan, Schedule
+from nightdesk.server.schedules import DeploymentPlan, Schedule
 from nightdesk.server.worker import Worker
 from nightdesk.settings.places import home_dir
 from nightdesk.settings.project import Project
@@ -45,7 +45,7 @@ def up(detach: bool, writer: WriterChoice | None) -> None:
     import asyncio
 
     project = current_project()
-    plan = Plan.of(project, writer)
+    plan = DeploymentPlan.of(project, writer)
     _check_writer(project, plan)
     Ledger(project).caps()  # a bad budget line or ledger should stop us before anything is started
     server, worker = LocalServer(project.home), Worker.of(project.home, project.root)
@@ -70,7 +70,7 @@ def up(detach: bool, writer: WriterChoice | None) -> None:
     click.get_current_context().exit(130 if interrupted else 0)
 
 
-def _check_writer(project: Project, plan: Plan) -> None:
+def _check_writer(project: Project, plan: DeploymentPlan) -> None:
     if plan.writer == "claude":
         project.pick_writer("claude")
     elif plan.batch_writer == "claude":
@@ -80,7 +80,9 @@ def _check_writer(project: Project, plan: Plan) -> None:
         )
 
 
-def _show_desk(project: Project, plan: Plan, api: Api, deployments: list[str], worker: Worker, detach: bool) -> None:
+def _show_desk(
+    project: Project, plan: DeploymentPlan, api: Api, deployments: list[str], worker: Worker, detach: bool
+) -> None:
     cap = min(Ledger(project).caps(), key=lambda cap: cap.amount)
     data = {
         "status": "up",

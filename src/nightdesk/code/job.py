@@ -10,7 +10,7 @@ from typing import Any, get_args
 from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.code.request import CodeOptions, Tier, repo_folder
 from nightdesk.code.state_files import PLAN_FILE, Trail
-from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.job import Job, ReportParts, Run, Writer
 from nightdesk.engine.records import Gathered, Limits
 from nightdesk.engine.request import Request, Result
 from nightdesk.evidence.sources import Locator, Reading
@@ -84,7 +84,7 @@ class CodeJob(Job):
     def report_path(self) -> Path:
         return self._trail.folder / "report.md"
 
-    def layout(self, report: Path) -> Layout:
+    def layout(self, report: Path) -> ReportParts:
         progress, repository = self.run.progress, self.corpus.repository
         assert progress.plan
         commit = f" at `{repository.commit[:12]}`" if repository.commit else ""
@@ -94,7 +94,7 @@ class CodeJob(Job):
             f"ran {len(progress.subtasks)} in {count(len(progress.rounds), 'batch', 'batches')}."
         )
         byline = f"{inline(self.code_root.name)}{commit} · {self.options.style} · {self.run.started:%Y-%m-%d}"
-        return Layout(
+        return ReportParts(
             title=self.run.request.question,
             preface=f"{byline}\n\n{inline(self.briefing())}".strip(),
             methodology=[" ".join([plan, *map(inline, self._trail.deviations())])],

@@ -120,7 +120,7 @@ class Trail:
             "completed_at": self._now() if ended else None,
             "outcome": result.status if result else None,
             "stop_reason": progress.stop_reason,
-            "cost_usd": float(run.purse.spent()),
+            "cost_usd": float(run.budget.spent()),
         }
 
     def _iteration(self, number: int, round: Round) -> dict[str, Any]:

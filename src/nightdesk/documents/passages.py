@@ -26,7 +26,7 @@ _BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|exte
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     kind: Kind
     text: str
     start: int
@@ -61,14 +61,14 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     return found
 
 
-def blocks(text: str) -> Iterator[Block]:
+def blocks(text: str) -> Iterator[TextBlock]:
     """Headings, paragraphs, fenced code and tables, as Markdown marks them."""
     lines, start = text.split("\n"), 0
     while start < len(lines):
         end = start + 1
         if lines[start].strip():
             kind, end = _block_at(lines, start)
-            yield Block(kind, "\n".join(lines[start:end]), start + 1, end)
+            yield TextBlock(kind, "\n".join(lines[start:end]), start + 1, end)
         start = end
 
 
@@ -90,8 +90,8 @@ def _block_at(lines: list[str], start: int) -> tuple[Kind, int]:
     return "text", next(ends, len(lines))
 
 
-def _groups(all_blocks: Iterator[Block]) -> Iterator[list[Block]]:
-    group: list[Block] = []
+def _groups(all_blocks: Iterator[TextBlock]) -> Iterator[list[TextBlock]]:
+    group: list[TextBlock] = []
     size = 0
     for block in all_blocks:
         belongs = group and (group[-1].kind == "heading" or group[-1].text.endswith(":"))
@@ -111,7 +111,7 @@ def _section_name(heading: str) -> str:
     return f"{signature[1]}()" if signature else one_line(name, 100)
 
 
-def _cut(block: Block) -> Iterator[str]:
+def _cut(block: TextBlock) -> Iterator[str]:
     """A long block in pieces. Each piece of a table repeats its header, and each piece of code its fences."""
     lines = block.text.split("\n")
     if block.kind == "table":

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from nightdesk.documents import pdf_glyphs
-from nightdesk.documents.pdf_glyphs import Line, Rule, Word
+from nightdesk.documents.pdf_glyphs import PdfLine, Rule, Word
 from nightdesk.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -24,16 +24,16 @@ _BULLET = re.compile(r"[•◦▪●] ?|\[\d{1,3}\] [A-Z]")
 
 
 @dataclass
-class Page:
-    lines: list[Line]
+class PdfPage:
+    lines: list[PdfLine]
     rules: list[Rule]
     margins: list[str]
     """Running heads, page numbers and stamps."""
 
 
 @dataclass
-class Layout:
-    pages: list[Page]
+class PdfLayout:
+    pages: list[PdfPage]
     length: int
     """Pages in the file, which may be more than were read."""
     properties: dict[str, str]
@@ -52,7 +52,7 @@ class Layout:
                 found.update(parts, map("-".join, pairwise(parts)), (f"{part}-" for part in parts[:-1]))
         return found
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self) -> Iterator[PdfLine]:
         return (line for page in self.pages for line in page.lines)
 
     def join(self, lines: Iterable[str]) -> str:
@@ -93,7 +93,7 @@ def read_pdf(data: bytes, name: object = "The PDF") -> list[str]:
     ]
 
 
-def read_layout(data: bytes, name: object = "The PDF") -> Layout:
+def read_layout(data: bytes, name: object = "The PDF") -> PdfLayout:
     """Lines with their places. A corrupt or scanned PDF is an InputError."""
     if len(data) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB. Split it or compress it.")
@@ -108,20 +108,20 @@ def read_layout(data: bytes, name: object = "The PDF") -> Layout:
     read = json.loads(done.stdout)
     pages = []
     for raw_lines, rules, width in read["pages"]:
-        lines = [Line([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
-        pages.append(Page(_untangle_columns(lines, width), [Rule(*rule) for rule in rules], []))
+        lines = [PdfLine([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
+        pages.append(PdfPage(_untangle_columns(lines, width), [Rule(*rule) for rule in rules], []))
     _move_margins(pages)
     if not any(character.isalpha() for page in pages for line in page.lines for character in line.text):
         raise InputError(f"{name} has no text, so it is probably a scan. Run it through OCR first.")
     if len(pages) < read["length"]:
         log.warning("%s has %d pages; only the first %d were read.", name, read["length"], len(pages))
-    return Layout(pages, read["length"], read["properties"])
+    return PdfLayout(pages, read["length"], read["properties"])
 
 
-def paragraphs(lines: Sequence[Line]) -> list[list[Line]]:
+def paragraphs(lines: Sequence[PdfLine]) -> list[list[PdfLine]]:
     steps = Counter(round((b.y - a.y) / b.size, 1) for a, b in pairwise(lines) if 0.9 < (b.y - a.y) / b.size < 2.6)
     leading = steps.most_common(1)[0][0] if steps.total() > 2 else 1.3
-    groups: list[list[Line]] = []
+    groups: list[list[PdfLine]] = []
     for line in lines:
         if not groups or _starts_paragraph(groups[-1], line, leading):
             groups.append([])
@@ -129,7 +129,7 @@ def paragraphs(lines: Sequence[Line]) -> list[list[Line]]:
     return groups
 
 
-def _starts_paragraph(group: list[Line], line: Line, leading: float) -> bool:
+def _starts_paragraph(group: list[PdfLine], line: PdfLine, leading: float) -> bool:
     last = group[-1]
     step = (line.y - last.y) / line.size
     if abs(line.size - last.size) > 0.06 * line.size or _BULLET.match(line.text):
@@ -144,10 +144,10 @@ def _starts_paragraph(group: list[Line], line: Line, leading: float) -> bool:
     return last.text[-1] in ".?!:" and (indented or short)
 
 
-def _untangle_columns(lines: list[Line], width: float) -> list[Line]:
+def _untangle_columns(lines: list[PdfLine], width: float) -> list[PdfLine]:
     """Most files give one column and then the next. Some draw each line across both, and those are split here."""
 
-    def gutter(line: Line) -> int | None:
+    def gutter(line: PdfLine) -> int | None:
         for index, (a, b) in enumerate(pairwise(line.words), 1):
             if b.left - a.right > line.size and a.right < 0.52 * width and 0.48 * width < b.left < 0.58 * width:
                 return index
@@ -171,10 +171,10 @@ def _untangle_columns(lines: list[Line], width: float) -> list[Line]:
     return lines[: across[0]] + sorted(halves, key=lambda line: line.left > 0.48 * width)
 
 
-def _move_margins(pages: list[Page]) -> None:
+def _move_margins(pages: list[PdfPage]) -> None:
     """A line at a page's top or foot is a margin if it is the page's number or recurs there, numbers aside."""
 
-    def shape(line: Line) -> tuple[str, int]:
+    def shape(line: PdfLine) -> tuple[str, int]:
         return re.sub(r"\d+", "0", line.text), round(line.y / 4)
 
     edges = []

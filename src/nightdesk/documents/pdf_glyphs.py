@@ -34,7 +34,7 @@ class Word(NamedTuple):
     bold: bool
 
 
-class Line(NamedTuple):
+class PdfLine(NamedTuple):
     words: list[Word]
     y: float
     """The baseline, down from the top of the page."""
@@ -106,7 +106,7 @@ def _glyphs(page: Any) -> Iterator[_Glyph]:
         spaced = False
 
 
-def _lines(page: Any) -> Iterator[Line]:
+def _lines(page: Any) -> Iterator[PdfLine]:
     run: list[_Glyph] = []
     main = None  # the run's largest glyph, whose baseline is the line's
     for glyph in _glyphs(page):
@@ -126,7 +126,7 @@ def _same_line(main: _Glyph, last: _Glyph, glyph: _Glyph) -> bool:
     return level and bool(glyph.turned_at) == bool(main.turned_at) and glyph.start > last.start - 2.5 * size
 
 
-def _line(run: list[_Glyph]) -> Line:
+def _line(run: list[_Glyph]) -> PdfLine:
     sizes = Counter(round(glyph.size, 1) for glyph in run)
     size = max(sizes, key=lambda size: (sizes[size] * size**3, size))
     if len(letters := [glyph for glyph in run if glyph.character.isalpha()]) > 3 and all(
@@ -142,9 +142,9 @@ def _line(run: list[_Glyph]) -> Line:
         groups[-1].append(glyph)
     words = [Word(_spell(group, base, size), group[0].start, group[-1].end, group[0].bold) for group in groups]
     if not run[0].turned_at:
-        return Line(words, base, size, True)
+        return PdfLine(words, base, size, True)
     x, y = run[0].turned_at
-    return Line([Word(" ".join(word.text for word in words), x - size / 2, x + size / 2, False)], y, size, False)
+    return PdfLine([Word(" ".join(word.text for word in words), x - size / 2, x + size / 2, False)], y, size, False)
 
 
 def _spell(glyphs: list[_Glyph], base: float, size: float) -> str:

@@ -63,7 +63,7 @@ def _stem(word: str) -> str:
     return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer may not be shared between threads
 
 
-class Index:
+class PassageIndex:
     """BM25 over passages, for several queries. A title or section that matches counts extra, as do words in order."""
 
     def __init__(self, passages: Iterable[Passage] = ()) -> None:
@@ -121,7 +121,7 @@ def saturation(occurrences: int, relative_length: float) -> float:
 
 def rank(query: str, passages: Sequence[Passage], limit: int | None = None) -> list[Passage]:
     """The passages that share a term with the query, best first, with their scores set. Ties keep their order."""
-    return Index(passages).rank(query, limit)
+    return PassageIndex(passages).rank(query, limit)
 
 
 def sentences(text: str) -> list[str]:

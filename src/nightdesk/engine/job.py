@@ -11,7 +11,7 @@ from nightdesk.engine.records import Assessment, Draft, Gathered, Limits, Plan, 
 from nightdesk.engine.request import Request, Result
 from nightdesk.evidence.sources import Corpus, Locator, Reading
 from nightdesk.ledger.journal import Journal
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.report.template import Template
 from nightdesk.settings.project import Project
 
@@ -28,12 +28,12 @@ class Run:
     project: Project
     started: datetime
     """When it first began, in local time. The same after a resume."""
-    purse: Purse
+    budget: RunBudget
     progress: Progress = field(default_factory=Progress)
 
     @property
     def journal(self) -> Journal:
-        return self.purse.journal
+        return self.budget.journal
 
     @property
     def limits(self) -> Limits:
@@ -59,7 +59,7 @@ class Writer(Protocol):
 
 
 @dataclass
-class Layout:
+class ReportParts:
     """A job's own parts of its report. All but the title are Markdown, escaped with `nightdesk.text`."""
 
     title: str
@@ -107,17 +107,17 @@ class Job(ABC):
     def extractive_writer(self) -> Writer:
         """See `engine.extractive.ExtractiveWriter`."""
 
-    def claude_writer(self, model: "Model") -> Writer:
-        from nightdesk.engine.model_writer import ClaudeWriter  # it imports the SDK, which is slow
+    def model_writer(self, model: "Model") -> Writer:
+        from nightdesk.engine.model_writer import ModelWriter  # it imports the SDK, which is slow
 
-        return ClaudeWriter(self, model)
+        return ModelWriter(self, model)
 
     @abstractmethod
     def report_path(self) -> Path:
         """Asked for once, on publishing. If the name is taken, `-2` is added, unless `replaces` says otherwise."""
 
-    def layout(self, report: Path) -> Layout:
-        return Layout(title=self.run.request.question)
+    def layout(self, report: Path) -> ReportParts:
+        return ReportParts(title=self.run.request.question)
 
     async def survey(self) -> Reading:
         return await self.corpus.survey(self.run.request.question)

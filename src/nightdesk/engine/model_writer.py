@@ -8,7 +8,7 @@ from nightdesk.engine import rounds
 from nightdesk.engine.job import Job
 from nightdesk.engine.judging import Review
 from nightdesk.engine.prompt_text import as_data, best_findings, show_evidence, show_finding
-from nightdesk.engine.reader import Gatherer
+from nightdesk.engine.reader import Reader
 from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
 from nightdesk.engine.reply_schemas import AssessReply, Assignment, PlanReply, WriteReply
 from nightdesk.errors import CapReached, PromptTooLong
@@ -29,7 +29,7 @@ _SHARE_FOR_THE_DRAFT = Decimal("0.6")  # the rest is for a repair
 _EVIDENCE_IDS = re.compile(r"\s?[\[(]e[0-9a-f]{7}(?:[ ,;]+e[0-9a-f]{7})*[\])]")
 
 
-class ClaudeWriter:
+class ModelWriter:
     def __init__(self, job: Job, model: Model) -> None:
         self._job, self._run, self._model = job, job.run, model
         self._progress, self._template = job.run.progress, job.template
@@ -41,7 +41,7 @@ class ClaudeWriter:
     def writing_costs(self) -> Decimal:
         words = self._run.limits.words
         draft = prices.worst_case(self._price, _characters_for(words) // CHARACTERS_A_TOKEN, _tokens_for(words))
-        return min(draft / _SHARE_FOR_THE_DRAFT, self._run.purse.cap * Decimal("0.7"))
+        return min(draft / _SHARE_FOR_THE_DRAFT, self._run.budget.cap * Decimal("0.7"))
 
     async def plan(self) -> Plan:
         if fixed := self._job.fixed_plan():
@@ -81,7 +81,7 @@ class ClaudeWriter:
         return await self._model.ask(step, system, prompt, PlanReply)
 
     async def gather(self, subtask: Subtask) -> Gathered:
-        return await Gatherer(self._job, self._model, subtask).gather()
+        return await Reader(self._job, self._model, subtask).gather()
 
     async def assess(self) -> Assessment:
         progress, limits = self._progress, self._run.limits
@@ -134,7 +134,7 @@ class ClaudeWriter:
             )
 
     def _affordable_words(self) -> int:
-        words, money = self._run.limits.words, self._run.purse.room() * _SHARE_FOR_THE_DRAFT
+        words, money = self._run.limits.words, self._run.budget.room() * _SHARE_FOR_THE_DRAFT
         held = sum(len(show_evidence(each)) for each in self._progress.evidence.values())
         held += sum(len(show_finding(each)) for each in self._progress.findings)
 

@@ -43,7 +43,7 @@ def show_finding(finding: Claim) -> str:
 def best_findings(progress: Progress, characters: int, *, with_quotes: bool = True) -> list[Claim]:
     """As many findings as fit, taking each subagent's best in turn, in the order in which they were found."""
     evidence, chosen, shown = progress.evidence, set(), set[str]()
-    for finding in interleave(gathered.findings for gathered in progress.harvests):
+    for finding in interleave(gathered.findings for gathered in progress.all_gathered):
         new = set(finding.cites) - shown if with_quotes else set()
         size = len(show_finding(finding)) + sum(len(show_evidence(evidence[each])) for each in new)
         if size <= characters:

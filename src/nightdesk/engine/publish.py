@@ -62,7 +62,7 @@ def _evidence_file(job: Job, report: Report, status: Status) -> EvidenceFile:
         writer=run.request.writer,
         status=status,
         created_at=run.project.now().replace(microsecond=0),
-        cost_usd=run.purse.spent(),
+        cost_usd=run.budget.spent(),
         repo=job.repo,
         template=job.template.name,
         numbered=report.references.numbered,

@@ -30,7 +30,7 @@ MOST_CALLS_A_TURN = 6
 _LAST_TURN = "That was your last use of the tools. Reply with the JSON now."
 
 
-class Gatherer:
+class Reader:
     def __init__(self, job: Job, model: Model, subtask: Subtask) -> None:
         self._job, self._run, self._model, self._subtask = job, job.run, model, subtask
         self._tools = {tool.name: tool for tool in job.corpus.tools()}

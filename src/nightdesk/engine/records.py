@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
@@ -70,7 +70,8 @@ class Gathered(BaseModel):
     cut_short: str | None = None
     """The cap or time limit that stopped it early."""
     error: str | None = None
-    culprits: list[str] = []
+    retry_keys: list[str] = Field(default=[], validation_alias=AliasChoices("retry_keys", "culprits"))
+    """Journal keys that a resumed run asks anew. Version 0.1 stored them as `culprits`."""
 
 
 class Assessment(BaseModel):
@@ -119,14 +120,14 @@ class Progress(BaseModel):
 
     @property
     def findings(self) -> list[Claim]:
-        return [finding for gathered in self.harvests for finding in gathered.findings]
+        return [finding for gathered in self.all_gathered for finding in gathered.findings]
 
     @property
     def evidence(self) -> dict[str, Evidence]:
-        return {evidence.id: evidence for gathered in self.harvests for evidence in gathered.evidence}
+        return {evidence.id: evidence for gathered in self.all_gathered for evidence in gathered.evidence}
 
     @property
-    def harvests(self) -> list[Gathered]:
+    def all_gathered(self) -> list[Gathered]:
         return [*self.gathered, self.recalled] if self.recalled else self.gathered
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nightdesk.engine import rounds
-from nightdesk.engine.job import Job, Layout, Run
+from nightdesk.engine.job import Job, ReportParts, Run
 from nightdesk.engine.records import Draft
 from nightdesk.engine.request import ClaimCounts
 from nightdesk.evidence.sources import Locator
@@ -31,7 +31,7 @@ class Report:
     def __init__(self, job: Job, draft: Draft, path: Path) -> None:
         self._job, self._run, self._draft, self._path = job, job.run, draft, path
         self._evidence = job.run.progress.evidence
-        self.layout: Layout = job.layout(path)
+        self.layout: ReportParts = job.layout(path)
         self.references = References(path.parent, job.run.project.root, job.code_root, job.template.lists_sources)
         self.shortfalls = [
             *self.layout.shortfalls,
@@ -118,7 +118,7 @@ def render_plan(run: Run) -> str:
         for number, round in enumerate(progress.rounds, 1)
         for subtask in round.subtasks
     ]
-    cap = f", with a cap of {dollars(run.purse.cap)}" if run.request.writer == "claude" else ""
+    cap = f", with a cap of {dollars(run.budget.cap)}" if run.request.writer == "claude" else ""
     blocks = [
         f"# Research plan: {inline(run.request.question)}",
         f"**Tier:** {limits.tier}{cap}",
@@ -138,9 +138,9 @@ def _listing(items: list[str]) -> str:
 
 
 def _cost(run: Run) -> str:
-    config, spent, unknown = run.project.config, run.purse.spent(), run.purse.unknown()
+    config, spent, unknown = run.project.config, run.budget.spent(), run.budget.unknown()
     if run.request.writer == "extractive":
         return f"{dollars(spent)}, with no model."
     lost = f" Attempts whose outcome is unknown were charged {dollars(unknown)} more." if unknown else ""
     models = inline(" and ".join(dict.fromkeys([config.lead_model, config.reader_model])))
-    return f"{dollars(spent)} of a cap of {dollars(run.purse.cap)}, with {models}.{lost}"
+    return f"{dollars(spent)} of a cap of {dollars(run.budget.cap)}, with {models}.{lost}"

@@ -32,7 +32,7 @@ def build_trace(run: Run, outcome: str, extra: dict[str, Any]) -> str:
             "total_prompt_tokens": sum(reply.usage.prompt for reply in calls),
             "total_completion_tokens": sum(reply.usage.output for reply in calls),
             "total_cached_tokens": sum(reply.usage.cache_read for reply in calls),
-            "total_cost_usd": float(run.purse.spent()),
+            "total_cost_usd": float(run.budget.spent()),
             "total_steps": len(steps),
         },
         "extra": {"job": run.request.job, **extra},

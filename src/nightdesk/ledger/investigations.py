@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from nightdesk.settings.project import Project
 from nightdesk.storage.database import Database, claims, investigations, journal
-from nightdesk.storage.leases import Claim, Claims
+from nightdesk.storage.leases import Lease, Leases
 
 DAY = 86_400
 RESUMABLE_DAYS = 7
@@ -43,9 +43,9 @@ class Investigations:
     def __init__(self, project: Project) -> None:
         self._project = str(project.root)
         self._database = Database.at(project.ledger_url)
-        self._claims = Claims(self._database)
+        self._claims = Leases(self._database)
 
-    def claim(self, key: str) -> Claim | None:
+    def claim(self, key: str) -> Lease | None:
         """The right to run the investigation, or None while it is running."""
         return self._claims.take(CLAIM_PREFIX + key)
 

@@ -16,7 +16,7 @@ from nightdesk.money import ZERO, dollars
 from nightdesk.queuefile.file import read_budget
 from nightdesk.settings.project import Project, load_user_config
 from nightdesk.storage.database import Database, charges, claims, investigations
-from nightdesk.storage.leases import Claim, living_claims
+from nightdesk.storage.leases import Lease, living_leases
 
 _total = sa.func.coalesce(sa.func.sum(charges.c.amount), 0)
 
@@ -64,7 +64,7 @@ class Owner:
     """The investigation that a reservation is for, and the most that it may have spent afterwards."""
 
     investigation: Investigation
-    claim: Claim
+    claim: Lease
     cap: Decimal
 
 
@@ -138,7 +138,7 @@ class Ledger:
         """Count money that was spent elsewhere today, whatever the caps say."""
         self._charge(connection, self.today(), amount, label, "settled", None)
 
-    def hold(self, claim: Claim, key: str, cap: Decimal) -> None:
+    def hold(self, claim: Lease, key: str, cap: Decimal) -> None:
         """Set an investigation's cap aside, less what it has spent, until it ends or the claim does."""
         caps, day = self.caps(), self.today()
         with self.database.writing() as connection:
@@ -188,7 +188,7 @@ def _used(connection: sa.Connection, key: str, states: tuple[str, ...]) -> Decim
 
 def _spend(connection: sa.Connection, day: str, project: str | None, except_key: str | None = None) -> Spend:
     scope = [charges.c.day == day, *([charges.c.project == project] if project else [])]
-    living = living_claims(connection)
+    living = living_leases(connection)
     keys = [claim.name.removeprefix(CLAIM_PREFIX) for claim in living]
     running = sa.select(investigations.c.id).where(investigations.c.key.in_(keys), investigations.c.state == "running")
     flying = (charges.c.state == "reserved") & charges.c.investigation.in_(running)

@@ -13,7 +13,7 @@ from nightdesk.ledger.investigations import Investigation
 from nightdesk.ledger.journal import Journal
 from nightdesk.ledger.ledger import Crowded, Ledger, Owner
 from nightdesk.money import ZERO, dollars
-from nightdesk.storage.leases import Claim
+from nightdesk.storage.leases import Lease
 
 Value = TypeVar("Value")
 _SHARE_OF_TIME_TO_GATHER = 0.6
@@ -26,10 +26,10 @@ class NotBilled(Exception):
         self.error = error
 
 
-class Purse:
+class RunBudget:
     """An investigation's money and time. Until `writing` is set, part of each is kept back for the report."""
 
-    def __init__(self, ledger: Ledger, investigation: Investigation, claim: Claim, cap: Decimal) -> None:
+    def __init__(self, ledger: Ledger, investigation: Investigation, claim: Lease, cap: Decimal) -> None:
         self._ledger, self._investigation, self._claim = ledger, investigation, claim
         self.journal = Journal(ledger.database, investigation.id)
         self.cap, self.kept_back, self.writing = cap, ZERO, False

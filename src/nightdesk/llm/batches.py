@@ -11,8 +11,8 @@ from typing import Any
 import anthropic
 from pydantic import BaseModel
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, Throttled
-from nightdesk.ledger.run_budget import NotBilled, Purse
+from nightdesk.errors import Deferred, NightdeskError, Throttled, TransientError
+from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.llm.faults import explain, is_too_long
 from nightdesk.llm.replies import TOO_LONG, Reply
 
@@ -36,8 +36,8 @@ class Order(BaseModel):
 class Batches:
     """Each call is a batch of one, since each step's prompt depends on the last step's reply."""
 
-    def __init__(self, sdk: anthropic.AsyncAnthropic, purse: Purse) -> None:
-        self._api, self._purse, self._journal = sdk.messages.batches, purse, purse.journal
+    def __init__(self, sdk: anthropic.AsyncAnthropic, run_budget: RunBudget) -> None:
+        self._api, self._budget, self._journal = sdk.messages.batches, run_budget, run_budget.journal
 
     async def buy(self, key: str, label: str, size: Size, read: Read) -> Reply:
         order_key, id_key = f"batch-order:{key}", f"batch-id:{key}"
@@ -47,24 +47,24 @@ class Batches:
         if not (order and batch_id):
             self._journal.forget([order_key])
             if order:  # it never arrived, so it cost nothing
-                self._purse.refund(order.reservation)
+                self._budget.refund(order.reservation)
             order, batch_id = await self._submit(order_key, label, size)
             self._journal.put(id_key, str, batch_id)
-        self._purse.reopen(order.reservation)
-        with self._purse.at_risk(order.reservation):
+        self._budget.reopen(order.reservation)
+        with self._budget.at_risk(order.reservation):
             result = await self._collect(batch_id, order) or {}
             if result.get("type") == "succeeded":
-                return self._purse.settle(order.reservation, key, Reply, *read(result["message"], order.worst_case))
+                return self._budget.settle(order.reservation, key, Reply, *read(result["message"], order.worst_case))
             if is_too_long(json.dumps(result)):
                 refused = {"content": [], "stop_reason": TOO_LONG, "usage": {"input_tokens": 0, "output_tokens": 0}}
-                return self._purse.settle(order.reservation, key, Reply, *read(refused, order.worst_case))
+                return self._budget.settle(order.reservation, key, Reply, *read(refused, order.worst_case))
             self._journal.forget([order_key, id_key])
-            raise NotBilled(PassingFault(f"The batch for {label} ended as {json.dumps(result)[:300]}."))
+            raise NotBilled(TransientError(f"The batch for {label} ended as {json.dumps(result)[:300]}."))
 
     async def _submit(self, order_key: str, label: str, size: Size) -> tuple[Order, str]:
         request, worst_case = await size()
-        reservation = await self._purse.reserve(label, worst_case)
-        with self._purse.at_risk(reservation):
+        reservation = await self._budget.reserve(label, worst_case)
+        with self._budget.at_risk(reservation):
             order = Order(
                 custom_id=uuid.uuid4().hex, reservation=reservation, worst_case=worst_case, placed_at=time.time()
             )
@@ -117,4 +117,4 @@ def _look_up_fault(error: Exception) -> NightdeskError:
         return Throttled(f"The batch's results could not be read ({type(error).__name__}). Try again later.")
     explained = explain(error, "the batch")
     fault = explained.error if isinstance(explained, NotBilled) else explained
-    return Throttled(str(fault), fault.retry_after) if isinstance(fault, PassingFault) else fault
+    return Throttled(str(fault), fault.retry_after) if isinstance(fault, TransientError) else fault

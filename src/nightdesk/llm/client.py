@@ -10,8 +10,8 @@ from typing import Any, Literal
 import anthropic
 from pydantic import BaseModel
 
-from nightdesk.errors import BadReply, PassingFault, PromptTooLong, SetupError
-from nightdesk.ledger.run_budget import NotBilled, Purse
+from nightdesk.errors import BadReply, PromptTooLong, SetupError, TransientError
+from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.llm import prices
 from nightdesk.llm.batches import Batches
 from nightdesk.llm.faults import explain
@@ -73,16 +73,16 @@ def tool_definition(name: str, description: str, arguments: type[BaseModel]) -> 
 
 
 class Model:
-    def __init__(self, project: Project, purse: Purse, *, batched: bool = False) -> None:
+    def __init__(self, project: Project, run_budget: RunBudget, *, batched: bool = False) -> None:
         if "ANTHROPIC_API_KEY" not in project.keys:
             raise SetupError("ANTHROPIC_API_KEY is not set, and this run's writer is claude. Set it where this runs.")
-        self._user, self._purse, self._can_count = project.user, purse, True
+        self._user, self._budget, self._can_count = project.user, run_budget, True
         self._sdk = anthropic.AsyncAnthropic(
             api_key=project.keys["ANTHROPIC_API_KEY"],
             base_url=project.user.anthropic_base_url,
             max_retries=0,  # the task retries, so that the ledger sees each attempt
         )
-        self._batches = Batches(self._sdk, purse) if batched else None
+        self._batches = Batches(self._sdk, run_budget) if batched else None
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -113,7 +113,7 @@ class Model:
 
     async def send(self, conversation: Conversation) -> Reply:
         key, step = conversation.key(), conversation.step
-        reply = self._purse.journal.get(key, Reply) or await self._buy(key, conversation)
+        reply = self._budget.journal.get(key, Reply) or await self._paid_call(key, conversation)
         if reply.stop_reason in (TOO_LONG, "model_context_window_exceeded"):
             raise PromptTooLong(f"The prompt for {step.label} is too long for {step.model}'s context.", [key])
         if reply.stop_reason == "refusal":
@@ -121,7 +121,7 @@ class Model:
             raise BadReply(f"{step.model} refused {step.label}{category}. Reword the question, or change model.", [key])
         return reply
 
-    async def _buy(self, key: str, conversation: Conversation) -> Reply:
+    async def _paid_call(self, key: str, conversation: Conversation) -> Reply:
         step, request = conversation.step, conversation.request()
         price = prices.price_of(step.model, self._user)
         if price.effort:
@@ -132,11 +132,11 @@ class Model:
         )
 
         async def size() -> tuple[dict[str, Any], Decimal]:
-            self._purse.check_time()
-            tokens, money = await self._bound_on_input(request), self._purse.room() * step.share / rate
+            self._budget.check_time()
+            tokens, money = await self._bound_on_input(request), self._budget.room() * step.share / rate
             max_tokens = prices.affordable_output(price, tokens, step.max_tokens, money)
             if max_tokens < min(step.min_tokens, step.max_tokens):
-                raise self._purse.cap_reached()
+                raise self._budget.cap_reached()
             return request | {"max_tokens": max_tokens}, prices.worst_case(price, tokens, max_tokens) * rate
 
         def read(message: dict[str, Any], worst_case: Decimal) -> tuple[Reply, Decimal]:
@@ -156,10 +156,10 @@ class Model:
                     raise
                 return blank.model_copy(update={"stop_reason": TOO_LONG}), ZERO
 
-        return await self._purse.pay(key, Reply, step.label, worst_case, attempt)
+        return await self._budget.pay(key, Reply, step.label, worst_case, attempt)
 
     async def _post(self, request: dict[str, Any]) -> dict[str, Any]:
-        seconds = max(1, min(TIMEOUT_SECONDS, self._purse.seconds_left()))
+        seconds = max(1, min(TIMEOUT_SECONDS, self._budget.seconds_left()))
         try:
             async with asyncio.timeout(seconds):  # the SDK's timeout starts again with each byte
                 response = await self._sdk.messages.with_raw_response.create(
@@ -169,11 +169,11 @@ class Model:
         except anthropic.APIError as error:
             raise explain(error, request["model"]) from None
         except TimeoutError:
-            raise PassingFault("The model service did not answer in time. Try again later.") from None
+            raise TransientError("The model service did not answer in time. Try again later.") from None
         except ValueError:
             message = None
         if not isinstance(message, dict) or not isinstance(message.get("content"), list):
-            raise PassingFault("The model service sent something that is not a message. Check ANTHROPIC_BASE_URL.")
+            raise TransientError("The model service sent something that is not a message. Check ANTHROPIC_BASE_URL.")
         return message
 
     async def _bound_on_input(self, request: dict[str, Any]) -> int:

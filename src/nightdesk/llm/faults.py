@@ -4,7 +4,7 @@ import re
 
 import anthropic
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, PromptTooLong, SetupError, Throttled, Unreachable
+from nightdesk.errors import Deferred, NightdeskError, PromptTooLong, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.ledger.run_budget import NotBilled
 from nightdesk.secrets import scrub
 from nightdesk.text import one_line
@@ -27,7 +27,7 @@ def explain(error: anthropic.APIError, model: str) -> NightdeskError | NotBilled
         address = error.request.url.copy_with(path="", query=None)
         return NotBilled(Unreachable(f"Cannot reach {address}. Check the network and ANTHROPIC_BASE_URL."))
     cause = "did not answer in time" if isinstance(error, anthropic.APITimeoutError) else "cut its reply short"
-    return PassingFault(f"The model service {cause}. Try again later.")
+    return TransientError(f"The model service {cause}. Try again later.")
 
 
 def is_too_long(message: str) -> bool:
@@ -56,7 +56,7 @@ def _refusal(error: anthropic.APIStatusError, model: str) -> NightdeskError:
     wait = _retry_after(error)
     if wait > LONGEST_WAIT:
         return Deferred(f"The model service is rate-limiting us and asks for a wait of {wait:g} s: {said}.")
-    kind = Throttled if status in (429, 529) else PassingFault
+    kind = Throttled if status in (429, 529) else TransientError
     return kind(f"The model service answered HTTP {status}: {said}. Try again later.", wait)
 
 

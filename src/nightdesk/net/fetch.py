@@ -47,7 +47,7 @@ class Fetched:
 
 
 @dataclass(frozen=True)
-class Limits:
+class FetchLimits:
     seconds: float = 30
     """For one page in all: robots.txt, every redirect and the body, but not the wait for its turn."""
     redirects: int = 5
@@ -63,11 +63,11 @@ class Fetcher:
     def __init__(
         self,
         user: UserConfig,
-        limits: Limits | None = None,
+        limits: FetchLimits | None = None,
         transport: httpx.AsyncBaseTransport | None = None,
         resolve: Resolver = look_up,
     ) -> None:
-        self._user, self._limits, self._transport, self._resolve = user, limits or Limits(), transport, resolve
+        self._user, self._limits, self._transport, self._resolve = user, limits or FetchLimits(), transport, resolve
         self._turns = asyncio.Semaphore(self._limits.at_once)
         self._host_turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(self._limits.per_host))
         self._robots_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import httpx
 from pydantic import BaseModel
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled, Unreachable
+from nightdesk.errors import Deferred, NightdeskError, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.money import ZERO
 from nightdesk.net.fetch import FetchError, read_body, tls_context, user_agent
 from nightdesk.secrets import scrub, without_keys
@@ -25,23 +25,23 @@ _MAX_REPLY_BYTES = 10 * 2**20
 _OTHER_WAYS = "Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY, or name your own documents with --source."
 
 
-class Hit(BaseModel, frozen=True):
+class SearchHit(BaseModel, frozen=True):
     url: str
     title: str = ""
     snippet: str = ""
 
 
 class SearchService(Protocol):
-    """It never retries: it raises SetupError if it is set up wrongly, else some PassingFault."""
+    """It never retries: it raises SetupError if it is set up wrongly, else some TransientError."""
 
     name: str
     price: Decimal
     """Of one search, known before it is made."""
 
-    async def search(self, query: str) -> list[Hit]: ...
+    async def search(self, query: str) -> list[SearchHit]: ...
 
 
-class NoAnswer(PassingFault):
+class NoAnswer(TransientError):
     """A request was sent and no usable answer came, so it may have been charged."""
 
 
@@ -59,7 +59,7 @@ class SearXNG:
     def __init__(self, url: str, agent: str) -> None:
         self._url, self._agent = url.removesuffix("/search"), agent
 
-    async def search(self, query: str) -> list[Hit]:
+    async def search(self, query: str) -> list[SearchHit]:
         parameters = {"q": one_line(query, MAX_QUERY), "format": "json"}
         status, reply = await _ask(self.name, "GET", self._url, {"User-Agent": self._agent}, params=parameters)
         if status == 403:
@@ -80,7 +80,7 @@ class Tavily:
     def __init__(self, url: str, key: str) -> None:
         self._url, self._key = url, key
 
-    async def search(self, query: str) -> list[Hit]:
+    async def search(self, query: str) -> list[SearchHit]:
         if not (self._key.isascii() and self._key.isprintable()):
             raise SetupError("TAVILY_API_KEY holds characters that no key has. Copy it again.")
         body = {"query": one_line(query, MAX_QUERY), "search_depth": "basic", "max_results": MAX_HITS}
@@ -102,10 +102,10 @@ class Keyless:
 
     name, price = "a keyless engine (ddgs)", ZERO
 
-    async def search(self, query: str) -> list[Hit]:
+    async def search(self, query: str) -> list[SearchHit]:
         return await asyncio.to_thread(self._search, one_line(query, MAX_QUERY))
 
-    def _search(self, query: str) -> list[Hit]:
+    def _search(self, query: str) -> list[SearchHit]:
         import ddgs
         from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
 
@@ -114,7 +114,7 @@ class Keyless:
         except RatelimitException:
             raise Throttled(f"The keyless search engines are throttling requests. {_OTHER_WAYS}") from None
         except TimeoutException:
-            raise PassingFault(f"The keyless search engines timed out. {_OTHER_WAYS}") from None
+            raise TransientError(f"The keyless search engines timed out. {_OTHER_WAYS}") from None
         except DDGSException as error:
             if "no results" in str(error).lower():
                 return []
@@ -141,18 +141,20 @@ async def _ask(name: str, method: str, url: str, headers: dict[str, str], **requ
             raise Deferred(f"{name} is throttling requests, and asks for a pause of {wait / 60:.0f} minutes.")
         raise Throttled(f"{name} is throttling requests (HTTP 429).", wait)
     if status >= 500 or status == 408:
-        raise PassingFault(f"{name} has a fault (HTTP {status}).")
+        raise TransientError(f"{name} has a fault (HTTP {status}).")
     with suppress(ValueError, RecursionError):
         if isinstance(reply := json.loads(body), dict):
             return status, reply
     return status, {}
 
 
-def _hits(name: str, results: object, url_key: str, snippet_key: str) -> list[Hit]:
+def _hits(name: str, results: object, url_key: str, snippet_key: str) -> list[SearchHit]:
     if not isinstance(results, list):
         raise NoAnswer(f"{name} answered with something other than search results.")
     return [
-        Hit(url=without_keys(url), title=_text(result.get("title"), 200), snippet=_text(result.get(snippet_key), 300))
+        SearchHit(
+            url=without_keys(url), title=_text(result.get("title"), 200), snippet=_text(result.get(snippet_key), 300)
+        )
         for result in results
         if isinstance(result, dict)
         and isinstance(url := result.get(url_key), str)

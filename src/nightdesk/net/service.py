@@ -12,10 +12,10 @@ from typing import Any
 
 import httpx
 
-from nightdesk.errors import Deferred, NightdeskError, PassingFault, SetupError, Throttled
+from nightdesk.errors import Deferred, NightdeskError, SetupError, Throttled, TransientError
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import write_file
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 from nightdesk.text import digest
 
 SILENCE_SECONDS = 30.0
@@ -75,7 +75,7 @@ class Service:
                 if not kept:
                     self.remember(key, body)
                 return found
-        raise PassingFault(f"{self.name} answered with an error page instead of data.")
+        raise TransientError(f"{self.name} answered with an error page instead of data.")
 
     def recall(self, key: str) -> bytes | None:
         path = self._cache / digest(self.url, key)
@@ -95,7 +95,7 @@ class Service:
             if (wait := self._paused_until() - time.time()) > LONGEST_WAIT_SECONDS:
                 raise Deferred(f"{self.name} is throttling requests, and its pause lasts another {_span(wait)}.")
             if wait <= 0 and self.gap_seconds:
-                wait = Claims.of(self.project).try_turn(f"scholar:{self.url}", self.gap_seconds)
+                wait = Leases.of(self.project).try_turn(f"scholar:{self.url}", self.gap_seconds)
             if wait <= 0:
                 return
             time.sleep(wait)
@@ -115,9 +115,9 @@ class Service:
             with httpx.Client(headers=self.headers, timeout=SILENCE_SECONDS, verify=_certificates()) as client:
                 yield client
         except httpx.TimeoutException:
-            raise PassingFault(f"{self.name} timed out: no answer in {SILENCE_SECONDS:g} s.") from None
+            raise TransientError(f"{self.name} timed out: no answer in {SILENCE_SECONDS:g} s.") from None
         except httpx.HTTPError as error:
-            raise PassingFault(f"{self.name} could not be reached at {self.url}: {error}.") from None
+            raise TransientError(f"{self.name} could not be reached at {self.url}: {error}.") from None
 
     def _is_found(self, reply: httpx.Response) -> bool:
         status = reply.status_code
@@ -128,9 +128,9 @@ class Service:
             message = f"{self.name} is throttling requests (HTTP {status}){asked}."
             raise Deferred(message) if wait > LONGEST_WAIT_SECONDS else Throttled(message, wait)
         if status in (401, 403):
-            raise PassingFault(f"{self.name} denies access (HTTP {status}). If you set a key for it, check the key.")
+            raise TransientError(f"{self.name} denies access (HTTP {status}). If you set a key for it, check the key.")
         if status >= 500 or status == 408:
-            raise PassingFault(f"{self.name} has a fault (HTTP {status}).")
+            raise TransientError(f"{self.name} has a fault (HTTP {status}).")
         if status not in (200, 404, 410):
             raise Refused(f"{self.name} refused the request (HTTP {status}).")
         with suppress(KeyError, ValueError, ZeroDivisionError):  # Crossref announces its limit
@@ -146,7 +146,7 @@ class Service:
             if len(body) > limit:
                 raise TooLarge(f"{self.name}'s reply is larger than the limit of {limit / 2**20:g} MB.")
             if time.monotonic() > deadline:
-                raise PassingFault(f"{self.name} timed out: its reply took more than {WHOLE_REPLY_SECONDS:g} s.")
+                raise TransientError(f"{self.name} timed out: its reply took more than {WHOLE_REPLY_SECONDS:g} s.")
         return bytes(body)
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.job import Job, ReportParts, Run, Writer
 from nightdesk.engine.records import Limits
 from nightdesk.engine.request import Request, checked_question
 from nightdesk.errors import InputError
@@ -55,11 +55,11 @@ class AskJob(Job):
     def report_path(self) -> Path:
         return self.run.project.root / "reports" / report_name(self.run.request.question, self.run.started)
 
-    def layout(self, report: Path) -> Layout:
+    def layout(self, report: Path) -> ReportParts:
         documents = self.corpus.documents.values()
         partly = sum(not document.is_full for document in documents)
         extent = f", {partly} of them by abstract or web page only" if partly else ""
-        return Layout(
+        return ReportParts(
             title=self.run.request.question,
             methodology=[f"**Papers:** {count(len(documents), 'paper')} held{extent}."],
             shortfalls=self.run.progress.survey.problems[:1],

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from nightdesk.errors import InputError
 from nightdesk.papers.affinity import Affinity, rank_by_affinity
 from nightdesk.papers.fulltext import held
-from nightdesk.papers.lists.requests import Request
+from nightdesk.papers.lists.requests import PaperRequest
 from nightdesk.papers.lookup.arxiv import Arxiv, topic_query
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
@@ -98,7 +98,7 @@ def choose(project: Project, found: dict[str, list[Paper]], limit: int, days: in
 def offer(project: Project, picks: list[Pick], found: dict[str, list[Paper]], priority: Priority) -> list[Pick]:
     """Register the picks as pending, and note that they were offered, which outlasts deleting their records."""
     papers = {paper.arxiv_id: paper for each in found.values() for paper in each}
-    wanted = [Wanted([Request(papers[pick.arxiv_id])], note=pick.why) for pick in picks]
+    wanted = [Wanted([PaperRequest(papers[pick.arxiv_id])], note=pick.why) for pick in picks]
     intake = register(project, wanted, SOURCE, priority)
     record_ids = {record.arxiv_id: record.id for record in [*intake.new, *intake.known]}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from nightdesk.errors import InputError
-from nightdesk.papers.lists.requests import Request, cited_paper, urls_in, without_urls
+from nightdesk.papers.lists.requests import PaperRequest, cited_paper, urls_in, without_urls
 from nightdesk.papers.lookup.matching import contradicts
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
@@ -87,7 +87,7 @@ def known_record(project: Project, reference: Reference) -> Record | None:
 def record_for(project: Project, paper: Paper, file: str | None, priority: Priority | None, source: str) -> Record:
     """The paper's record, which is added if there is none."""
     listed = paper.model_copy(update={"urls": [paper.url] if paper.url else []})
-    intake = register(project, [Wanted([Request(listed, asked=True)], file=file)], source, priority)
+    intake = register(project, [Wanted([PaperRequest(listed, asked=True)], file=file)], source, priority)
     return with_wishes(project, [*intake.new, *intake.known][0], file, priority)
 
 

@@ -24,7 +24,7 @@ from nightdesk.report.listing import evidence_path
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority, WriterName
 from nightdesk.storage.files import write_file
-from nightdesk.storage.leases import Claim, Claims
+from nightdesk.storage.leases import Lease, Leases
 from nightdesk.text import count, digest, one_line
 
 log = logging.getLogger(__name__)
@@ -34,20 +34,20 @@ MOST_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Desk:
+class PaperWorkflow:
     project: Project
     writer: WriterName
     commit: bool = False
 
-    def claim(self, name: str) -> Claim | None:
-        return Claims.of(self.project).take(self._prefix + name)
+    def claim(self, name: str) -> Lease | None:
+        return Leases.of(self.project).take(self._prefix + name)
 
     def waiting(
         self, records: list[Record], priority: Priority | None, *, retry_failed: bool, upgrade: bool
     ) -> list[Record]:
         """What a batch should work on: HIGH first and then oldest, and upgrades after all else."""
         priorities = [priority] if priority else self.project.config.auto_process_priorities
-        running = Claims.of(self.project).living(self._prefix)
+        running = Leases.of(self.project).living(self._prefix)
         chosen, parked = [], 0
         for record in records:
             died = record.status == "processing"

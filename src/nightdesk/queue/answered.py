@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import timedelta
 
-from nightdesk.queuefile.lines import Item
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.queuefile.parser import Notice
 from nightdesk.report.listing import list_reports
 from nightdesk.settings.project import Project
@@ -13,7 +13,7 @@ from nightdesk.settings.project import Project
 RECENT = timedelta(days=7)
 
 
-def answered_notices(project: Project, items: Sequence[Item]) -> list[Notice]:
+def answered_notices(project: Project, items: Sequence[QueueItem]) -> list[Notice]:
     if not items:
         return []
     since = project.now() - RECENT

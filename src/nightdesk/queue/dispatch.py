@@ -25,10 +25,10 @@ from nightdesk.queue.rules import (
 )
 from nightdesk.queue.summary import ItemOutcome, QueueSummary
 from nightdesk.queuefile.file import read_queue, record_result, require_budget
-from nightdesk.queuefile.lines import Item
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
-from nightdesk.storage.leases import Claim
+from nightdesk.storage.leases import Lease
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Turn:
     """An item that this run has claimed, with its seat and its reservation."""
 
     work: Work
-    claim: Claim
+    claim: Lease
     held: ExitStack = field(default_factory=ExitStack)
     paid_before: Decimal = ZERO
     alone: bool = False
@@ -141,7 +141,7 @@ class Dispatcher:
         self._waits_for_others = money_may_return
         return None
 
-    def _try(self, item: Item) -> Turn | None:
+    def _try(self, item: QueueItem) -> Turn | None:
         if not (claim := self._turns.claim(item)):
             return None
         with ExitStack() as held:
@@ -211,7 +211,7 @@ class Dispatcher:
             "[%d] Starting %s → %s (%s)", turn.position, work.item.label, work.destination(self.project), work.price
         )
 
-    def _conclude(self, item: Item, result: Result, paid: Decimal) -> None:
+    def _conclude(self, item: QueueItem, result: Result, paid: Decimal) -> None:
         if result.cause == "input":  # if the budget's line has been spoilt, the item is not to blame
             self._turns.close(item)
             require_budget(self.project)
@@ -226,7 +226,7 @@ class Dispatcher:
         else:
             log.info("Deferred: %s. %s", item.label, result.message)
 
-    def _record(self, item: Item, result: Result, paid: Decimal) -> None:
+    def _record(self, item: QueueItem, result: Result, paid: Decimal) -> None:
         cost = result.cost_usd
         reason = failure_reason(item, result)
         record_result(self.project, item.completed(result.report, cost) if result.report else item.failed(reason, cost))
@@ -247,6 +247,6 @@ class Dispatcher:
             self._stopped_jobs |= jobs
 
 
-def _outcome(item: Item, result: Result, paid: Decimal) -> ItemOutcome:
+def _outcome(item: QueueItem, result: Result, paid: Decimal) -> ItemOutcome:
     fields = result.model_dump(include={"status", "report", "message"})
     return ItemOutcome(mode=item.mode, query=item.question, cost_usd=paid, **fields)

@@ -9,7 +9,7 @@ from nightdesk.code.sessions import sessions_folder
 from nightdesk.engine.request import Request
 from nightdesk.job_registry import most_it_can_cost
 from nightdesk.money import dollars
-from nightdesk.queuefile.lines import Item
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.report.naming import report_name
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
@@ -22,7 +22,7 @@ _TIERS: dict[str, Tier] = {"quick": "simple", "standard": "medium", "deep": "com
 
 @dataclass(frozen=True)
 class Work:
-    item: Item
+    item: QueueItem
     request: Request
     """For a paper this only stands in: its real request is known once it has been looked up."""
     reserved: Decimal
@@ -53,7 +53,7 @@ class Work:
         return f"{project.config.summary_output_dir}/"
 
 
-def work_for(project: Project, item: Item, writer: WriterName, fresh: bool = False) -> Work:
+def work_for(project: Project, item: QueueItem, writer: WriterName, fresh: bool = False) -> Work:
     batch: dict[str, Any] = {
         "writer": writer,
         "fresh": fresh,

@@ -9,7 +9,7 @@ from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import ZERO
 from nightdesk.queue.leases import Turns
 from nightdesk.queuefile.file import read_queue
-from nightdesk.queuefile.lines import Item
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.queuefile.parser import COMPLETED
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
@@ -18,7 +18,7 @@ MOST_CRASHES = 3
 JOBS = {"web", "code", "paper"}
 
 
-def parked(project: Project, item: Item, key: str) -> Result | None:
+def parked(project: Project, item: QueueItem, key: str) -> Result | None:
     """Fail an item that keeps crashing its run."""
     records = Investigations(project)
     if records.crashes(key) < MOST_CRASHES or not (latest := records.latest(key)):
@@ -29,7 +29,7 @@ def parked(project: Project, item: Item, key: str) -> Result | None:
     return Result(status="failed", message=message, cost_usd=Ledger(project).cost(latest.id))
 
 
-def earlier_result(project: Project, item: Item, key: str, not_before: float = 0) -> Result | None:
+def earlier_result(project: Project, item: QueueItem, key: str, not_before: float = 0) -> Result | None:
     """Today's report on the same question, or a result that a crash kept from reaching the file."""
     latest = Investigations(project).latest(key)
     if latest is None or latest.result is None or latest.state == "running" or latest.updated_at < not_before:
@@ -52,14 +52,14 @@ def leaves_it_queued(result: Result) -> bool:
     return result.status == "deferred" or result.cause == "setup"
 
 
-def jobs_stopped_by(item: Item, result: Result) -> set[str]:
+def jobs_stopped_by(item: QueueItem, result: Result) -> set[str]:
     """A cheaper item may fit the budget, and the questions can go on while arXiv is away."""
     if result.cause not in ("setup", "service"):
         return set()
     return {"paper"} if item.job == "paper" else JOBS
 
 
-def failure_reason(item: Item, result: Result) -> str:
+def failure_reason(item: QueueItem, result: Result) -> str:
     if result.status == "no_evidence":
         return f"no_evidence: {result.message.partition('. ')[0]}"  # the advice after it would be cut mid-word
     return one_line(result.message) if item.job == "paper" else result.message  # its last lines are only candidates

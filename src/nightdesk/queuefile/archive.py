@@ -6,7 +6,7 @@ from nightdesk.decoding import Decoded, decode
 from nightdesk.errors import InputError
 from nightdesk.queuefile.edits import edited, newline_of
 from nightdesk.queuefile.file import edit_queue
-from nightdesk.queuefile.lines import Item, as_typed, can_hold, write_item
+from nightdesk.queuefile.lines import QueueItem, as_typed, can_hold, write_item
 from nightdesk.queuefile.parser import COMPLETED, Queue
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import edit_file
@@ -21,9 +21,9 @@ def archive_path(project: Project) -> Path:
     return project.queue_path.with_name("queue-archive.md")
 
 
-def archive_completed(project: Project) -> list[Item]:
+def archive_completed(project: Project) -> list[QueueItem]:
     """The archive is written first and never takes a line twice, so a crash between the two files loses nothing."""
-    moved: list[Item] = []
+    moved: list[QueueItem] = []
 
     def move(file: Decoded, queue: Queue) -> bytes:
         moved[:] = queue.items(COMPLETED)
@@ -39,12 +39,12 @@ def archive_completed(project: Project) -> list[Item]:
     return moved
 
 
-def _as_written(item: Item, file: Decoded, queue: Queue) -> str:
+def _as_written(item: QueueItem, file: Decoded, queue: Queue) -> str:
     line = queue.lines[item.line - 1]
     return as_typed(line.raw.rstrip("\r\n"), file.encoding).removesuffix(line.open_comment)
 
 
-def _appended(data: bytes, lines: list[tuple[Item, str]], path: Path) -> bytes:
+def _appended(data: bytes, lines: list[tuple[QueueItem, str]], path: Path) -> bytes:
     archive = decode(data or _NEW_ARCHIVE.encode(), path)
     newline = newline_of(archive.text)
     held = set(archive.text.replace("\r", "\n").split("\n"))

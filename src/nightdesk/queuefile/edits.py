@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from nightdesk.decoding import Decoded
-from nightdesk.queuefile.lines import Item, fitted, write_item
+from nightdesk.queuefile.lines import QueueItem, fitted, write_item
 from nightdesk.queuefile.parser import Queue, is_wrapped
 
 
 def edited(
-    file: Decoded, queue: Queue, *, remove: Sequence[Item] = (), add: Sequence[Item] = (), to: str = ""
+    file: Decoded, queue: Queue, *, remove: Sequence[QueueItem] = (), add: Sequence[QueueItem] = (), to: str = ""
 ) -> bytes:
     """The file without the lines of `remove`, and with `add` at the end of the section `to`, made if it is missing."""
     raws = [line.raw for line in queue.lines]

@@ -12,7 +12,7 @@ from nightdesk.decoding import Decoded, decode, read_bytes
 from nightdesk.errors import InputError
 from nightdesk.money import CENT, dollars
 from nightdesk.queuefile.edits import edited
-from nightdesk.queuefile.lines import EXAMPLE, Item
+from nightdesk.queuefile.lines import EXAMPLE, QueueItem
 from nightdesk.queuefile.parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, Notice, Queue, parse_queue
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import create_file, edit_file
@@ -132,7 +132,7 @@ def edit_queue(project: Project, change: Callable[[Decoded, Queue], bytes]) -> N
     edit_file(project, project.queue_path, on_bytes)
 
 
-def add_item(project: Project, item: Item) -> bool:
+def add_item(project: Project, item: QueueItem) -> bool:
     """Append an item to Queued, unless the same one is waiting there. Says whether it did."""
     added = False
 
@@ -146,7 +146,7 @@ def add_item(project: Project, item: Item) -> bool:
     return added
 
 
-def record_result(project: Project, result: Item) -> None:
+def record_result(project: Project, result: QueueItem) -> None:
     """Move an item to Completed or Failed. If the user has deleted or reworded it, the result is still recorded."""
 
     def move(file: Decoded, queue: Queue) -> bytes:
@@ -158,9 +158,9 @@ def record_result(project: Project, result: Item) -> None:
     edit_queue(project, move)
 
 
-def retry_failed(project: Project) -> list[Item]:
+def retry_failed(project: Project) -> list[QueueItem]:
     """Move the Failed lines back to Queued, each question once, and return them."""
-    failed: list[Item] = []
+    failed: list[QueueItem] = []
 
     def move(file: Decoded, queue: Queue) -> bytes:
         failed[:] = queue.items(FAILED)

@@ -38,7 +38,7 @@ class NotAnItem(ValueError):
 
 
 @dataclass(frozen=True)
-class Item:
+class QueueItem:
     mode: str
     question: str
     line: int = 0
@@ -67,13 +67,13 @@ class Item:
     def label(self) -> str:
         return f"{self.mode} “{one_line(self.question, 100)}”"
 
-    def completed(self, report: str, cost: Decimal) -> "Item":
+    def completed(self, report: str, cost: Decimal) -> "QueueItem":
         return replace(self, marker="x", outcome=report, cost=cost)
 
-    def failed(self, message: str, cost: Decimal) -> "Item":
+    def failed(self, message: str, cost: Decimal) -> "QueueItem":
         return replace(self, marker="!", outcome=short_reason(message), cost=cost)
 
-    def queued(self) -> "Item":
+    def queued(self) -> "QueueItem":
         return replace(self, marker=" ", outcome="", cost=None)
 
 
@@ -105,7 +105,7 @@ def split_note(text: str) -> tuple[str, str]:
     return text, ""
 
 
-def read_item(text: str, line: int, note: str = "") -> Item:
+def read_item(text: str, line: int, note: str = "") -> QueueItem:
     """Read a line of any section, whatever its marker. Raises NotAnItem."""
     text = text.lstrip(INVISIBLE).rstrip(BLANK)
     if text[:1].isspace():
@@ -129,7 +129,7 @@ def read_item(text: str, line: int, note: str = "") -> Item:
         question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
         note = (before + after).strip(BLANK)
         note = note if note[:4] in ("", "<!--") else f"<!-- --> {note}"  # only a comment can begin a note
-    return Item(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
+    return QueueItem(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
 
 
 def _split_outcome(text: str, finished: bool) -> tuple[str, str, Decimal | None]:
@@ -160,7 +160,7 @@ def short_reason(message: str) -> str:
     return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)).replace("-->", "--&gt;"), MAX_REASON)
 
 
-def write_item(item: Item, encoding: str = "utf-8") -> str:
+def write_item(item: QueueItem, encoding: str = "utf-8") -> str:
     question, note = item.question, item.note
     if not can_hold(encoding, question):
         question, note = fitted(question.replace("&", "&#38;"), "ascii"), f"{ESCAPED} {note}".strip()

@@ -8,8 +8,8 @@ from itertools import zip_longest
 from nightdesk.decoding import Decoded
 from nightdesk.money import CENT, dollars, parse_dollars
 from nightdesk.queuefile.lines import (
-    Item,
     NotAnItem,
+    QueueItem,
     as_typed,
     leaves_quote_open,
     read_item,
@@ -30,7 +30,7 @@ _RULE = re.compile(r"[-*_=\s]*")
 
 
 @dataclass(frozen=True)
-class Line:
+class QueueLine:
     number: int
     raw: str
     """As in the file, with its line end."""
@@ -54,30 +54,30 @@ class Notice:
 
 
 @dataclass
-class Section:
-    heading: Line
+class QueueSection:
+    heading: QueueLine
     level: int
-    lines: list[Line] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
+    lines: list[QueueLine] = field(default_factory=list)
+    items: list[QueueItem] = field(default_factory=list)
 
 
 @dataclass
 class Queue:
-    lines: list[Line] = field(default_factory=list)
-    sections: dict[str, Section] = field(default_factory=dict)
+    lines: list[QueueLine] = field(default_factory=list)
+    sections: dict[str, QueueSection] = field(default_factory=dict)
     budget: Decimal | None = None
     budget_fault: Notice | None = None
     """Why a budget line that is there cannot be used."""
     warnings: list[Notice] = field(default_factory=list)
 
-    def items(self, section: str = QUEUED) -> list[Item]:
+    def items(self, section: str = QUEUED) -> list[QueueItem]:
         return self.sections[section].items if section in self.sections else []
 
-    def find(self, wanted: Item) -> Item | None:
+    def find(self, wanted: QueueItem) -> QueueItem | None:
         """The first waiting item that asks the same, wherever it now stands."""
         return next((item for item in self.items() if item.identity == wanted.identity), None)
 
-    def warn(self, line: Line, message: str) -> None:
+    def warn(self, line: QueueLine, message: str) -> None:
         self.warnings.append(Notice(line.number, message))
 
 
@@ -101,12 +101,12 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
         if not in_comment and starts_like_item(text):
             text, note = split_note(text)
             _, opened = _without_comments(note)
-            line = Line(number, raw, text, note.removesuffix(opened), opened)
+            line = QueueLine(number, raw, text, note.removesuffix(opened), opened)
         elif in_comment and not _closes_comment(text):
-            line, opened = Line(number, raw, ""), "<!--"
+            line, opened = QueueLine(number, raw, ""), "<!--"
         else:
             text, opened = _without_comments("<!--" + text if in_comment else text)
-            line = Line(number, raw, text, open_comment=opened, ends_comment=in_comment)
+            line = QueueLine(number, raw, text, open_comment=opened, ends_comment=in_comment)
         queue.lines.append(line)
         in_comment = bool(opened) and number < last_close
         if opened and not in_comment:
@@ -131,7 +131,7 @@ def _without_comments(text: str) -> tuple[str, str]:
     return " ".join([*kept, text[position:]]), ""
 
 
-def _heading(line: Line) -> tuple[int, str]:
+def _heading(line: QueueLine) -> tuple[int, str]:
     """A heading's level, 0 for any other line, and the section that it names, if any."""
     if "#" not in line.text or line.ends_comment or not (heading := _HEADING.match(text := visible(line.text))):
         return 0, ""
@@ -139,12 +139,12 @@ def _heading(line: Line) -> tuple[int, str]:
     return level, name[1].capitalize() if name and level > 1 else ""
 
 
-def _find_sections(queue: Queue) -> list[Line]:
+def _find_sections(queue: Queue) -> list[QueueLine]:
     """Gives each section its lines, and returns the lines outside them."""
     headings = [_heading(line) for line in queue.lines]
     proper = {name for level, name in headings if level == 2}
     has_queued = any(name == QUEUED for _, name in headings)  # if not, `## Queue` or `## To do` was meant to be it
-    outside: list[Line] = []
+    outside: list[QueueLine] = []
     section, under_other_heading = None, False
     for line, (level, name) in zip(queue.lines, headings, strict=True):
         is_subheading = level > 2 and name in proper and (under_other_heading or (section and level > section.level))
@@ -160,8 +160,8 @@ def _find_sections(queue: Queue) -> list[Line]:
     return outside
 
 
-def _open_section(queue: Queue, line: Line, level: int, name: str) -> Section:
-    section = Section(line, level)
+def _open_section(queue: Queue, line: QueueLine, level: int, name: str) -> QueueSection:
+    section = QueueSection(line, level)
     first = queue.sections.setdefault(name, section)
     if first is not section:
         queue.warn(line, f"A second {name} section is ignored; the one at line {first.heading.number} counts.")
@@ -170,7 +170,7 @@ def _open_section(queue: Queue, line: Line, level: int, name: str) -> Section:
     return section
 
 
-def _read_budget(queue: Queue, outside: list[Line]) -> None:
+def _read_budget(queue: Queue, outside: list[QueueLine]) -> None:
     found = [(line, match[1]) for line in outside if (match := _BUDGET.match(visible(line.text)))]
     if not found:
         if misplaced := next((line for line in queue.lines if _BUDGET.match(visible(line.text))), None):
@@ -191,7 +191,7 @@ def _read_budget(queue: Queue, outside: list[Line]) -> None:
         queue.budget_fault = Notice(first.number, f"The budget ${amount} is out of range. Write one from {allowed}.")
 
 
-def _read_items(queue: Queue, name: str, section: Section) -> None:
+def _read_items(queue: Queue, name: str, section: QueueSection) -> None:
     for line, below in zip_longest(section.lines, section.lines[1:]):
         if line.is_filler or not visible(line.text) or _heading(line)[0]:
             continue
@@ -210,7 +210,7 @@ def is_wrapped(text: str, below: str) -> bool:
     return leaves_quote_open(text) and not (_RULE.fullmatch(visible(below)) or visible(below).startswith(("-", "#")))
 
 
-def _in_its_place(item: Item, section: str) -> Item:
+def _in_its_place(item: QueueItem, section: str) -> QueueItem:
     if section != QUEUED and item.marker == " ":
         raise NotAnItem(f"it is under {section}; move it under ## Queued")
     if section == QUEUED and item.marker in "xX":

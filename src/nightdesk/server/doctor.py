@@ -21,11 +21,11 @@ from nightdesk.secrets import KEY_VARIABLES, scrub
 from nightdesk.server.api import Api
 from nightdesk.server.connect import own_api, reach_api
 from nightdesk.server.local import LocalServer
-from nightdesk.server.schedules import Plan
+from nightdesk.server.schedules import DeploymentPlan
 from nightdesk.server.slots import check_slots
 from nightdesk.server.worker import Worker
 from nightdesk.settings.project import Project
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 from nightdesk.text import count
 
 Status = Literal["ok", "warn", "fail"]
@@ -33,17 +33,17 @@ Verdict = tuple[Status, str]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
     status: Status
     message: str
 
 
-def diagnose(load_project: Callable[[], Project], *, repair: bool = False) -> list[Finding]:
+def diagnose(load_project: Callable[[], Project], *, repair: bool = False) -> list[Diagnosis]:
     try:
         project = load_project()
     except NightdeskError as error:
-        return [Finding("settings", "fail", f"{error} The other checks need the settings.")]
+        return [Diagnosis("settings", "fail", f"{error} The other checks need the settings.")]
     checks: dict[str, Callable[[Project], Verdict]] = {
         "settings": _settings,
         "folders": _folders,
@@ -60,16 +60,16 @@ def diagnose(load_project: Callable[[], Project], *, repair: bool = False) -> li
     return [_run(name, check, project) for name, check in checks.items()]
 
 
-def _run(name: str, check: Callable[[Project], Verdict], project: Project) -> Finding:
+def _run(name: str, check: Callable[[Project], Verdict], project: Project) -> Diagnosis:
     try:
         status, message = check(project)
     except (NightdeskError, OSError, subprocess.SubprocessError) as error:
         status, message = "fail", str(error)
-    return Finding(name, status, scrub(message))
+    return Diagnosis(name, status, scrub(message))
 
 
 def _settings(project: Project) -> Verdict:
-    plan = Plan.of(project)
+    plan = DeploymentPlan.of(project)
     return "ok", f"Project {project.root}, writer {project.config.writer}, schedules in {plan.timezone}."
 
 
@@ -201,4 +201,4 @@ def _slots(project: Project, *, repair: bool) -> Verdict:
     api = _api_in_use(project)
     if api is None or api.problem():
         return "ok", "Not checked, because no server answers."
-    return "ok", check_slots(api, Claims.of(project), repair=repair)
+    return "ok", check_slots(api, Leases.of(project), repair=repair)

@@ -26,7 +26,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Plan:
+class DeploymentPlan:
     project: str
     writer: WriterName
     batch_writer: WriterName

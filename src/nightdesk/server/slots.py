@@ -6,7 +6,7 @@ import httpx
 
 from nightdesk.errors import SetupError
 from nightdesk.server.api import Api
-from nightdesk.storage.leases import Claims
+from nightdesk.storage.leases import Leases
 from nightdesk.text import count
 
 LIMIT_NAME = "nightdesk-investigations"
@@ -14,7 +14,7 @@ CLAIM_PREFIX = "slot:"
 _PATH = f"/v2/concurrency_limits/{LIMIT_NAME}"
 
 
-def check_slots(api: Api, claims: Claims, *, repair: bool = False) -> str:
+def check_slots(api: Api, claims: Leases, *, repair: bool = False) -> str:
     """Say how the slots stand. Raises SetupError if some have leaked and are not to be repaired."""
     try:
         with api.client() as client:
@@ -23,7 +23,7 @@ def check_slots(api: Api, claims: Claims, *, repair: bool = False) -> str:
         raise SetupError(f"The limit {LIMIT_NAME} cannot be checked: {error}") from None
 
 
-def _check(client: httpx.Client, claims: Claims, repair: bool) -> str:
+def _check(client: httpx.Client, claims: Leases, repair: bool) -> str:
     for pause in (0, 2):  # a run notes its slot a moment after it takes it
         time.sleep(pause)
         response = client.get(_PATH)

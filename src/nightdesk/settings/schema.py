@@ -61,17 +61,17 @@ Priority = Literal["HIGH", "MEDIUM", "LOW"]
 PaperSource = Literal["arxiv", "semanticscholar", "openalex", "crossref", "web"]
 
 
-class Section(BaseModel):
+class SettingsModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
 
-class CodeCaps(Section):
+class CodeCaps(SettingsModel):
     simple: Dollars = Decimal("0.50")
     medium: Dollars = Decimal("1.50")
     complex: Dollars = Decimal("3.00")
 
 
-class Schedules(Section):
+class Schedules(SettingsModel):
     """Cron expressions; `off` turns one off."""
 
     queue: Cron = "0 1 * * *"
@@ -81,7 +81,7 @@ class Schedules(Section):
     discover: Cron = "0 5 * * 1"
 
 
-class Config(Section):
+class Config(SettingsModel):
     """`nightdesk.yaml`."""
 
     name: str | None = None
@@ -127,7 +127,7 @@ class Config(Section):
     notify: str | None = None
 
 
-class Price(Section):
+class Price(SettingsModel):
     """Dollars per million tokens."""
 
     input: Dollars
@@ -141,7 +141,7 @@ class Price(Section):
     """Whether the model takes an effort level."""
 
 
-class UserConfig(Section):
+class UserConfig(SettingsModel):
     """`config.yaml` under the home. A cloned repository cannot set these, so it cannot redirect a key or lift a cap."""
 
     daily_budget: Dollars | None = None

@@ -70,9 +70,9 @@ def locked(project: Project, path: Path) -> Iterator[None]:
         with FileLock(project.state_dir() / "locks" / f"{name}.lock"):
             yield
     else:  # a shared folder's own locks cannot be trusted across machines
-        from nightdesk.storage.leases import Claims
+        from nightdesk.storage.leases import Leases
 
-        with Claims.of(project).lock(f"file:{project.root}:{name}"):
+        with Leases.of(project).lock(f"file:{project.root}:{name}"):
             yield
 
 

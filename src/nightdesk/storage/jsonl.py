@@ -23,7 +23,7 @@ Answer = TypeVar("Answer")
 
 
 @dataclass(slots=True)
-class Line:
+class JsonLine:
     number: int
     raw: bytes
     """With its line end."""
@@ -54,21 +54,21 @@ class JsonLines:
                 "Convert it with `jq -c '.[]'` (an array) or `jq -c .` (indented objects)."
             )
         self._within_limits(max(data.count(b"\n"), data.count(b"\r")), len(data))
-        self._lines = [Line(number, raw) for number, raw in enumerate(data.splitlines(keepends=True), 1)]
+        self._lines = [JsonLine(number, raw) for number, raw in enumerate(data.splitlines(keepends=True), 1)]
         if long := next((line for line in self._lines if len(line.raw) > MAX_LINE_BYTES), None):
             raise InputError(f"{name}, line {long.number}: it is longer than the limit of 1 MB. Shorten or delete it.")
         self._newline = _line_end(self._lines[0].raw) or b"\n" if self._lines else b"\n"
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[JsonLine]:
         return (line for line in self._lines if line.raw.strip())
 
-    def append(self, value: dict[str, Any]) -> Line:
+    def append(self, value: dict[str, Any]) -> JsonLine:
         if self._lines and not _line_end(self._lines[-1].raw):  # a torn last line must not swallow the new one
             self._lines[-1].raw += self._newline
-        self._lines.append(Line(len(self._lines) + 1, _encode(value) + self._newline))
+        self._lines.append(JsonLine(len(self._lines) + 1, _encode(value) + self._newline))
         return self._lines[-1]
 
-    def replace(self, line: Line, value: dict[str, Any]) -> None:
+    def replace(self, line: JsonLine, value: dict[str, Any]) -> None:
         line.raw = _encode(value) + _line_end(line.raw)
 
     def __bytes__(self) -> bytes:

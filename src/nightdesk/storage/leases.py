@@ -27,7 +27,7 @@ _left_in_ledger: set[str] = set()
 """Tokens that were released while the ledger could not be written. This process must not wait for them."""
 
 
-class Claim:
+class Lease:
     """Held until released, or until its process dies. A context manager."""
 
     def __init__(self, database: Database, name: str, token: str) -> None:
@@ -57,7 +57,7 @@ class Claim:
                 connection.execute(claims.update().where(self.row).values(expires_at=time.time() + LEASE_SECONDS))
 
 
-class Claims:
+class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -65,7 +65,7 @@ class Claims:
     def of(cls, project: Project) -> Self:
         return cls(Database.at(project.ledger_url))
 
-    def take(self, name: str, note: str = "") -> Claim | None:
+    def take(self, name: str, note: str = "") -> Lease | None:
         """The claim, or None while someone who is alive has it, in this process or another."""
         token = uuid.uuid4().hex
         with self._database.writing() as connection:
@@ -83,7 +83,7 @@ class Claims:
                     note=note,
                 )
             )
-        return Claim(self._database, name, token)
+        return Lease(self._database, name, token)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -125,7 +125,7 @@ class Claims:
             await asyncio.sleep(wait)
 
 
-def living_claims(connection: sa.Connection) -> list[sa.Row[Any]]:
+def living_leases(connection: sa.Connection) -> list[sa.Row[Any]]:
     return [row for row in connection.execute(claims.select()) if _alive(row)]
 
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from pathlib import Path
 
-from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.job import Job, ReportParts, Run, Writer
 from nightdesk.engine.records import Limits, Subtask
 from nightdesk.engine.request import Request
 from nightdesk.evidence.sources import Locator, Reading
@@ -37,10 +37,10 @@ class WebJob(Job):
         run, mode, question = self.run, self._mode, self.run.request.question
         passages = _PASSAGES_FOR_A_MODEL if self._has_model else _PASSAGES_A_SOURCE * mode.sources
         if self._given:
-            return SourceCorpus(run.project, run.purse, self._given, sources=mode.sources, passages=passages)
+            return SourceCorpus(run.project, run.budget, self._given, sources=mode.sources, passages=passages)
         return WebCorpus(
             run.project,
-            run.purse,
+            run.budget,
             sources=mode.sources,
             passages=passages,
             searches=mode.searches if self._has_model else len(planned_queries(question, mode)),
@@ -107,8 +107,8 @@ class WebJob(Job):
         output = self.run.request.details.get("output")
         return bool(output) and report == self.run.project.root / str(output) and may_replace(report)
 
-    def layout(self, report: Path) -> Layout:
-        return Layout(
+    def layout(self, report: Path) -> ReportParts:
+        return ReportParts(
             title=self.run.request.question,
             methodology=[f"**Scope:** {inline(describe_scope(self.run.project, self.run.request))}."],
             gaps_under="Answer" if self._mode.name == "quick" else "Limits and gaps",

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from nightdesk.decoding import decode
 from nightdesk.queuefile.edits import edited
-from nightdesk.queuefile.lines import MAX_QUESTION, Item, NotAnItem, clean_question
+from nightdesk.queuefile.lines import MAX_QUESTION, NotAnItem, QueueItem, clean_question
 from nightdesk.queuefile.parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, parse_queue
 from tests.fuzz.targets import as_saved, is_within
 
@@ -46,7 +46,7 @@ def check(data):
     for item in queue.items(FAILED)[:1]:
         _check_edit(file, queue, [item], item.queued(), QUEUED)
     try:
-        added = Item("deep", clean_question(last_line))
+        added = QueueItem("deep", clean_question(last_line))
     except NotAnItem:
         return
     _check_edit(file, queue, [], added, QUEUED)

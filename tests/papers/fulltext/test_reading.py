@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from benchmarks.figures import read_jsonl
-from nightdesk.errors import PassingFault
+from nightdesk.errors import TransientError
 from nightdesk.papers.fulltext.passages import pieces_of
 from nightdesk.papers.fulltext.reading import describe_file, paper_text, read_paper
 from nightdesk.papers.metadata.paper import Paper
@@ -68,7 +68,7 @@ def test_a_pdf_that_cannot_be_read_leaves_the_abstract(project, scholar, pdf, ca
 def test_throttling_is_not_taken_for_a_missing_text(project, scholar):
     scholar.add(LANTERN, html=as_html())
     scholar.interfere = lambda request: Response("Rate exceeded.", 429)
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         read(project)
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from nightdesk.code.extractive.notes import Note, cell, code, grouped, indent, listing
 from nightdesk.code.extractive.sections import Sections
 from nightdesk.code.extractive.study import is_public
-from nightdesk.code.index.graph import Link, Symbol
+from nightdesk.code.index.graph import Edge, Symbol
 from nightdesk.code.index.syntax import Definition, language_of
 from nightdesk.documents.paths import Role
 
@@ -111,7 +111,7 @@ class ContextSections(Sections):
         for path, test in [pair for pair in matching if _is_test(pair[1]) and not by_file][:3]:
             yield Note("bullet", f"{code(test.symbol)} matches the question's words.", self.lines(path, test.line))
 
-    def test_links(self) -> list[Link]:
+    def test_links(self) -> list[Edge]:
         """Tests proper before their helpers, from the file that has most."""
         links = [link for link in self._dependents("test") if link.user and link.verb != "overrides"]
         in_file = Counter(link.path for link in links)
@@ -184,7 +184,7 @@ class ContextSections(Sections):
         """What would be changed: the definitions that the question names, or else the whole focus."""
         return self.study.named or self.study.focus
 
-    def _dependents(self, role: Role = "source") -> list[Link]:
+    def _dependents(self, role: Role = "source") -> list[Edge]:
         """What uses the targets from outside. A named class is also used through its methods."""
         targets, links = self.targets(), []
         for target in targets:

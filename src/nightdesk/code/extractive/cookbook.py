@@ -8,7 +8,7 @@ from nightdesk.code.extractive.context import ContextSections
 from nightdesk.code.extractive.notes import Note, code, listing
 from nightdesk.code.extractive.recipe import Recipe
 from nightdesk.code.extractive.study import is_public
-from nightdesk.code.index.graph import Link, Symbol
+from nightdesk.code.index.graph import Edge, Symbol
 from nightdesk.documents.paths import Role
 
 _USERS: tuple[Role, ...] = ("example", "source", "test")
@@ -117,7 +117,7 @@ class CookbookSections(ContextSections):
                 cited = self.lines(member.path, member.definition.start, self.study.body_start(member) - 1, member)
                 yield Note("bullet", f"{self.signature(member)}{f': {said}' if said else ''}", cited)
 
-    def _usages(self) -> list[Link]:
+    def _usages(self) -> list[Edge]:
         """Calls of the entry point: examples first, since they are written to be followed."""
         symbol = self.recipe.entry_point
         links = [link for role in _USERS for link in self.study.dependents(symbol, role)] if symbol else []

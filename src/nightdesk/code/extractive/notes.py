@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from nightdesk.code.extractive.study import Study
 from nightdesk.code.index.commentary import Remark, comments, documentation, header_end
-from nightdesk.code.index.graph import Link, Symbol
-from nightdesk.code.index.ranking import Hit
+from nightdesk.code.index.graph import Edge, Symbol
+from nightdesk.code.index.ranking import CodeHit
 from nightdesk.evidence.claims import Kind
 from nightdesk.evidence.quotes import Evidence, cite_span
 
@@ -110,13 +110,13 @@ class Quoter:
         said, evidence = self.described(symbol, limit)
         return Note(kind, f"{code(symbol.name)}: {said or self._sketch(symbol)}", evidence)
 
-    def link(self, link: Link, kind: Kind = "bullet") -> Note:
+    def link(self, link: Edge, kind: Kind = "bullet") -> Note:
         """Who uses what, and the line where it does."""
         user = code(link.user.name if link.user else link.path)
         shown = "" if link.verb in ("extends", "overrides") else f": {code(self.line(link.path, link.line))}"
         return Note(kind, f"{user} {link.verb} {code(link.used.name)}{shown}", self.both_ends(link), link.guessed)
 
-    def both_ends(self, link: Link) -> list[Evidence]:
+    def both_ends(self, link: Edge) -> list[Evidence]:
         """The line that makes the link and, if its file does not spell out the target's name, the target too."""
         text = self.graph.program(link.path).text
         spelt = all(re.search(rf"\b{re.escape(part)}\b", text) for part in link.used.name.split("."))
@@ -143,7 +143,7 @@ class Quoter:
             self._stretch(symbol, top) if self.study.body_start(symbol) - top <= _SHORT_HEAD else self.excerpt(symbol)
         )
 
-    def hit(self, hit: Hit, caption: str = "") -> Note:
+    def hit(self, hit: CodeHit, caption: str = "") -> Note:
         """A ranked span that is no definition, such as a document's section, from where it turns to the question."""
         lines, (start, end, _) = self.graph.program(hit.file.path).lines, hit.span
         if end - start >= EXCERPT_LINES:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from nightdesk.code.extractive.notes import Note, Quoter, cell, code, grouped, heading, listing, prose
 from nightdesk.code.extractive.study import is_public
 from nightdesk.code.index.commentary import documentation, summary_of
-from nightdesk.code.index.graph import Link, Symbol
+from nightdesk.code.index.graph import Edge, Symbol
 from nightdesk.evidence.claims import Kind
 from nightdesk.evidence.quotes import Evidence
 
@@ -90,7 +90,7 @@ class Sections(Quoter):
 
     def dependencies(self) -> Iterator[Note]:
         """What the focus takes from other files, and from outside the repository."""
-        inside: defaultdict[str, dict[Symbol, Link]] = defaultdict(dict)
+        inside: defaultdict[str, dict[Symbol, Edge]] = defaultdict(dict)
         outside: defaultdict[str, dict[str, list[Evidence]]] = defaultdict(dict)
         for symbol in self.subjects:
             program = self.graph.program(symbol.path)
@@ -159,7 +159,7 @@ class Sections(Quoter):
         else:
             yield excerpt._replace(text="Its code:" if from_top else "From its body:")
 
-    def _diagram_links(self) -> Iterator[Link]:
+    def _diagram_links(self) -> Iterator[Edge]:
         """Links within the focus first, then the call paths, then a few neighbours of whatever stands alone."""
         core = self.subjects
         links = [link for symbol in core for link in self.study.dependencies(symbol) if link.used in core]

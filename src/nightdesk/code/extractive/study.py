@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from nightdesk.code.index.commentary import Remark, docstring, header_end, summary_of
-from nightdesk.code.index.graph import Graph, Link, Symbol
+from nightdesk.code.index.graph import Edge, Graph, Symbol
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.modules import module_name
 from nightdesk.code.index.query import parse_query
-from nightdesk.code.index.ranking import Hit, scored
+from nightdesk.code.index.ranking import CodeHit, scored
 from nightdesk.code.index.relevance import bears_on
 from nightdesk.code.index.terms import count_terms, parts_of, stem
 from nightdesk.documents.paths import Role
@@ -35,7 +35,7 @@ class Study:
         hits = scored(index, self.query)
         self.hits = hits if bears_on(index, self.query, hits) else []
 
-    def strong(self, role: Role, share: float = 0.55) -> list[Hit]:
+    def strong(self, role: Role, share: float = 0.55) -> list[CodeHit]:
         """The hits in one kind of file that come near the best of all."""
         return [hit for hit in self.hits if hit.file.role == role and hit.score >= share * self.hits[0].score]
 
@@ -108,20 +108,20 @@ class Study:
         return list(dict.fromkeys(found))
 
     @cached_property
-    def chains(self) -> list[list[Link]]:
+    def chains(self) -> list[list[Edge]]:
         """Up to two paths of calls, each from an outer caller down through the focus."""
         candidates = [self._chain_through(symbol) for symbol in self.functions]
-        chosen: list[list[Link]] = []
+        chosen: list[list[Edge]] = []
         for chain in sorted(candidates, key=lambda chain: -sum(0.1 + self.standing[link.used] for link in chain)):
             fresh = [link for link in chain if not any(link.used == old.used for kept in chosen for old in kept)]
             if len(chosen) < 2 and chain and len(fresh) > len(chain) / 2:
                 chosen.append(chain)
         return chosen
 
-    def dependencies(self, symbol: Symbol) -> list[Link]:
+    def dependencies(self, symbol: Symbol) -> list[Edge]:
         return [link for link in self.graph.links_from(symbol) if link.used.definition.kind != "variable"]
 
-    def dependents(self, symbol: Symbol, role: Role = "source") -> list[Link]:
+    def dependents(self, symbol: Symbol, role: Role = "source") -> list[Edge]:
         """What uses it from outside itself: the most relevant first, and guesses last."""
         links = [
             link
@@ -217,8 +217,8 @@ class Study:
         )
         return weight * (0.75 if is_failure or found.kind in ("variable", "module") else 1)
 
-    def _chain_through(self, symbol: Symbol) -> list[Link]:
-        chain: list[Link] = []
+    def _chain_through(self, symbol: Symbol) -> list[Edge]:
+        chain: list[Edge] = []
         seen, top, bottom = {symbol}, symbol, symbol
         for _ in range(_STEPS_UP):
             callers = [(link.user, link) for link in self.dependents(top) if link.user]
@@ -228,7 +228,7 @@ class Study:
             chain.insert(0, step[1])
         for _ in range(_STEPS_DOWN):
             for heir in self._implementation(bottom):
-                chain.append(Link(heir.path, heir.definition.line, heir, "overrides", bottom, guessed=False))
+                chain.append(Edge(heir.path, heir.definition.line, heir, "overrides", bottom, guessed=False))
                 bottom = heir
             callees = [(link.used, link) for link in self.dependencies(bottom)]
             if not (step := self._next_step(callees, seen, follows_few=bottom == symbol)):
@@ -238,8 +238,8 @@ class Study:
         return chain
 
     def _next_step(
-        self, options: Iterable[tuple[Symbol, Link]], seen: set[Symbol], follows_few: bool
-    ) -> tuple[Symbol, Link] | None:
+        self, options: Iterable[tuple[Symbol, Edge]], seen: set[Symbol], follows_few: bool
+    ) -> tuple[Symbol, Edge] | None:
         """The most relevant way on. With nothing relevant, a way is followed only if there is little choice."""
         calls = [pair for pair in options if pair[1].verb == "calls" and pair[0] not in seen]
         calls = [pair for pair in calls if pair[0].definition.kind == "function"]

@@ -7,9 +7,9 @@ from pathlib import Path
 from posixpath import dirname
 
 from nightdesk.code.index.excerpts import passages_of
-from nightdesk.code.index.index import Index, Snapshot
+from nightdesk.code.index.index import CodeIndex, Snapshot
 from nightdesk.code.index.meanings import Meaning, meanings
-from nightdesk.code.index.ranking import Hit, rank
+from nightdesk.code.index.ranking import CodeHit, rank
 from nightdesk.code.index.relevance import caution
 from nightdesk.code.index.repository import MAX_FILE_BYTES, Repository
 from nightdesk.code.index.tools import Toolbox, bounded
@@ -26,7 +26,7 @@ class CodeCorpus:
 
     def __init__(self, repo: Path, home: Path) -> None:
         self.repository = Repository(repo, home)
-        self.index = Index(self.repository, home)
+        self.index = CodeIndex(self.repository, home)
 
     async def survey(self, question: str) -> Reading:
         return await asyncio.to_thread(self._survey, question)
@@ -58,7 +58,7 @@ class CodeCorpus:
     def _ranked(self, query: str, limit: int) -> tuple[list[Passage], str]:
         """The best passages, with a caution if they are weak."""
 
-        def look(index: Snapshot) -> tuple[list[Hit], str]:
+        def look(index: Snapshot) -> tuple[list[CodeHit], str]:
             hits = rank(index, query, limit)
             return hits, caution(index, query, hits)
 

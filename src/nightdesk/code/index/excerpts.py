@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from nightdesk.code.index.ranking import Hit
+from nightdesk.code.index.ranking import CodeHit
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.index.splitting import lines_of, outline, pieces
 from nightdesk.code.index.syntax import Definition
@@ -11,7 +11,7 @@ from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import digest
 
 
-class Source:
+class SourceFile:
     """A file as it was read at one moment, so that its passages and their hash agree."""
 
     def __init__(self, repository: Repository, path: str, text: str) -> None:
@@ -62,13 +62,13 @@ class Source:
         )
 
 
-def passages_of(repository: Repository, hits: Iterable[Hit]) -> list[Passage]:
-    sources: dict[str, Source] = {}
+def passages_of(repository: Repository, hits: Iterable[CodeHit]) -> list[Passage]:
+    sources: dict[str, SourceFile] = {}
     passages = []
     for hit in hits:
         path, (start, end, owner) = hit.file.path, hit.span
         if path not in sources:
-            sources[path] = Source(repository, path, repository.read(path) or "")
+            sources[path] = SourceFile(repository, path, repository.read(path) or "")
         unchanged = digest(sources[path].text) == hit.file.hash
         passages += sources[path].passages(
             start, end, owner.symbol if owner and unchanged else None, round(hit.score, 3)

@@ -43,7 +43,7 @@ class Symbol(NamedTuple):
         return role_of(self.path)
 
 
-class Link(NamedTuple):
+class Edge(NamedTuple):
     path: str
     line: int
     user: Symbol | None
@@ -93,15 +93,15 @@ class Graph:
             line += [link.used for link in self.bases(each) if link.used not in line][: _MAX_ANCESTORS - len(line)]
         return line
 
-    def subclasses(self, base: Symbol) -> list[Link]:
+    def subclasses(self, base: Symbol) -> list[Edge]:
         return [link for link in self.links_to(base) if link.verb == "extends"]
 
-    def overrides(self, method: Symbol) -> list[Link]:
+    def overrides(self, method: Symbol) -> list[Edge]:
         """The methods of the same name in types that descend from its own."""
         owner = self.parent(method)
         others = [each for each in self.named(method.definition.name) if each != method and "." in each.name]
         return [
-            Link(each.path, each.definition.line, each, "overrides", method, guessed=False)
+            Edge(each.path, each.definition.line, each, "overrides", method, guessed=False)
             for each in (others[:_MAX_MENTIONS] if owner and method.definition.kind == "function" else [])
             if (heir := self.parent(each)) and heir != owner and owner in self.lineage(heir)
         ]
@@ -126,7 +126,7 @@ class Graph:
                 fullest[key] = max(fullest.get(key, found), found, key=_fullness)
         return [Symbol(path, found) for (path, _), found in fullest.items()]
 
-    def _bases(self, owner: Symbol) -> list[Link]:
+    def _bases(self, owner: Symbol) -> list[Edge]:
         program, links = self.program(owner.path), []
         for found in program.by_symbol.get(owner.name, []):
             if found.kind in ("class", "impl"):
@@ -136,10 +136,10 @@ class Graph:
                 for use in program.uses(found.line, end):
                     base = self._by_scope(program, use) if use.name in named else None
                     if base and base != owner and base.definition.kind in _TYPES:
-                        links.append(Link(owner.path, use.line, owner, "extends", base, guessed=False))
+                        links.append(Edge(owner.path, use.line, owner, "extends", base, guessed=False))
         return links
 
-    def _links_from(self, user: Symbol) -> list[Link]:
+    def _links_from(self, user: Symbol) -> list[Edge]:
         """The first use of each thing, in order. A type's are those outside its methods."""
         program, found = self.program(user.path), user.definition
         links = {link.used: link for link in self.bases(user)}
@@ -152,9 +152,9 @@ class Graph:
                     links[link.used] = link
         return sorted(links.values(), key=lambda link: link.line)
 
-    def _links_to(self, used: Symbol) -> list[Link]:
+    def _links_to(self, used: Symbol) -> list[Edge]:
         """One for each definition that uses or overrides it: source first, then tests and examples."""
-        links: dict[object, Link] = {}
+        links: dict[object, Edge] = {}
         for program, use in self._uses_of(used):
             user = self.symbol_at(program.path, use.line)
             extends = [link for link in self.bases(user) if link.line == use.line] if user else []
@@ -179,7 +179,7 @@ class Graph:
                             (program, use) for use in program.uses(mention.line, mention.line) if use.name == name
                         )
 
-    def _link(self, program: Program, use: Use, user: Symbol | None) -> Link | None:
+    def _link(self, program: Program, use: Use, user: Symbol | None) -> Edge | None:
         is_plain_word = use.name.islower() and len(parts_of(use.name)) == 1
         if use.line in program.import_lines or (is_plain_word and use.receiver is None and not use.is_call):
             return None  # more likely a local variable than the function of that name
@@ -190,7 +190,7 @@ class Graph:
             return None
         if user and not use.is_call and user.name.startswith(f"{used.name}."):
             return None  # a method naming its own type
-        return Link(program.path, use.line, user, "calls" if use.is_call else "uses", used, guessed)
+        return Edge(program.path, use.line, user, "calls" if use.is_call else "uses", used, guessed)
 
     def _by_scope(self, program: Program, use: Use) -> Symbol | None:
         """A top-level name of this file or package, or one that it imports."""

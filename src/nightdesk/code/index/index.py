@@ -110,7 +110,7 @@ class Snapshot:
         return self._lines[path]
 
 
-class Index:
+class CodeIndex:
     """Brought up to date on first use. Safe to share between threads, and its file between processes."""
 
     def __init__(self, repository: Repository, home: Path) -> None:

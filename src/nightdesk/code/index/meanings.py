@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from nightdesk.code.index.commentary import summary_of
 from nightdesk.code.index.index import File, Snapshot
 from nightdesk.code.index.query import parse_query
-from nightdesk.code.index.ranking import Hit, rank, rarity
+from nightdesk.code.index.ranking import CodeHit, rank, rarity
 from nightdesk.code.index.syntax import Definition
 from nightdesk.code.index.terms import WORD, count_terms, joined, parts_of, stem, terms_of
 from nightdesk.text import one_line
@@ -41,7 +41,7 @@ def meanings(index: Snapshot, question: str) -> list[Meaning]:
     return []
 
 
-def _is_strong(index: Snapshot, hit: Hit, best: Hit, words: dict[str, set[str]]) -> bool:
+def _is_strong(index: Snapshot, hit: CodeHit, best: CodeHit, words: dict[str, set[str]]) -> bool:
     if hit.score < _STRONG * best.score:
         return False
     held = count_terms("\n".join([hit.file.path, *index.lines(hit.file.path)[hit.span.start - 1 : hit.span.end]]))

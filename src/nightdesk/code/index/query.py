@@ -51,7 +51,7 @@ _IMPLIED = 0.5
 """The weight of a term that the question implies but does not hold, or that any code could be called."""
 
 
-class Query(NamedTuple):
+class CodeQuery(NamedTuple):
     words: dict[str, set[str]]
     """Each word of the question's subject, with the terms that may stand for it."""
     weights: dict[str, float]
@@ -60,7 +60,7 @@ class Query(NamedTuple):
     """The words that are written as code: `quoted`, dotted.name, called(), snake_case or camelCase."""
 
 
-def parse_query(question: str) -> Query:
+def parse_query(question: str) -> CodeQuery:
     question = " ".join(unicodedata.normalize("NFC", question[:MAX_CHARACTERS]).replace("’", "'").split())
     quoted = WORD.findall(" ".join(" ".join(groups) for groups in _WRITTEN_AS_CODE.findall(question)))
     written = WORD.findall(_FRAME.sub(" ", question))
@@ -74,7 +74,9 @@ def parse_query(question: str) -> Query:
     weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in GENERIC}
     if len(words) == 1:  # alone, a capital is enough: "How does Subscriber work?"
         quoted += [word for word in words if word[0].isupper()]
-    return Query(words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1])
+    return CodeQuery(
+        words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1]
+    )
 
 
 def _other_forms(word: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from nightdesk.code.index.index import File, Snapshot
-from nightdesk.code.index.query import Query, parse_query
+from nightdesk.code.index.query import CodeQuery, parse_query
 from nightdesk.code.index.references import files_mentioning
 from nightdesk.code.index.splitting import Span
 from nightdesk.code.index.terms import WORD, parts_of, stem, terms_of
@@ -30,18 +30,18 @@ _ROLES = {"source": 1, "docs": 0.75, "test": 0.7, "example": 0.7, "config": 0.6,
 _ASKS_FOR = {"test": "test tests", "docs": "docs readme", "example": "example", "config": "config yaml toml ci docker"}
 
 
-class Hit(NamedTuple):
+class CodeHit(NamedTuple):
     file: File
     span: Span
     score: float
 
 
-def rank(index: Snapshot, question: str, limit: int) -> list[Hit]:
+def rank(index: Snapshot, question: str, limit: int) -> list[CodeHit]:
     """The best spans first. A score means something only beside the others for the same question."""
     return _spread(scored(index, parse_query(question), max(limit, _CANDIDATES)))[:limit]
 
 
-def scored(index: Snapshot, query: Query, limit: int = _CANDIDATES) -> list[Hit]:
+def scored(index: Snapshot, query: CodeQuery, limit: int = _CANDIDATES) -> list[CodeHit]:
     """As `rank`, but one file may fill the list."""
     hits = _best_first([_with_name(hit, query) for hit in _by_words(index, query, limit)])
     links = _linked_files(index, hits[:_LEADERS])
@@ -53,7 +53,7 @@ def rarity(holding: int, total: int) -> float:
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
 
 
-def _by_words(index: Snapshot, query: Query, limit: int) -> list[Hit]:
+def _by_words(index: Snapshot, query: CodeQuery, limit: int) -> list[CodeHit]:
     """BM25 three times over: of each span, of its whole file and of its path."""
     files = index.files.values()
     span_count, length = sum(file.spans for file in files), sum(file.length for file in files) or 1
@@ -83,7 +83,7 @@ def _by_words(index: Snapshot, query: Query, limit: int) -> list[Hit]:
         for (file, number), score in of_span.items()
     ]
     best = nlargest(limit, scores, key=lambda scored: (scored[0], scored[1].path, -scored[2]))
-    return [Hit(file, index.span(file, number), score) for score, file, number in best]
+    return [CodeHit(file, index.span(file, number), score) for score, file, number in best]
 
 
 def _saturated(occurrences: int, relative_size: float, named: int = 0) -> float:
@@ -91,7 +91,7 @@ def _saturated(occurrences: int, relative_size: float, named: int = 0) -> float:
     return weight / (weight + _SATURATION)
 
 
-def _by_path(index: Snapshot, query: Query) -> dict[File, float]:
+def _by_path(index: Snapshot, query: CodeQuery) -> dict[File, float]:
     scores: defaultdict[File, float] = defaultdict(float)
     for term, weight in query.weights.items():
         holding = index.by_path_term.get(term, [])
@@ -100,13 +100,13 @@ def _by_path(index: Snapshot, query: Query) -> dict[File, float]:
     return scores
 
 
-def _role_weights(query: Query) -> dict[str, float]:
+def _role_weights(query: CodeQuery) -> dict[str, float]:
     """Source comes first, unless the question asks for tests, documents or the like."""
     asked = [role for role, words in _ASKS_FOR.items() if any(stem(word) in query.weights for word in words.split())]
     return _ROLES | dict.fromkeys(asked, 0.9)
 
 
-def _with_name(hit: Hit, query: Query) -> Hit:
+def _with_name(hit: CodeHit, query: CodeQuery) -> CodeHit:
     """`route` answers "routing" better than `_method_route` does, and a name that was asked for beats both."""
     if (owner := hit.span.owner) is None:
         return hit
@@ -116,7 +116,7 @@ def _with_name(hit: Hit, query: Query) -> Hit:
     return hit._replace(score=hit.score * (1 + _NAME_MATCHED * matched + _NAME_ASKED * asked))
 
 
-def _linked_files(index: Snapshot, leaders: list[Hit]) -> defaultdict[File, float]:
+def _linked_files(index: Snapshot, leaders: list[CodeHit]) -> defaultdict[File, float]:
     """From 0 to 1: how closely a file defines what the leaders use, or calls, imports or tests what they define."""
     links: defaultdict[File, float] = defaultdict(float)
     for file, (start, end, owner), score in leaders:
@@ -135,7 +135,7 @@ def _is_distinctive(name: str) -> bool:
     return len(terms_of(name)) > 1 or name[:1].isupper()
 
 
-def _spread(hits: list[Hit]) -> list[Hit]:
+def _spread(hits: list[CodeHit]) -> list[CodeHit]:
     """Each further span of a file counts for less, so that one file does not fill the list."""
     seen: Counter[File] = Counter()
     spread = []
@@ -145,5 +145,5 @@ def _spread(hits: list[Hit]) -> list[Hit]:
     return _best_first(spread)
 
 
-def _best_first(hits: list[Hit]) -> list[Hit]:
+def _best_first(hits: list[CodeHit]) -> list[CodeHit]:
     return sorted(hits, key=lambda hit: (-hit.score, hit.file.path, hit.span.start))

@@ -11,9 +11,9 @@ from typing import Any
 import regex
 from pydantic import BaseModel, Field
 
-from nightdesk.code.index.excerpts import Source, passages_of
+from nightdesk.code.index.excerpts import SourceFile, passages_of
 from nightdesk.code.index.git import ask_git
-from nightdesk.code.index.index import Index, Snapshot
+from nightdesk.code.index.index import CodeIndex, Snapshot
 from nightdesk.code.index.ranking import rank
 from nightdesk.code.index.references import mentions
 from nightdesk.code.index.repository import MAX_FILE_BYTES
@@ -69,7 +69,7 @@ class GitLog(BaseModel):
 
 
 class Toolbox:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: CodeIndex) -> None:
         self._index, self._repository = index, index.repository
 
     def tools(self) -> list[Tool]:
@@ -94,7 +94,7 @@ class Toolbox:
         passages: list[Passage] = []
         notes, unshown, shown = [], {}, 0
         for path in sorted(self._select(asked.path), key=lambda path: role_of(path) != "source"):
-            source = Source(self._repository, path, self._repository.read(path) or "")
+            source = SourceFile(self._repository, path, self._repository.read(path) or "")
             try:
                 numbers = _matching_lines(pattern, source, deadline)
             except TimeoutError:
@@ -154,7 +154,7 @@ class Toolbox:
         unshown, shown = {}, 0
         for path, numbers in lines.items():
             if taken := numbers[: min(_MAX_MATCHES_A_FILE, _MAX_MATCHES - shown)]:
-                passages += Source(self._repository, path, self._repository.read(path) or "").around(taken, 1)
+                passages += SourceFile(self._repository, path, self._repository.read(path) or "").around(taken, 1)
                 shown += len(taken)
             if len(numbers) > len(taken):
                 unshown[path] = len(numbers) - len(taken)
@@ -170,13 +170,13 @@ class Toolbox:
         history = ask_git(self._repository.root, "log", *options, "--", path, seconds=GREP_SECONDS) or ""
         return Reading(note="\n".join(one_line(line, 160) for line in history.splitlines()[:20]) or "No commits found.")
 
-    def _source(self, written: str) -> Source:
+    def _source(self, written: str) -> SourceFile:
         path = self._repository.find(written)
         if path is None:
             raise self._unknown(written)
         if (text := self._repository.read(path)) is None:
             raise InputError(f"{path} is not read: it is binary, a key, or over {MAX_FILE_BYTES // 2**20} MB.")
-        return Source(self._repository, path, text)
+        return SourceFile(self._repository, path, text)
 
     def _relative(self, written: str) -> str:
         path = written.strip().replace("\\", "/").removeprefix(str(self._repository.root))
@@ -257,7 +257,7 @@ def _compile(asked: Grep) -> "regex.Pattern[str]":
         ) from None
 
 
-def _matching_lines(pattern: "regex.Pattern[str]", source: Source, deadline: float) -> list[int]:
+def _matching_lines(pattern: "regex.Pattern[str]", source: SourceFile, deadline: float) -> list[int]:
     numbers, position, number = [], 0, 1
     while position < len(source.text):
         if (seconds := deadline - time.monotonic()) <= 0:

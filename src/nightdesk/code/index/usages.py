@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightdesk.code.index.excerpts import Source
+from nightdesk.code.index.excerpts import SourceFile
 from nightdesk.code.index.splitting import MAX_LINE
 from nightdesk.code.index.syntax import Definition, language_of, parse
 
@@ -49,7 +49,7 @@ class Use(NamedTuple):
     is_call: bool
 
 
-class Program(Source):
+class Program(SourceFile):
     """A source file, parsed when first needed."""
 
     @cached_property

@@ -25,7 +25,7 @@ DEFAULT_HOURS = 24
 MOST_HOURS = 24 * 366
 
 
-class Entry(BaseModel):
+class DigestEntry(BaseModel):
     job: str
     question: str
     status: str
@@ -41,10 +41,10 @@ class Digest(BaseModel):
     budget: Cost | None = None
     spent: dict[str, Cost] = {}
     """By day, for each day that the period touches."""
-    finished: list[Entry] = []
-    failed: list[Entry] = []
-    waiting: list[Entry] = []
-    stale: list[Entry] = []
+    finished: list[DigestEntry] = []
+    failed: list[DigestEntry] = []
+    waiting: list[DigestEntry] = []
+    stale: list[DigestEntry] = []
     problems: list[str] = []
     """What will keep the next night's work from running, or kept this digest from being whole."""
 
@@ -97,14 +97,14 @@ def _add_investigations(project: Project, digest: Digest) -> None:
             digest.waiting.append(entry)
 
 
-def _entry(record: Investigation, records: Investigations) -> Entry:
+def _entry(record: Investigation, records: Investigations) -> DigestEntry:
     if record.state == "running" or record.result is None:
         status = "running" if records.is_running(record.key) else "interrupted"
-        return Entry(job=record.job, question=record.question, status=status)
+        return DigestEntry(job=record.job, question=record.question, status=status)
     result = Result.model_validate(record.result)
     fields = result.model_dump(include={"report", "cost_usd", "message"})
     status = "stopped" if result.cause == "setup" else result.status
-    return Entry(job=record.job, question=record.question, status=status, **fields)
+    return DigestEntry(job=record.job, question=record.question, status=status, **fields)
 
 
 def _add_queue(project: Project, digest: Digest) -> None:
@@ -114,7 +114,7 @@ def _add_queue(project: Project, digest: Digest) -> None:
     begun = {(entry.job, entry.question) for entry in digest.waiting}
     for item in queue.items():
         if (item.job, " ".join(item.subject.split())) not in begun:
-            digest.waiting.append(Entry(job=item.job, question=item.subject, status="queued"))
+            digest.waiting.append(DigestEntry(job=item.job, question=item.subject, status="queued"))
     name = project.relative(project.queue_path)
     if failed := queue.items(FAILED):
         digest.problems.append(
@@ -127,7 +127,7 @@ def _add_queue(project: Project, digest: Digest) -> None:
 def _add_papers(project: Project, digest: Digest) -> None:
     records = read_registry(project).records
     for record in sorted(records, key=lambda record: (PRIORITIES.index(record.priority), record.created_at or "")):
-        entry = Entry(job="paper", question=record.title, status=record.status, message=record.error or "")
+        entry = DigestEntry(job="paper", question=record.title, status=record.status, message=record.error or "")
         if record.status == "failed" and _is_since(record.updated_at, digest.since):
             digest.failed.append(entry)
         elif record.status in ("pending", "processing"):
@@ -175,5 +175,5 @@ async def _add_stale(project: Project, digest: Digest) -> None:
             message = f"{stale} of {count(checked, 'quotation')} no longer {'holds' if stale == 1 else 'hold'}."
             where = project.relative(report)
             digest.stale.append(
-                Entry(job=record.job, question=record.question, status="stale", report=where, message=message)
+                DigestEntry(job=record.job, question=record.question, status="stale", report=where, message=message)
             )

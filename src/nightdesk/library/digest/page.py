@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nightdesk.library.digest.night import Digest, Entry
+from nightdesk.library.digest.night import Digest, DigestEntry
 from nightdesk.money import dollars
 from nightdesk.secrets import without_keys
 from nightdesk.text import count, inline, link, one_line
@@ -10,7 +10,7 @@ from nightdesk.text import count, inline, link, one_line
 LINES_SHOWN = 20
 """In each section, so that a long reading list does not bury the rest."""
 
-Address = Callable[[Entry], str | None]
+Address = Callable[[DigestEntry], str | None]
 
 
 def headline(digest: Digest) -> str:
@@ -47,7 +47,7 @@ def _section(heading: str, lines: list[str]) -> str:
     return "\n".join([f"## {heading}\n", *(f"- {line}" for line in lines[:LINES_SHOWN] + more)]) if lines else ""
 
 
-def _line(entry: Entry, address: Address) -> str:
+def _line(entry: DigestEntry, address: Address) -> str:
     question, target = one_line(entry.question, 200), address(entry) if entry.report else None
     facts = [entry.job]
     if entry.status not in ("complete", "failed", "stale"):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nightdesk.documents.ranking import terms
 from nightdesk.errors import InputError, SetupError
-from nightdesk.library.find.sources import Entry, Source, entries_of
+from nightdesk.library.find.sources import LibraryEntry, LibraryFile, entries_of
 from nightdesk.text import count, digest
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise SetupError(f"The index {path} cannot be used: {error}. Check free space and permissions.") from None
 
 
-def update(db: sqlite3.Connection, sources: Sequence[Source]) -> None:
+def update(db: sqlite3.Connection, sources: Sequence[LibraryFile]) -> None:
     """Reads only the files that are new or changed, and forgets those that are gone."""
     stamps = {_name(source.path): _stamp(source) for source in sources}
     if all(stamps.values()) and stamps == dict(db.execute("SELECT path, stamp FROM files")):
@@ -76,7 +76,7 @@ def _name(path: Path | str) -> str:
     return str(path).encode(errors="replace").decode()
 
 
-def _stamp(source: Source) -> str:
+def _stamp(source: LibraryFile) -> str:
     """Empty if the file changed so lately that it must be read again next time."""
     try:
         status = source.path.stat()
@@ -94,7 +94,7 @@ def _forget(db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM files WHERE path = ?", (path,))
 
 
-def _add(db: sqlite3.Connection, file: int | None, entry: Entry) -> None:
+def _add(db: sqlite3.Connection, file: int | None, entry: LibraryEntry) -> None:
     title, address = _name(entry.title), entry.address and _name(entry.address)
     owner = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?)", (file, title, address)).lastrowid
     for passage in entry.passages:

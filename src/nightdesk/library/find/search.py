@@ -34,7 +34,7 @@ _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,300})\]\([^()\s]{0,1000}\)")
 
 
-class Hit(BaseModel):
+class LibraryHit(BaseModel):
     """A report, summary or paper, by its best passage."""
 
     kind: Kind
@@ -51,7 +51,7 @@ class Hit(BaseModel):
 
 
 class Found(BaseModel):
-    hits: list[Hit]
+    hits: list[LibraryHit]
     searched: int
     """Files."""
     embeddings: bool
@@ -103,7 +103,7 @@ def find(
 
 @dataclass
 class _Candidate:
-    hit: Hit
+    hit: LibraryHit
     """Its excerpt is the whole passage."""
     name: str
     """The terms of its title, up to any subtitle."""
@@ -135,7 +135,7 @@ class Searcher:
                 self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", batch)
         return 0
 
-    def search(self, query: str, limit: int, kinds: Sequence[Kind] = KINDS) -> list[Hit]:
+    def search(self, query: str, limit: int, kinds: Sequence[Kind] = KINDS) -> list[LibraryHit]:
         scores = self._by_keywords(query, kinds)
         if self._embed and query.strip():
             scores = self._fused(scores, self._embed(query), kinds)
@@ -195,7 +195,7 @@ class Searcher:
                 shown = address if "://" in (address or "") else Path(root, address or path).as_posix()
                 shown = shown if library else shown.removeprefix(self._root.as_posix().rstrip("/") + "/")
                 details = dict(zip(("line", "section", "page", "excerpt"), passage, strict=True))
-                hit = Hit(kind=kind, title=title, path=shown, library=library, score=scores[number], **details)
+                hit = LibraryHit(kind=kind, title=title, path=shown, library=library, score=scores[number], **details)
                 found[key] = _Candidate(hit, " ".join(terms(re.split(r": | \(", title, maxsplit=1)[0])))
         return list(found.values())
 

@@ -25,14 +25,14 @@ _APPARATUS = {"sources", "references", "citation", "methodology"}
 
 
 @dataclass(frozen=True)
-class Source:
+class LibraryFile:
     path: Path
     kind: Kind
     root: Path
     """The project that it belongs to."""
 
 
-class Entry(NamedTuple):
+class LibraryEntry(NamedTuple):
     """One thing that can be found. A registry holds many, and any other file one."""
 
     title: str
@@ -41,16 +41,16 @@ class Entry(NamedTuple):
     passages: list[Passage]
 
 
-def sources_of(project: Project) -> list[Source]:
+def sources_of(project: Project) -> list[LibraryFile]:
     """The project's own, then those of the other projects in `libraries`."""
-    first: dict[Path, Source] = {}
+    first: dict[Path, LibraryFile] = {}
     for each in (project, *other_projects(project)):
         for source in _in_project(each):
             first.setdefault(source.path, source)
     return list(first.values())
 
 
-def _in_project(project: Project) -> Iterator[Source]:
+def _in_project(project: Project) -> Iterator[LibraryFile]:
     root, config = project.root, project.config
     registry = root / config.registry_path
     places: list[tuple[Kind, Iterable[Path]]] = [
@@ -65,14 +65,14 @@ def _in_project(project: Project) -> Iterator[Source]:
         for path in sorted(paths):
             inside = path.is_relative_to(root) and path.is_file() and path.resolve().is_relative_to(root)
             if inside and not _NOT_REPORTS.fullmatch(path.relative_to(root).as_posix()):
-                yield Source(path, kind, root)
+                yield LibraryFile(path, kind, root)
 
 
 def _files(folder: Path, *suffixes: str) -> Iterator[Path]:
     return (path for path in folder.rglob("*") if path.suffix.lower() in suffixes)
 
 
-def entries_of(source: Source) -> list[Entry]:
+def entries_of(source: LibraryFile) -> list[LibraryEntry]:
     """Raises InputError for a file that cannot be read."""
     path = source.path
     if source.kind != "paper":
@@ -87,7 +87,7 @@ def entries_of(source: Source) -> list[Entry]:
     return list(_registered(path))
 
 
-def _markdown(path: Path) -> Entry:
+def _markdown(path: Path) -> LibraryEntry:
     from nightdesk.documents.extract import Extracted
     from nightdesk.documents.passages import split_passages
 
@@ -98,21 +98,23 @@ def _markdown(path: Path) -> Entry:
     passages = split_passages(document, Locator(kind="file", source=path.name, content_hash=""))
     if evidence_path(path).exists():  # ours, so these sections are much the same in every one
         passages = [passage for passage in passages if (passage.locator.section or "").lower() not in _APPARATUS]
-    return Entry(title, None, passages)
+    return LibraryEntry(title, None, passages)
 
 
-def _paper(document: Document) -> Entry:
+def _paper(document: Document) -> LibraryEntry:
     from nightdesk.papers.fulltext.passages import pieces_of
 
     paper = document.paper
     byline = Passage(locator=_NOWHERE, text=", ".join(paper.authors[:50]))
     passages = [piece.passage for piece in pieces_of(document) if piece.block.kind != "aside" or piece.block.caption]
-    return Entry(paper.title or document.origin, document.origin, passages + [byline] * bool(byline.text))
+    return LibraryEntry(paper.title or document.origin, document.origin, passages + [byline] * bool(byline.text))
 
 
-def _registered(path: Path) -> Iterator[Entry]:
+def _registered(path: Path) -> Iterator[LibraryEntry]:
     """Papers known by their record alone. A line that cannot be read is for `papers status` to report."""
     for record in Registry(jsonl.JsonLines(read_bytes(path, jsonl.MAX_BYTES), str(path))).records:
         details = ", ".join(str(detail) for detail in (record.authors, record.year, record.status) if detail)
         passage = Passage(locator=_NOWHERE, text=f"In the registry: {details}")
-        yield Entry(one_line(record.published_title or record.title, 300), next(iter(record.urls), None), [passage])
+        yield LibraryEntry(
+            one_line(record.published_title or record.title, 300), next(iter(record.urls), None), [passage]
+        )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from nightdesk.code.index.corpus import CodeCorpus
-from nightdesk.code.index.excerpts import Source
+from nightdesk.code.index.excerpts import SourceFile
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.index.splitting import spans
 from nightdesk.documents.extract import Extracted
@@ -21,7 +21,7 @@ _ALIKE = 0.5
 async def in_code(stale: Checked, repository: Repository, corpus: CodeCorpus) -> list[Passage]:
     """The definition of the same name, or else what a search of the repository finds."""
     old = stale.evidence
-    source = Source(repository, old.locator.source, stale.text)
+    source = SourceFile(repository, old.locator.source, stale.text)
     same = [
         passage
         for start, end, owner in spans(source.lines, source.outline)

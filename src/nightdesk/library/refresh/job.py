@@ -88,7 +88,7 @@ class RefreshJob(Job):
     def extractive_writer(self) -> Writer:
         return Requoter(self)
 
-    def claude_writer(self, model: "Model") -> Writer:
+    def model_writer(self, model: "Model") -> Writer:
         return Renewer(self, model)
 
     def report_path(self) -> Path:

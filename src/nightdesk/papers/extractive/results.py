@@ -26,7 +26,7 @@ _CITATION = re.compile(r" ?\[[\d, ]{1,30}\]| ?\([^()]{0,60}(?:(?:19|20)\d\d[a-z]
 
 
 @dataclass(frozen=True)
-class Result:
+class KeyResult:
     metric: str
     result: str
     evidence: list[Evidence]
@@ -40,7 +40,7 @@ class _Row:
     line: str
 
 
-class Table:
+class ResultTable:
     def __init__(self, piece: Piece, names: Sequence[str]) -> None:
         self.passage: Passage = piece.passage
         self.caption, self._role = piece.block.caption, piece.block.role
@@ -65,7 +65,7 @@ class Table:
         hints = 2 * named + 2 * bool(_ABOUT_RESULTS.search(self.caption)) + (self._role == "results")
         return hints - 3 * bool(_ABOUT_SETUP.search(opening)) - 0.9 * bool(_ABOUT_VARIANTS.search(opening))
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[KeyResult]:
         if self._own_rows and len(self._own_rows) < len(self._rows):
             yield from map(self._down, self._columns)
         else:
@@ -104,7 +104,7 @@ class Table:
     def _own_columns(self) -> list[int]:
         return [column for column in self._columns if self._own.search(self._header[column])]
 
-    def _down(self, column: int) -> Result:
+    def _down(self, column: int) -> KeyResult:
         """Systems are rows: the authors' best in this column, and the best of the rest."""
         sign = -1 if _LOWER_IS_BETTER.search(self._header[column]) or self._is_about_losses else 1
         filled = [row for row in self._rows if is_figure(row.cells[column])]
@@ -113,7 +113,7 @@ class Table:
         result = "; ".join(f"{self._label(row)}: {_CITATION.sub('', row.cells[column])}" for row in rows)
         return self._result(self._header[column], result if sides[0] else "", rows)
 
-    def _across(self, row: _Row) -> Result:
+    def _across(self, row: _Row) -> KeyResult:
         """Systems are columns, or it is not known which: the row itself, or its best two if it is long."""
         columns = [column for column in self._columns if is_figure(row.cells[column])]
         if len(columns) > 4 and 1 < len(self._own_columns) < len(self._columns):
@@ -131,18 +131,18 @@ class Table:
         repeats = sum(other.label == row.label for other in self._rows) > 1
         return f"{row.group} / {row.label}" if repeats and row.group else row.label
 
-    def _result(self, metric: str, result: str, rows: list[_Row]) -> Result:
+    def _result(self, metric: str, result: str, rows: list[_Row]) -> KeyResult:
         spans = [(start := self.passage.text.index(row.line), start + len(row.line)) for row in rows]
         evidence = [cite_span(self.passage, *span) for span in spans]
-        return Result(f"{metric} ({self.name})" if self.name else metric, result, evidence)
+        return KeyResult(f"{metric} ({self.name})" if self.name else metric, result, evidence)
 
 
-def main_results(pieces: Sequence[Piece], names: Sequence[str]) -> list[tuple[Table, list[Result]]]:
+def main_results(pieces: Sequence[Piece], names: Sequence[str]) -> list[tuple[ResultTable, list[KeyResult]]]:
     """From the tables most likely to hold them, in the paper's order."""
-    tables = [Table(piece, names) for piece in pieces if piece.block.kind == "table"]
+    tables = [ResultTable(piece, names) for piece in pieces if piece.block.kind == "table"]
     best = max((table.worth for table in tables), default=0)
     likely = sorted((table for table in tables if table.worth > max(0, best - 1.5)), key=lambda table: -table.worth)
-    found: dict[Table, list[Result]] = {}
+    found: dict[ResultTable, list[KeyResult]] = {}
     for table in likely:
         room = _MOST_ROWS - sum(map(len, found.values()))
         results = [result for result in table.results() if result.result][:_ROWS_A_TABLE]

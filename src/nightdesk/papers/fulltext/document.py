@@ -34,7 +34,7 @@ _ROLES: dict[Role, str] = {
 }
 
 
-class Block(BaseModel, frozen=True):
+class PaperBlock(BaseModel, frozen=True):
     kind: Kind = "text"
     text: str
     """For a table, its header and then its rows, each a line of `| cell | cell |`."""
@@ -72,7 +72,7 @@ class Document(BaseModel, frozen=True):
     paper: Paper = Paper()
     source: str = ""
     """Its id in locators."""
-    blocks: list[Block] = []
+    blocks: list[PaperBlock] = []
     coverage: Coverage
     origin: str = ""
     """The address or file that it was read from."""
@@ -114,15 +114,15 @@ def unnumbered(heading: str) -> str:
     return re.sub(r"^(\d+(\.\d+)*\.?|[A-Z](\.\d+)+\.?|[IVX]+\.|[A-Z]\.) ", "", heading)
 
 
-def abstract_of(blocks: list[Block]) -> str:
+def abstract_of(blocks: list[PaperBlock]) -> str:
     return " ".join(block.text for block in blocks if block.role == "abstract" and block.kind == "text")
 
 
-class Outline:
+class HeadingPath:
     """Follows headings through a paper, and gives each block those that it lies under."""
 
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[PaperBlock] = []
         self.problems: list[str] = []
         self.appendix = False
         self.in_references = False
@@ -149,5 +149,5 @@ class Outline:
             headings = tuple(name for _, name in self._open)
             kind = "reference" if self.in_references and kind == "text" else kind
             self.blocks.append(
-                Block(kind=kind, text=text, headings=headings, caption=caption, page=page, appendix=self.appendix)
+                PaperBlock(kind=kind, text=text, headings=headings, caption=caption, page=page, appendix=self.appendix)
             )

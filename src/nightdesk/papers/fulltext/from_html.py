@@ -12,7 +12,7 @@ from nightdesk.documents.extract import as_text
 from nightdesk.documents.html_text import without_control_codes
 from nightdesk.errors import InputError
 from nightdesk.papers.fulltext.byline import from_stamps, institutions_in, read_byline
-from nightdesk.papers.fulltext.document import Document, Kind, Outline, abstract_of
+from nightdesk.papers.fulltext.document import Document, HeadingPath, Kind, abstract_of
 from nightdesk.papers.fulltext.tables import is_figure, write_table
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.text import one_line, printable
@@ -42,7 +42,7 @@ def paper_from_html(data: bytes, name: object = "The page", url: str = "") -> Do
     stated = stated.filled_from(ids) if ids.arxiv_id else stated
     paper = _take_front(article).filled_from(stated)
     _number_citations(article)
-    outline = Outline()
+    outline = HeadingPath()
     _walk(article, outline)
     paper = paper.filled_from(Paper(abstract=abstract_of(outline.blocks)))
     return Document(paper=paper, blocks=outline.blocks, coverage="html", problems=outline.problems)
@@ -94,7 +94,7 @@ def _from_page(root: Element, stated: Paper) -> Document:
     abstract = next((text for element in marked[:20] if 100 < len(text := _text(element)) < 5_000), "")
     paper = stated.filled_from(Paper(title=heading, abstract=re.sub(r"^Abstract\W*", "", abstract)))
     main = max(root.xpath("//article | //main")[:20], key=lambda element: len(element.text_content()), default=root)
-    outline = Outline()
+    outline = HeadingPath()
     for title in main.xpath(".//h1"):
         title.drop_tree()
     _walk(main, outline)
@@ -150,7 +150,7 @@ def _names(element: Element) -> set[str]:
     return {element.tag, *element.get("class", "").split()} if isinstance(element.tag, str) else {"script"}
 
 
-def _walk(element: Element, outline: Outline, kind: Kind = "text") -> None:
+def _walk(element: Element, outline: HeadingPath, kind: Kind = "text") -> None:
     table_caption = element.find("figcaption") if element.tag == "figure" and element.xpath(_TABLES) else None
     for child in (child for child in element if not outline.problems and not _names(child) & _UNREAD):
         names = _names(child)
@@ -172,7 +172,7 @@ def _walk(element: Element, outline: Outline, kind: Kind = "text") -> None:
             _walk(child, outline, "aside" if names & {"figure", "blockquote", "aside"} else kind)
 
 
-def _add_heading(element: Element, outline: Outline) -> None:
+def _add_heading(element: Element, outline: HeadingPath) -> None:
     names = _names(element)
     if not names & {"ltx_title_theorem", "ltx_title_proof"} and (heading := _text(element)):
         outline.appendix |= "ltx_title_appendix" in names
@@ -206,7 +206,7 @@ def _maths(tex: str) -> str:
     return plain if re.fullmatch(r"[-+\d\s.,±×%·~≈↑↓→<>/^]*", plain) else f"${tex}$"
 
 
-def _add_table(table: Element, outline: Outline) -> None:
+def _add_table(table: Element, outline: HeadingPath) -> None:
     captions = table.xpath("caption[1] | ancestor::figure/figcaption[1]")
     caption = one_line(" ".join(map(_text, captions)), 1_500)
     rows = _parts(table, {"tr", "ltx_tr"})[:_MAX_ROWS]

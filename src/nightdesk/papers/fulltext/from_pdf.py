@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from nightdesk.documents.pdf import Layout, Page, paragraphs, read_layout
-from nightdesk.documents.pdf_glyphs import Line
-from nightdesk.papers.fulltext.document import Document, Kind, Outline, abstract_of
+from nightdesk.documents.pdf import PdfLayout, PdfPage, paragraphs, read_layout
+from nightdesk.documents.pdf_glyphs import PdfLine
+from nightdesk.papers.fulltext.document import Document, HeadingPath, Kind, abstract_of
 from nightdesk.papers.fulltext.pdf_front import take_front
 from nightdesk.papers.fulltext.pdf_headings import ABSTRACT, CAPTION, NUMBERED, Headings, run_in_heading
 from nightdesk.papers.fulltext.pdf_tables import cells, is_data_row, pdf_table
 
-Group = list[Line]
+Group = list[PdfLine]
 _MAX_TABLE_GROUPS = 120
 _MAX_PARAGRAPH = 5_000
 
@@ -30,12 +30,12 @@ def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
 
 
 class _Reader:
-    def __init__(self, layout: Layout, headings: Headings) -> None:
-        self.layout, self.headings, self.outline = layout, headings, Outline()
+    def __init__(self, layout: PdfLayout, headings: Headings) -> None:
+        self.layout, self.headings, self.outline = layout, headings, HeadingPath()
         self.unfinished: int | None = None
         """The block that stopped in mid-sentence, at the foot of a column or before a figure."""
 
-    def read_page(self, page: Page, number: int) -> None:
+    def read_page(self, page: PdfPage, number: int) -> None:
         groups = [part for group in paragraphs(page.lines) for part in self._split(group)]
         tables = self._tables(groups)
         in_tables = {index for members in tables.values() for index in members}

@@ -9,7 +9,7 @@ from functools import cached_property
 from pydantic import BaseModel, Field
 
 from nightdesk.documents.ranking import rarity, saturation, terms
-from nightdesk.errors import Deferred, InputError, PassingFault
+from nightdesk.errors import Deferred, InputError, TransientError
 from nightdesk.evidence.sources import Locator, Reading, Tool
 from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.corpus import ReadSection, read_section
@@ -124,7 +124,7 @@ class HeldPapers:
             log.info("Reading %s.", record.title)
             try:
                 document = await read_paper(self._project, _paper_of(record), record.file)
-            except (PassingFault, Deferred) as fault:
+            except (TransientError, Deferred) as fault:
                 problems.append(str(fault))
                 break
             if document.blocks:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from nightdesk.documents.ranking import Index, sentences, terms
+from nightdesk.documents.ranking import PassageIndex, sentences, terms
 from nightdesk.evidence.sources import Locator, Passage
-from nightdesk.papers.fulltext.document import Block, Document, Kind, Role, unnumbered
+from nightdesk.papers.fulltext.document import Document, Kind, PaperBlock, Role, unnumbered
 
 _PASSAGE, _TABLE = 1_600, 3_000
 
@@ -34,7 +34,7 @@ class Piece:
     """A passage, with the block that it is all or part of."""
 
     passage: Passage
-    block: Block
+    block: PaperBlock
 
 
 def pieces_of(document: Document) -> list[Piece]:
@@ -58,14 +58,14 @@ def pieces_of(document: Document) -> list[Piece]:
     ]
 
 
-def _section(block: Block) -> str | None:
+def _section(block: PaperBlock) -> str | None:
     """The nearest heading that has a number. In a PDF a table floats, so its page is all that is known."""
     if block.page and (block.caption or block.kind == "caption"):
         return None
     return next((name for name in reversed(block.headings) if unnumbered(name) != name), block.section)
 
 
-def _texts(block: Block) -> Iterator[str]:
+def _texts(block: PaperBlock) -> Iterator[str]:
     if block.kind == "table":
         header, *rows = block.text.split("\n")
         for part in _packed(rows, "\n", _TABLE):
@@ -93,7 +93,7 @@ class PaperIndex:
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = list(pieces)
-        self._index = Index(_indexed(piece, number) for number, piece in enumerate(self.pieces))
+        self._index = PassageIndex(_indexed(piece, number) for number, piece in enumerate(self.pieces))
 
     def rank(self, query: str, limit: int | None = None) -> list[Passage]:
         return [piece.passage for piece in self.rank_pieces(query, limit)]

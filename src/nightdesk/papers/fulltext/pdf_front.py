@@ -3,8 +3,8 @@
 import re
 from itertools import takewhile
 
-from nightdesk.documents.pdf import Layout, paragraphs
-from nightdesk.documents.pdf_glyphs import Line
+from nightdesk.documents.pdf import PdfLayout, paragraphs
+from nightdesk.documents.pdf_glyphs import PdfLine
 from nightdesk.papers.fulltext.byline import from_stamps, institutions_in, read_byline
 from nightdesk.papers.fulltext.document import role_of
 from nightdesk.papers.fulltext.pdf_headings import ABSTRACT, Headings
@@ -16,7 +16,7 @@ _FOOTER = re.compile(r"proceedings|conference|journal|copyright|©|doi\b|publish
 _MAX_BYLINE = 150
 
 
-def take_front(layout: Layout, headings: Headings) -> Paper:
+def take_front(layout: PdfLayout, headings: Headings) -> Paper:
     """Reads the title and byline, and takes them off the page."""
     page = next(page for page in layout.pages if page.lines)
     lines = page.lines
@@ -43,14 +43,14 @@ def take_front(layout: Layout, headings: Headings) -> Paper:
     return found.filled_from(from_stamps(stamps))
 
 
-def _starts_body(line: Line) -> bool:
+def _starts_body(line: PdfLine) -> bool:
     plain = sum(word.text.isalpha() and word.text.islower() and len(word.text) > 3 for word in line.words)
     is_prose = plain > 4 and line.text[0].isalpha() and "@" not in line.text and not line.words[0].bold
     is_heading = len(line.words) < 4 and role_of(line.text) == "introduction"
     return is_prose or is_heading or bool(ABSTRACT.match(line.text))
 
 
-def _footnotes(layout: Layout, lines: list[Line]) -> list[str]:
+def _footnotes(layout: PdfLayout, lines: list[PdfLine]) -> list[str]:
     low = 0.75 * max(line.y for line in lines)
     return [
         layout.join(line.text for line in group)

@@ -3,8 +3,8 @@
 import re
 from itertools import takewhile
 
-from nightdesk.documents.pdf import Layout
-from nightdesk.documents.pdf_glyphs import Line
+from nightdesk.documents.pdf import PdfLayout
+from nightdesk.documents.pdf_glyphs import PdfLine
 from nightdesk.papers.fulltext.document import role_of
 from nightdesk.papers.fulltext.pdf_tables import cells
 
@@ -20,14 +20,14 @@ _MINOR_WORDS = {"a", "an", "and", "as", "at", "by", "for", "from", "in", "of", "
 
 
 class Headings:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PdfLayout) -> None:
         self._body = layout.body_size
         lines = [line for page in layout.pages for line in page.lines]
         self._numbered = any(NUMBERED.match(line.text) and role_of(line.text) == "introduction" for line in lines[:400])
         words = {word.text.strip(".,:;()") for line in lines if not line.text.isupper() for word in line.words}
         self._acronyms = {w.lower(): w for w in sorted(words) if w[1:] != w[1:].lower() and w.lower() not in words}
 
-    def level(self, group: list[Line], past_body: bool = False) -> int | None:
+    def level(self, group: list[PdfLine], past_body: bool = False) -> int | None:
         """How deep a heading is, from 1, or None if the lines are not one."""
         text, size = " ".join(line.text for line in group), group[0].size
         if len(group) > 2 or len(text) > 120 or size < self._body - 1.1 or not re.search(r"[A-Za-z]{3}", text):
@@ -64,7 +64,7 @@ class Headings:
         return "".join(words)
 
 
-def run_in_heading(line: Line) -> str:
+def run_in_heading(line: PdfLine) -> str:
     """The bold words that open a paragraph, if they are a heading and not the start of its first sentence."""
     bold = " ".join(word.text for word in takewhile(lambda word: word.bold, line.words))
     is_heading = re.fullmatch(r"([\d.]+ )?[A-Z][A-Za-z][\w :.,?()+&’/-]+", bold, re.ASCII)

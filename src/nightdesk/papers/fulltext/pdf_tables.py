@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from nightdesk.documents.pdf_glyphs import Line, Rule
+from nightdesk.documents.pdf_glyphs import PdfLine, Rule
 from nightdesk.papers.fulltext.tables import is_blank, is_figure, write_table
 
 _MAX_LINES, _MAX_WORDS, _MAX_COLUMNS = 120, 100, 30
 
 
-class Cell(NamedTuple):
+class PdfCell(NamedTuple):
     text: str
     left: float
     right: float
@@ -19,26 +19,26 @@ class Cell(NamedTuple):
     def middle(self) -> float:
         return (self.left + self.right) / 2
 
-    def overlap(self, other: "Cell") -> float:
+    def overlap(self, other: "PdfCell") -> float:
         return min(self.right, other.right) - max(self.left, other.left)
 
 
-def cells(line: Line, gap: float = 0.62) -> list[Cell]:
+def cells(line: PdfLine, gap: float = 0.62) -> list[PdfCell]:
     """A line's words, parted wherever a gap is wider than `gap` times the type's size."""
-    found: list[Cell] = []
+    found: list[PdfCell] = []
     for word in line.words:
         if found and word.left - found[-1].right < gap * line.size:
-            found[-1] = Cell(f"{found[-1].text} {word.text}", found[-1].left, word.right)
+            found[-1] = PdfCell(f"{found[-1].text} {word.text}", found[-1].left, word.right)
         else:
-            found.append(Cell(word.text, word.left, word.right))
+            found.append(PdfCell(word.text, word.left, word.right))
     return found
 
 
-def is_data_row(line: Line) -> bool:
+def is_data_row(line: PdfLine) -> bool:
     return line.upright and any(is_figure(cell.text) for cell in cells(line)[1:])
 
 
-def pdf_table(lines: Sequence[Line], rules: Sequence[Rule]) -> str | None:
+def pdf_table(lines: Sequence[PdfLine], rules: Sequence[Rule]) -> str | None:
     """The lines as a table, if every figure in them falls in one column that has a name of its own."""
     if len(lines) > _MAX_LINES or any(len(line.words) > _MAX_WORDS for line in lines):
         return None
@@ -64,7 +64,7 @@ def pdf_table(lines: Sequence[Line], rules: Sequence[Rule]) -> str | None:
     return write_table(headers, rows) if all(names) and len(set(names)) == len(names) else None
 
 
-def _first_body_line(lines: Sequence[Line], rules: Sequence[Rule]) -> int:
+def _first_body_line(lines: Sequence[PdfLine], rules: Sequence[Rule]) -> int:
     """The header ends at the first rule across the table, else at the first row of figures. 0 if there is none."""
     first = next((number for number, line in enumerate(lines) if number and is_data_row(line)), 0)
     if not first:
@@ -81,20 +81,20 @@ def _first_body_line(lines: Sequence[Line], rules: Sequence[Rule]) -> int:
     return first - (first > 1 and len(cells(above)) == 1 and set_apart)  # it names the first group of rows
 
 
-def _columns(rows: list[list[Cell]]) -> list[Cell]:
+def _columns(rows: list[list[PdfCell]]) -> list[PdfCell]:
     """From the fullest rows, widened by each other cell that lies in one column or in none."""
-    columns: list[Cell] = []
+    columns: list[PdfCell] = []
     for cell in (cell for row in sorted(rows, key=len, reverse=True) for cell in row):
         touched = [number for number, column in enumerate(columns) if column.overlap(cell) > 0]
         if not touched:
             columns.append(cell)
         elif len(touched) == 1:
             column = columns[touched[0]]
-            columns[touched[0]] = Cell("", min(column.left, cell.left), max(column.right, cell.right))
+            columns[touched[0]] = PdfCell("", min(column.left, cell.left), max(column.right, cell.right))
     return sorted(columns, key=lambda column: column.left)
 
 
-def _row(found: list[Cell], columns: list[Cell]) -> list[str] | None:
+def _row(found: list[PdfCell], columns: list[PdfCell]) -> list[str] | None:
     row = [""] * len(columns)
     for cell in found:
         touched = [number for number, column in enumerate(columns) if column.overlap(cell) > 0]
@@ -106,9 +106,9 @@ def _row(found: list[Cell], columns: list[Cell]) -> list[str] | None:
     return row
 
 
-def _levels(lines: Sequence[Line]) -> list[list[Line]]:
+def _levels(lines: Sequence[PdfLine]) -> list[list[PdfLine]]:
     """Header lines by height, from the top. Turned labels are the lowest level."""
-    levels: list[list[Line]] = []
+    levels: list[list[PdfLine]] = []
     for line in sorted((line for line in lines if line.upright), key=lambda line: line.y):
         if not levels or line.y - levels[-1][0].y > line.size / 3:
             levels.append([])
@@ -117,12 +117,12 @@ def _levels(lines: Sequence[Line]) -> list[list[Line]]:
     return [*levels, turned] if turned else levels
 
 
-def _header(level: list[Line], columns: list[Cell], rules: Sequence[Rule], lowest: bool) -> list[str]:
+def _header(level: list[PdfLine], columns: list[PdfCell], rules: Sequence[Rule], lowest: bool) -> list[str]:
     size, y = level[0].size, level[0].y
     found = sorted((cell for line in level for cell in cells(line)), key=lambda cell: cell.left)
     spans = [_under(cell, columns) for cell in found]
     if not lowest:
-        below = [Cell("", rule.left, rule.right) for rule in rules if 0 < rule.y - y < size]
+        below = [PdfCell("", rule.left, rule.right) for rule in rules if 0 < rule.y - y < size]
         tiled = _tiling(found, columns, size)
         for number, cell in enumerate(found):
             own = [r for r in below if [c for c in found if r.overlap(c) > 0] == [cell] and r.left > columns[0].right]
@@ -135,13 +135,13 @@ def _header(level: list[Line], columns: list[Cell], rules: Sequence[Rule], lowes
     return header
 
 
-def _under(cell: Cell, columns: list[Cell]) -> list[int]:
+def _under(cell: PdfCell, columns: list[PdfCell]) -> list[int]:
     overlaps = [column.overlap(cell) for column in columns]
     covered = [n for n, column in enumerate(columns) if overlaps[n] > 0.3 * (column.right - column.left)]
     return covered or [overlaps.index(max(overlaps))]
 
 
-def _tiling(found: list[Cell], columns: list[Cell], size: float) -> list[list[int]] | None:
+def _tiling(found: list[PdfCell], columns: list[PdfCell], size: float) -> list[list[int]] | None:
     """Spans that are each centred under their heading and, side by side, reach the last column or the one before."""
     labels = [cell for cell in found if cell.middle < columns[0].right]
     spans = [[0] for _ in labels]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from nightdesk.decoding import read_bytes
 from nightdesk.documents import pdf
-from nightdesk.errors import Deferred, InputError, PassingFault, Throttled
+from nightdesk.errors import Deferred, InputError, Throttled, TransientError
 from nightdesk.evidence.sources import Locator
 from nightdesk.net.fetch import Fetcher, FetchError
 from nightdesk.net.service import Refused
 from nightdesk.papers.fulltext import held
-from nightdesk.papers.fulltext.document import Block, Document, source_of
+from nightdesk.papers.fulltext.document import Document, PaperBlock, source_of
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
 from nightdesk.papers.lookup.arxiv import Arxiv
@@ -47,7 +47,7 @@ def describe_file(path: Path) -> Paper:
 async def read_paper(project: Project, paper: Paper, file: str | None = None, *, fresh: bool = False) -> Document:
     """The paper's text, which is kept. It has no blocks if not even an abstract is known.
 
-    If arXiv is down or a site is throttling, it raises PassingFault rather than settle for the abstract.
+    If arXiv is down or a site is throttling, it raises TransientError rather than settle for the abstract.
     """
     before = await asyncio.to_thread(held.kept, project.root, source_of(paper, file or ""))
     current = before and before.is_full and paper.version in (None, before.paper.version)
@@ -72,7 +72,7 @@ async def paper_text(project: Project, locator: Locator, *, online: bool = False
             return _all_text(await asyncio.to_thread(_read_file, project.root / origin))
         if online and is_remote:
             return await _Search(project, Paper()).text_at(origin)
-    except (InputError, PassingFault, Deferred, Refused, FetchError) as error:
+    except (InputError, TransientError, Deferred, Refused, FetchError) as error:
         log.warning("%s could not be read again: %s", locator.source, error)
         return None
     document = await asyncio.to_thread(held.kept, project.root, locator.source)
@@ -108,7 +108,7 @@ class _Search:
         paper = self.paper.filled_from(best.paper).model_copy(update={"version": version})
         blocks, coverage = best.blocks, best.coverage
         if not best.is_full and paper.abstract:
-            abstract = Block(text=best.paper.abstract or paper.abstract, headings=("Abstract",))
+            abstract = PaperBlock(text=best.paper.abstract or paper.abstract, headings=("Abstract",))
             rest = [block for block in blocks if block.role != "abstract" and block.text != abstract.text]
             is_article = sum(len(block.text) for block in rest if block.kind == "text") > _ARTICLE
             blocks, coverage = ([abstract, *rest], "page") if is_article else ([abstract], "abstract")
@@ -150,7 +150,7 @@ class _Search:
             if isinstance(error, FetchError) and error.status == 429:
                 raise Throttled(str(error)) from None
             if isinstance(error, FetchError) and error.passing and not self.paper.abstract:
-                raise PassingFault(str(error)) from None
+                raise TransientError(str(error)) from None
             self.problems.append(str(error))
             return None
 

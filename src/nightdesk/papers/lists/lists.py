@@ -7,7 +7,7 @@ from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
 from nightdesk.papers.lists.markdown import read_markdown
 from nightdesk.papers.lists.references import read_bibtex, read_ris
-from nightdesk.papers.lists.requests import Requests
+from nightdesk.papers.lists.requests import PaperRequests
 from nightdesk.papers.lists.tables import HEADER_WITHIN, read_csv
 
 MAX_BYTES = 25 * 2**20
@@ -26,7 +26,7 @@ _TABLE_RULE = re.compile(r"\| ?:?-{3}")
 _NOT_READ = (".json", ".jsonl", ".xml", ".rdf", ".xlsx", ".xls", ".ods", ".docx", ".rtf", ".enw", ".nbib")
 
 
-def read_requests(path: Path) -> Requests:
+def read_requests(path: Path) -> PaperRequests:
     suffix = path.suffix.lower()
     if suffix == ".pdf":
         raise InputError(f"{path} is a PDF, not a list of papers. To summarise it, use `nightdesk papers url`.")
@@ -37,7 +37,7 @@ def read_requests(path: Path) -> Requests:
     return requests
 
 
-def parse_requests(text: str, path: Path) -> Requests:
+def parse_requests(text: str, path: Path) -> PaperRequests:
     """The content decides the format, since reference managers also export to .txt."""
     suffix = path.suffix.lower()
     if suffix in MARKDOWN:
@@ -70,7 +70,7 @@ def _at_most(limit: int, things: str, number: int, path: Path) -> None:
         raise InputError(f"{path} has {number:,} {things}, past the limit of {limit:,}. Split it into smaller files.")
 
 
-def _markdown(text: str, path: Path, *, plain: bool) -> Requests:
+def _markdown(text: str, path: Path, *, plain: bool) -> PaperRequests:
     if len(text) > MAX_MARKDOWN_CHARACTERS:
         raise InputError(f"{path} is longer than the limit of 5 MB for Markdown and text. Split it into smaller files.")
     _at_most(MAX_ENTRIES, "lines", text.count("\n"), path)

@@ -4,9 +4,16 @@ import re
 from dataclasses import dataclass, replace
 
 from nightdesk.papers.lists import phrases
-from nightdesk.papers.lists.markdown_spans import Heading, Item, Span, Table, blocks
-from nightdesk.papers.lists.requests import Request, Requests, cited_paper, read_priority, urls_in, without_urls
-from nightdesk.papers.lists.tables import Cell, columns_of, read_row
+from nightdesk.papers.lists.markdown_spans import Heading, Inline, ListItem, MarkdownTable, blocks
+from nightdesk.papers.lists.requests import (
+    PaperRequest,
+    PaperRequests,
+    cited_paper,
+    read_priority,
+    urls_in,
+    without_urls,
+)
+from nightdesk.papers.lists.tables import ListCell, columns_of, read_row
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.settings.schema import Priority
@@ -21,7 +28,7 @@ _LISTS = re.compile(r"\breading (?:list|queue)\b|^(?:to read|read next|(?:furthe
 
 
 @dataclass(frozen=True)
-class Section:
+class HeadingContext:
     """What the headings above a block say about it."""
 
     level: int = 0
@@ -31,24 +38,24 @@ class Section:
     """Directly under such a heading, or one like "Reading list", so even a plain item names a paper."""
     priority: Priority | None = None
 
-    def under(self, heading: str, level: int) -> "Section":
+    def under(self, heading: str, level: int) -> "HeadingContext":
         words = " ".join(titles.words(heading[:200]))
         priority = _heading_priority(heading)
         if _ASKS.search(words):
-            return Section(level, True, True, priority)
+            return HeadingContext(level, True, True, priority)
         if priority:
             return replace(self, level=level, priority=priority)
         inherits = self.asks and self.level > 1  # a document's title does not speak for all of its sections
-        return Section(level, inherits, bool(_LISTS.search(words)), self.priority)
+        return HeadingContext(level, inherits, bool(_LISTS.search(words)), self.priority)
 
 
-def read_markdown(text: str, *, plain: bool = False) -> Requests:
+def read_markdown(text: str, *, plain: bool = False) -> PaperRequests:
     """`plain` is for a file of links, in which any address counts and `#` begins a comment."""
-    requests, sections = Requests(), [Section()]
+    requests, sections = PaperRequests(), [HeadingContext()]
     for block in blocks(text):
-        if isinstance(block, Table):
+        if isinstance(block, MarkdownTable):
             _read_table(block, sections[-1], requests)
-        elif isinstance(block, Item):
+        elif isinstance(block, ListItem):
             _read_item(block, sections[-1], requests)
         elif heading := block if isinstance(block, Heading) else _label_as_heading(block):
             while sections[-1].level >= heading.level:
@@ -56,7 +63,7 @@ def read_markdown(text: str, *, plain: bool = False) -> Requests:
             sections.append(sections[-1].under(heading.span.text, heading.level))
             if not plain:
                 _add(phrases.linked_papers(heading.span, titled=True), heading.span, sections[-1], requests)
-        elif isinstance(block, Span):
+        elif isinstance(block, Inline):
             _read_line(block, sections[-1], requests, plain)
     requests.found.sort(key=lambda request: not request.asked)
     return requests
@@ -69,7 +76,7 @@ def _heading_priority(heading: str) -> Priority | None:
     return read_priority(heading) if re.search("[A-Za-z]{3}|[Pp][0-4]", heading) else None
 
 
-def _label_as_heading(span: Span) -> Heading | None:
+def _label_as_heading(span: Inline) -> Heading | None:
     """A line such as "**High priority**" or "Papers to read:" heads the list below it."""
     if (
         span.links
@@ -78,11 +85,11 @@ def _label_as_heading(span: Span) -> Heading | None:
         or not (span.text == span.stressed or span.text.endswith(":"))
     ):
         return None
-    section = Section().under(span.text, 7)
+    section = HeadingContext().under(span.text, 7)
     return Heading(7 if section.lists_papers else 8, span) if section.lists_papers or section.priority else None
 
 
-def _read_table(table: Table, section: Section, requests: Requests) -> None:
+def _read_table(table: MarkdownTable, section: HeadingContext, requests: PaperRequests) -> None:
     """The header may lie under a title row."""
     headers = [[cell.text for cell in row] for row in table.rows[:4]]
     header = max(headers, key=lambda row: len(columns_of(row)))
@@ -92,7 +99,7 @@ def _read_table(table: Table, section: Section, requests: Requests) -> None:
     every_row_asks = section.lists_papers or of_papers + has_links + has_priority >= 2
     for row in table.rows[headers.index(header) + 1 :] if columns else table.rows:
         linked = [paper for span in row for paper in phrases.linked_papers(span, titled=False)]
-        cells, first = [Cell(span.text, [link.url for link in span.links]) for span in row], len(requests.found)
+        cells, first = [ListCell(span.text, [link.url for link in span.links]) for span in row], len(requests.found)
         named = cells[columns["title"][0]] if "title" in columns else None
         if named and not (named.links or has_links) and len(linked) == 1 and not linked[0].title:
             named.links = linked[0].urls
@@ -106,14 +113,14 @@ def _read_table(table: Table, section: Section, requests: Requests) -> None:
         _add(linked, row[0], section, requests)
 
 
-def _names_a_paper(title: Cell, linked: list[Paper], of_papers: bool, has_links: bool) -> bool:
+def _names_a_paper(title: ListCell, linked: list[Paper], of_papers: bool, has_links: bool) -> bool:
     """Under the heading Paper, a title may link anywhere."""
     if any(map(ids.web_url, title.links)):
         return any(map(ids.is_paper_link, title.links)) or (of_papers and len(title.text.split()) > 2)
     return has_links and bool(linked)
 
 
-def _read_item(item: Item, section: Section, requests: Requests) -> None:
+def _read_item(item: ListItem, section: HeadingContext, requests: PaperRequests) -> None:
     span = item.span
     if phrases.is_placeholder(span) and not item.children:
         return
@@ -132,17 +139,19 @@ def _read_item(item: Item, section: Section, requests: Requests) -> None:
         return
     if section.asks and phrases.links_only_in_passing(span):
         for paper in papers:
-            requests.add(Request(paper, span.line))
+            requests.add(PaperRequest(paper, span.line))
         span, papers = replace(span, links=[]), []
     facts = [detail.span for detail in details]
     tagged = next(filter(None, map(phrases.tagged_priority, [span, *facts])), None)
     for paper in _item_papers(span, facts, papers, section, tagged is not None):
-        requests.add(Request(paper, span.line, "LOW" if span.struck else tagged or section.priority, section.asks))
+        requests.add(PaperRequest(paper, span.line, "LOW" if span.struck else tagged or section.priority, section.asks))
     for child in others + [inner for detail in details for inner in detail.children]:
-        _read_item(child, Section(), requests)
+        _read_item(child, HeadingContext(), requests)
 
 
-def _item_papers(span: Span, facts: list[Span], linked: list[Paper], section: Section, tagged: bool) -> list[Paper]:
+def _item_papers(
+    span: Inline, facts: list[Inline], linked: list[Paper], section: HeadingContext, tagged: bool
+) -> list[Paper]:
     """The paper that an item names, with what its sub-bullets say of it, and any others that it links to."""
     below = [paper for fact in facts for paper in phrases.linked_papers(fact, titled=False)]
     urls = [link.url for each in [span, *facts] for link in phrases.all_links(each)]
@@ -156,7 +165,7 @@ def _item_papers(span: Span, facts: list[Span], linked: list[Paper], section: Se
     return [paper.filled_from(phrases.credit(span)).filled_from(Paper(year=year)) for paper in papers[:1]] + papers[1:]
 
 
-def _is_detail(span: Span) -> bool:
+def _is_detail(span: Inline) -> bool:
     """Whether a sub-bullet gives its parent's link, year or priority, rather than another paper."""
     if phrases.field_name(span) in ("year", "priority"):
         return True
@@ -165,7 +174,7 @@ def _is_detail(span: Span) -> bool:
     return bare and bool(links or phrases.mentioned_ids(span))
 
 
-def _read_line(span: Span, section: Section, requests: Requests, plain: bool) -> None:
+def _read_line(span: Inline, section: HeadingContext, requests: PaperRequests, plain: bool) -> None:
     papers = phrases.linked_papers(span, titled=plain or phrases.is_numbered(span), in_prose=not plain)
     if plain and not papers:
         papers = [cited_paper(phrases.own_title(span), [url]) for url in urls_in(span.text)[:1] if ids.url_key(url)]
@@ -178,6 +187,6 @@ def _read_line(span: Span, section: Section, requests: Requests, plain: bool) ->
     _add(papers, span, section, requests)
 
 
-def _add(papers: list[Paper], span: Span, section: Section, requests: Requests) -> None:
+def _add(papers: list[Paper], span: Inline, section: HeadingContext, requests: PaperRequests) -> None:
     for paper in papers:
-        requests.add(Request(paper, span.line, phrases.tagged_priority(span) or section.priority))
+        requests.add(PaperRequest(paper, span.line, phrases.tagged_priority(span) or section.priority))

@@ -25,7 +25,7 @@ class Link:
 
 
 @dataclass
-class Span:
+class Inline:
     """A line of a paragraph, a cell, or the text of a list item."""
 
     line: int
@@ -40,23 +40,23 @@ class Span:
 
 
 @dataclass
-class Item:
-    span: Span
-    children: list["Item"] = field(default_factory=list)
+class ListItem:
+    span: Inline
+    children: list["ListItem"] = field(default_factory=list)
 
 
 @dataclass
 class Heading:
     level: int
-    span: Span
+    span: Inline
 
 
 @dataclass
-class Table:
-    rows: list[list[Span]] = field(default_factory=list)
+class MarkdownTable:
+    rows: list[list[Inline]] = field(default_factory=list)
 
 
-Block = Span | Item | Heading | Table
+Block = Inline | ListItem | Heading | MarkdownTable
 
 
 def blocks(text: str) -> list[Block]:
@@ -64,18 +64,18 @@ def blocks(text: str) -> list[Block]:
     text = _TAG.sub("", _ANCHOR.sub(r"[\2](\1)", _without_comments(MARK.sub("", text))))
     parser = MarkdownIt("js-default", {"maxNesting": 24}).disable("code")
     found: list[Block] = []
-    open_items: list[Item] = []
+    open_items: list[ListItem] = []
     tokens = parser.parse(text)
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
         if token.type == "list_item_open":
-            item = Item(Span(line))
+            item = ListItem(Inline(line))
             open_items[-1].children.append(item) if open_items else found.append(item)
             open_items.append(item)
         elif token.type == "list_item_close":
             open_items.pop()
         elif token.type == "table_open":
-            found.append(table := Table())
+            found.append(table := MarkdownTable())
         elif token.type == "tr_open":
             table.rows.append([])
         elif token.type != "inline":
@@ -92,14 +92,14 @@ def blocks(text: str) -> list[Block]:
     return found
 
 
-def _extend(item: Item, lines: list[Span]) -> None:
+def _extend(item: ListItem, lines: list[Inline]) -> None:
     """An item's later lines describe it, as its sub-bullets do."""
     if not item.span.text:
         item.span = lines.pop(0)
-    item.children += map(Item, lines)
+    item.children += map(ListItem, lines)
 
 
-def _lines(inline: Token, line: int) -> Iterator[Span]:
+def _lines(inline: Token, line: int) -> Iterator[Inline]:
     parts: list[tuple[str, Link | None, bool]] = []
     link, depth, start, struck = None, 0, line, False
     for token in inline.children or []:
@@ -122,7 +122,7 @@ def _lines(inline: Token, line: int) -> Iterator[Span]:
     yield _span(start, parts, struck)
 
 
-def _span(line: int, parts: list[tuple[str, Link | None, bool]], struck: bool) -> Span:
+def _span(line: int, parts: list[tuple[str, Link | None, bool]], struck: bool) -> Inline:
     links: list[Link] = []
     stressed, closed = "", False
     for text, link, is_stressed in parts:
@@ -135,7 +135,7 @@ def _span(line: int, parts: list[tuple[str, Link | None, bool]], struck: bool) -
             stressed += text
     whole = one_line("".join(text for text, _, _ in parts))
     unlinked = one_line("".join(" " if link else text for text, link, _ in parts))
-    return Span(line, whole, links, unlinked, one_line(stressed), struck)
+    return Inline(line, whole, links, unlinked, one_line(stressed), struck)
 
 
 def _without_comments(text: str) -> str:

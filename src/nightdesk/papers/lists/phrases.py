@@ -2,7 +2,7 @@
 
 import re
 
-from nightdesk.papers.lists.markdown_spans import Link, Span
+from nightdesk.papers.lists.markdown_spans import Inline, Link
 from nightdesk.papers.lists.requests import cited_paper, read_priority, urls_in, without_urls
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.identity import ids_differ
@@ -29,7 +29,7 @@ _PLACEHOLDER = re.compile(r"(?:none|nothing)(?: yet| so far| for now| identified
 _PUNCTUATION = " -–—:,;|([<"
 
 
-def linked_papers(span: Span, *, titled: bool, in_prose: bool = False) -> list[Paper]:
+def linked_papers(span: Inline, *, titled: bool, in_prose: bool = False) -> list[Paper]:
     """The papers that a span links to. If `titled`, its own words name a paper whose link is only a label."""
     links = [link for link in all_links(span) if ids.is_paper_link(link.url)]
     links += [Link("", mention) for mention in mentioned_ids(span, in_prose)]
@@ -41,11 +41,11 @@ def linked_papers(span: Span, *, titled: bool, in_prose: bool = False) -> list[P
     return papers
 
 
-def all_links(span: Span) -> list[Link]:
+def all_links(span: Inline) -> list[Link]:
     return [*span.links, *(Link("", url) for url in urls_in(span.unlinked))]
 
 
-def mentioned_ids(span: Span, in_prose: bool = False) -> list[str]:
+def mentioned_ids(span: Inline, in_prose: bool = False) -> list[str]:
     """Ids without a link: those that begin the text and, in a list, those marked "arXiv:" or "doi:"."""
     text, found = without_urls(_LEAD_IN.sub("", span.unlinked)), []
     for word in re.split(r"[\s,;]+", re.sub(r"(?i)\b(arxiv|doi): ", r"\1:", text.strip())):
@@ -77,12 +77,12 @@ def is_label(text: str) -> bool:
     )
 
 
-def is_placeholder(span: Span) -> bool:
+def is_placeholder(span: Inline) -> bool:
     """Whether it stands for an empty list, as "None yet" does."""
     return bool(_PLACEHOLDER.fullmatch(" ".join(titles.words(span.text[:100]))))
 
 
-def own_title(span: Span) -> str:
+def own_title(span: Inline) -> str:
     """The title in an item's own words: a link's text, what is in bold or quotes, or all up to the reason."""
     text = _LEAD_IN.sub("", span.text[: titles.MAX_TITLE])
     quoted = re.search(r'["“]([^"”]{12,})["”]', text)
@@ -106,7 +106,7 @@ def _untagged(text: str) -> str:
     return _TAG.sub(lambda tag: "" if _priority_of(tag) else tag[0], text)
 
 
-def tagged_priority(span: Span) -> Priority | None:
+def tagged_priority(span: Inline) -> Priority | None:
     """As in "(HIGH)", "[low]" or "Priority: Medium"."""
     return next(filter(None, map(_priority_of, _TAG.finditer(span.unlinked[: titles.MAX_TITLE]))), None)
 
@@ -117,7 +117,7 @@ def _priority_of(tag: re.Match[str]) -> Priority | None:
     return read_priority(written) if in_words or tag[2] else None
 
 
-def credit(span: Span) -> Paper:
+def credit(span: Inline) -> Paper:
     """The authors and year of "(Xu et al., 2025)", or of a reference that begins "Xu, W., & Li, B. (2025)."."""
     match = _CREDIT.search(span.unlinked[: titles.MAX_TITLE])
     _, who, year = titles.split_credit(f"Title {match[0]}" if match else "")
@@ -126,20 +126,20 @@ def credit(span: Span) -> Paper:
     return Paper(authors=[who] if who else [], year=year)
 
 
-def field_name(span: Span) -> str | None:
+def field_name(span: Inline) -> str | None:
     match = _FIELD.match(span.text)
     return match[1].lower() if match else None
 
 
-def is_numbered(span: Span) -> bool:
+def is_numbered(span: Inline) -> bool:
     return bool(_LEAD_IN.match(span.text))
 
 
-def opens_stressed(span: Span) -> bool:
+def opens_stressed(span: Inline) -> bool:
     return bool(span.stressed) and _LEAD_IN.sub("", span.text).lstrip('"“').startswith(span.stressed)
 
 
-def links_only_in_passing(span: Span) -> bool:
+def links_only_in_passing(span: Inline) -> bool:
     """As in "**Notebook** - keeps notes, as [Diary](...) did", where the link is to another paper."""
     if not (opens_stressed(span) and span.links) or any(is_label(link.text) for link in all_links(span)):
         return False

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from nightdesk.papers.lists.requests import Request, Requests, cited_paper, given_name_first, read_priority
+from nightdesk.papers.lists.requests import PaperRequest, PaperRequests, cited_paper, given_name_first, read_priority
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.text import one_line
 
@@ -16,12 +16,12 @@ _BIBTEX_NOTES = ("journal", "journaltitle", "booktitle", "volume", "number", "no
 _RIS_TAG = re.compile(r"^[ \t]{0,8}([A-Za-z][A-Za-z0-9])[ \t\xa0]{1,8}[-–—](?:[ \t\xa0]{1,8}|$)", re.MULTILINE)
 
 
-def read_bibtex(text: str) -> Requests:
+def read_bibtex(text: str) -> PaperRequests:
     from bibtexparser.entrypoint import parse_string
 
     logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # we report its failed blocks ourselves
     library: Any = parse_string(text)
-    requests, entries = Requests(), list(library.entries)
+    requests, entries = PaperRequests(), list(library.entries)
     for block in library.failed_blocks:
         if hasattr(block.ignore_error_block, "fields"):  # only a key or a field is repeated
             entries.append(block.ignore_error_block)
@@ -41,7 +41,7 @@ def _unwrapped(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] == '"' else value
 
 
-def _bibtex_request(fields: dict[str, str], line: int) -> Request:
+def _bibtex_request(fields: dict[str, str], line: int) -> PaperRequest:
     places = [re.sub(r"\\url|[\\{}]", "", fields.get(name, "")) for name in _BIBTEX_PLACES]
     places += ids.arxiv_ids(" ".join(fields.get(name, "") for name in _BIBTEX_NOTES))
     names = re.split(r" and ", one_line(fields.get("author", "")), flags=re.IGNORECASE)
@@ -51,7 +51,9 @@ def _bibtex_request(fields: dict[str, str], line: int) -> Request:
     year = titles.year_in(fields.get("year") or fields.get("date", ""))
     venue = _from_latex(fields.get("journal") or fields.get("journaltitle") or fields.get("booktitle", ""))
     paper = cited_paper(_from_latex(fields.get("title", "")), places, authors, year)
-    return Request(paper.model_copy(update={"venue": venue or None}), line, read_priority(fields.get("priority", "")))
+    return PaperRequest(
+        paper.model_copy(update={"venue": venue or None}), line, read_priority(fields.get("priority", ""))
+    )
 
 
 def _from_latex(value: str) -> str:
@@ -76,11 +78,11 @@ def _latex() -> Any:
     return latex2text.LatexNodes2Text(latex_context=context)
 
 
-def read_ris(text: str) -> Requests:
+def read_ris(text: str) -> PaperRequests:
     """Each record is read by itself, so that it has a line number and one without its `ER` loses nothing."""
     text = _RIS_TAG.sub(lambda tag: f"{tag[1].upper()}  - ", text)
     starts = [match.start() for match in re.finditer("^TY  - ", text, re.MULTILINE)]
-    requests, line = Requests(), 1
+    requests, line = PaperRequests(), 1
     for start, end in pairwise([0, *starts, len(text)]):
         record, _, after = text[start:end].partition("\nER  - ")
         if record.startswith("TY  - "):
@@ -106,7 +108,7 @@ def _ris_fields(record: str) -> dict[str, list[str]]:
     }
 
 
-def _ris_request(fields: dict[str, list[str]], line: int) -> Request:
+def _ris_request(fields: dict[str, list[str]], line: int) -> PaperRequest:
     def values(*tags: str) -> list[str]:
         return [value for tag in tags for value in fields.get(tag, []) if value]
 
@@ -119,4 +121,4 @@ def _ris_request(fields: dict[str, list[str]], line: int) -> Request:
     ]
     authors = map(given_name_first, values("AU", "A1"))
     paper = cited_paper(first("TI", "T1", "CT", "BT", "ST"), places, authors, titles.year_in(first("PY", "Y1", "DA")))
-    return Request(paper.model_copy(update={"venue": first("JF", "T2", "JO") or None}), line)
+    return PaperRequest(paper.model_copy(update={"venue": first("JF", "T2", "JO") or None}), line)

@@ -22,7 +22,7 @@ _PRIORITIES: dict[Priority, str] = {
 
 
 @dataclass
-class Request:
+class PaperRequest:
     paper: Paper
     line: int = 0
     priority: Priority | None = None
@@ -32,16 +32,16 @@ class Request:
 
 
 @dataclass
-class Requests:
+class PaperRequests:
     """What one file asks for."""
 
-    found: list[Request] = field(default_factory=list)
+    found: list[PaperRequest] = field(default_factory=list)
     warnings: list[tuple[int, str]] = field(default_factory=list)
 
     def warn(self, line: int, message: str) -> None:
         self.warnings.append((line, message))
 
-    def add(self, request: Request) -> None:
+    def add(self, request: PaperRequest) -> None:
         """Keep the request if it says which paper it means."""
         paper = request.paper
         if titles.is_only_credit(paper.title):

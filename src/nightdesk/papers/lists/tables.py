@@ -9,8 +9,8 @@ from itertools import islice
 
 from nightdesk.errors import InputError
 from nightdesk.papers.lists.requests import (
-    Request,
-    Requests,
+    PaperRequest,
+    PaperRequests,
     cited_paper,
     given_name_first,
     read_priority,
@@ -39,7 +39,7 @@ _ROUNDED_ID = re.compile(r"(?:1[5-9]|[2-9]\d)\d\d[.,]\d{1,4}|\d{4}[.,]\d{1,3}|\d
 
 
 @dataclass
-class Cell:
+class ListCell:
     text: str = ""
     links: list[str] = field(default_factory=list)
 
@@ -54,8 +54,8 @@ def columns_of(header: Sequence[str]) -> dict[str, list[int]]:
     return columns
 
 
-def read_row(columns: dict[str, list[int]], row: Sequence[Cell], line: int, requests: Requests) -> None:
-    def cells(*names: str) -> list[Cell]:
+def read_row(columns: dict[str, list[int]], row: Sequence[ListCell], line: int, requests: PaperRequests) -> None:
+    def cells(*names: str) -> list[ListCell]:
         found = [row[at] for name in names for at in columns.get(name, []) if at < len(row)]
         return [cell for cell in found if cell.links or not _BLANK.fullmatch(cell.text[:50])]
 
@@ -77,7 +77,7 @@ def read_row(columns: dict[str, list[int]], row: Sequence[Cell], line: int, requ
     if not paper.url and re.fullmatch(r"(?:grand |sub)?totals?:?", title, re.IGNORECASE):
         return
     paper = paper.model_copy(update={"venue": text("venue") or None})
-    requests.add(Request(paper, line, _priority(text("priority"), line, requests), asked="priority" in columns))
+    requests.add(PaperRequest(paper, line, _priority(text("priority"), line, requests), asked="priority" in columns))
 
 
 def _authors(written: str) -> list[str]:
@@ -86,14 +86,14 @@ def _authors(written: str) -> list[str]:
     return re.split(r",? (?:and|&) |, ", written)
 
 
-def _year(written: str, line: int, requests: Requests) -> int | None:
+def _year(written: str, line: int, requests: PaperRequests) -> int | None:
     year = titles.year_in(re.sub(r"^(\d)[,. '](?=\d{3})", r"\1", written))
     if written and not year:
         requests.warn(line, f'"{one_line(written, 40)}" is not a year, so the paper has none. Write four digits.')
     return year
 
 
-def _priority(written: str, line: int, requests: Requests) -> Priority | None:
+def _priority(written: str, line: int, requests: PaperRequests) -> Priority | None:
     priority = read_priority(written)
     if written and not priority:
         requests.warn(line, f'"{one_line(written, 40)}" is not HIGH, MEDIUM or LOW, so the paper comes in as LOW.')
@@ -101,13 +101,13 @@ def _priority(written: str, line: int, requests: Requests) -> Priority | None:
     return priority
 
 
-def read_csv(text: str, name: str, least_columns: int) -> Requests | None:
+def read_csv(text: str, name: str, least_columns: int) -> PaperRequests | None:
     """None if no row near the top is a header that names a title, URL or id."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if not (header := _header(text)) or len(columns_of(header[2])) < least_columns:
         return None
     separator, header_line, headings = header
-    requests, columns = Requests(), columns_of(headings)
+    requests, columns = PaperRequests(), columns_of(headings)
     if "title" not in columns:
         requests.warn(header_line, "no column is headed Title or Paper, so titles are filled in at look-up.")
     for line, row in _rows(text, separator, name, strict=True):
@@ -121,7 +121,7 @@ def read_csv(text: str, name: str, least_columns: int) -> Requests | None:
         elif len(row) == 1 < len(headings) and not cited_paper("", row).url:
             requests.warn(line, f'"{one_line(row[0], 40)}" is not a row of the table, so it is left out.')
         else:  # an apostrophe in front keeps a spreadsheet from running the cell
-            read_row(columns, [Cell(re.sub(r"^'(?=[=+@\d-])", "", value.strip())) for value in row], line, requests)
+            read_row(columns, [ListCell(re.sub(r"^'(?=[=+@\d-])", "", value.strip())) for value in row], line, requests)
     return requests
 
 

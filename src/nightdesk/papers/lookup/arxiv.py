@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import arxiv
 
-from nightdesk.errors import PassingFault, Throttled
+from nightdesk.errors import Throttled, TransientError
 from nightdesk.net.service import Refused, Service, TooLarge
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
@@ -31,7 +31,7 @@ _WITHDRAWAL_ABSTRACT = re.compile(
 
 
 class Arxiv:
-    """Calls block. When arXiv could not be asked they raise a PassingFault, or Deferred if it wants a long pause."""
+    """Calls block. When arXiv could not be asked they raise a TransientError, or Deferred if it wants a long pause."""
 
     name = "arXiv"
 
@@ -86,7 +86,7 @@ class Arxiv:
         except TooLarge as error:
             log.warning("The %s of %s is not read: %s", form.upper(), arxiv_id, error)
             return None
-        except PassingFault as fault:  # if it lasts, the paper should wait as it does when throttled, not fail
+        except TransientError as fault:  # if it lasts, the paper should wait as it does when throttled, not fail
             raise Throttled(str(fault), fault.retry_after) from None
 
     def _batch(self, arxiv_ids: list[str]) -> list[Paper]:
@@ -102,9 +102,9 @@ class Arxiv:
         try:
             return [_paper(result) for result in client.results(search)]
         except arxiv.UnexpectedEmptyPageError:
-            raise PassingFault("arXiv sent an empty page in the middle of its results.") from None
+            raise TransientError("arXiv sent an empty page in the middle of its results.") from None
         except ValueError as error:
-            raise PassingFault(f"arXiv sent a feed that cannot be read: {error}.") from None
+            raise TransientError(f"arXiv sent a feed that cannot be read: {error}.") from None
 
     def _feed(self, path: str, **_: object) -> SimpleNamespace:
         kept = self.service.recall(path)
@@ -112,7 +112,7 @@ class Arxiv:
         if b"rate exceeded" in body[:200].lower():
             raise Throttled("arXiv is throttling requests (rate exceeded).")
         if b"<feed" not in body[:1000] or b"</feed>" not in body[-200:]:
-            raise PassingFault("arXiv answered with an error page or a broken feed instead of results.")
+            raise TransientError("arXiv answered with an error page or a broken feed instead of results.")
         if not kept and b"<entry" in body:
             self.service.remember(path, body)
         return SimpleNamespace(status_code=200, content=body)
@@ -125,7 +125,7 @@ def topic_query(topic: str) -> str:
 def _paper(result: Any) -> Paper:
     abstract, comment = one_line(result.summary), one_line(result.comment or "")
     if not (arxiv_id := ids.arxiv_id(result.entry_id)):
-        raise PassingFault(f"arXiv answered with an error instead of results: {one_line(abstract, 200)}.")
+        raise TransientError(f"arXiv answered with an error instead of results: {one_line(abstract, 200)}.")
     return Paper(
         title=one_line(result.title),
         authors=[name for author in result.authors if (name := one_line(author.name))],

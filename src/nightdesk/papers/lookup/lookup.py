@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from nightdesk.errors import Deferred, InputError, NightdeskError, PassingFault, SetupError, Throttled
+from nightdesk.errors import Deferred, InputError, NightdeskError, SetupError, Throttled, TransientError
 from nightdesk.net.service import LONGEST_WAIT_SECONDS, Refused
 from nightdesk.papers.lookup import matching
 from nightdesk.papers.lookup.arxiv import Arxiv
@@ -19,7 +19,7 @@ from nightdesk.text import one_line
 log = logging.getLogger(__name__)
 
 
-class Source(Protocol):
+class PaperSource(Protocol):
     name: str
 
     def by_id(self, paper: Paper) -> Paper | None: ...
@@ -45,14 +45,14 @@ class Lookup:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        kinds: dict[str, Callable[[Project], Source]] = {
+        kinds: dict[str, Callable[[Project], PaperSource]] = {
             "arxiv": Arxiv,
             "semanticscholar": SemanticScholar,
             "openalex": OpenAlex,
             "crossref": Crossref,
             "web": WebSearch,
         }
-        self.sources: list[Source] = [kinds[name](project) for name in dict.fromkeys(project.config.paper_sources)]
+        self.sources: list[PaperSource] = [kinds[name](project) for name in dict.fromkeys(project.config.paper_sources)]
         self._faults: dict[str, NightdeskError] = {}
 
     def find(self, wanted: Paper, *, topic: bool | None = False) -> Paper:
@@ -135,7 +135,7 @@ class Lookup:
                     return about
         raise self._nothing(f'No paper is about "{wanted.title}". Try fewer or other words.')
 
-    def _about(self, source: Source, wanted: Paper) -> Paper | None:
+    def _about(self, source: PaperSource, wanted: Paper) -> Paper | None:
         if paper := matching.choose_for_topic(wanted, source.by_topic(wanted.title)):
             log.info('For the topic "%s", chose %s.', wanted.title, paper.label)
         return paper and self._completed(paper)
@@ -144,7 +144,7 @@ class Lookup:
         """With arXiv's own metadata where that can be had, since it knows the version and any withdrawal."""
         arxiv = next((source for source in self.sources if isinstance(source, Arxiv)), None)
         if arxiv and paper.arxiv_id and not paper.version and arxiv.name not in self._faults:
-            with suppress(PassingFault, Deferred, Refused):
+            with suppress(TransientError, Deferred, Refused):
                 return (arxiv.by_id(paper) or paper).filled_from(paper)
         return paper
 
@@ -152,7 +152,7 @@ class Lookup:
     def _asking(self, name: str) -> Iterator[None]:
         try:
             yield
-        except (PassingFault, Deferred, SetupError) as fault:
+        except (TransientError, Deferred, SetupError) as fault:
             self._faults[name] = fault
         except Refused as refusal:
             log.warning("%s", refusal)
@@ -161,6 +161,6 @@ class Lookup:
         if not (faults := list(self._faults.values())):
             return NotFound(message, candidates)
         message = "Could not look the paper up. " + " ".join(map(str, faults))
-        waits = [fault.retry_after for fault in faults if isinstance(fault, PassingFault)]
+        waits = [fault.retry_after for fault in faults if isinstance(fault, TransientError)]
         soon = [wait for wait in waits if wait <= LONGEST_WAIT_SECONDS]
         return Throttled(message, max(soon)) if soon else Deferred(message)

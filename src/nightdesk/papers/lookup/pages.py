@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter
 
-from nightdesk.errors import InputError, NightdeskError, PassingFault, Throttled
+from nightdesk.errors import InputError, NightdeskError, Throttled, TransientError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import ZERO
 from nightdesk.net.fetch import Fetcher, FetchError
-from nightdesk.net.search import Hit, NoAnswer, search_service
+from nightdesk.net.search import NoAnswer, SearchHit, search_service
 from nightdesk.net.service import Service
 from nightdesk.papers.lookup.arxiv import Arxiv
 from nightdesk.papers.metadata import ids, titles
@@ -20,11 +20,11 @@ from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 
 _PAGES_READ = 3
-_HITS = TypeAdapter(list[Hit])
+_HITS = TypeAdapter(list[SearchHit])
 
 
 def describe_page(project: Project, url: str) -> Paper:
-    """It blocks. A page that is gone, barred or unreadable is an InputError; one that is down, a PassingFault."""
+    """It blocks. A page that is gone, barred or unreadable is an InputError; one that is down, a TransientError."""
     from nightdesk.papers.fulltext.reading import describe  # slow to import
 
     async def fetch() -> tuple[bytes, str]:
@@ -34,7 +34,7 @@ def describe_page(project: Project, url: str) -> Paper:
     try:
         body, final_url = asyncio.run(fetch())
     except FetchError as error:
-        raise (Throttled if error.status == 429 else PassingFault if error.passing else InputError)(
+        raise (Throttled if error.status == 429 else TransientError if error.passing else InputError)(
             str(error)
         ) from None
     paper = describe(body, url, final_url)
@@ -57,7 +57,7 @@ class WebSearch:
         hits = self._search(f"{title} paper")
         yield list(Arxiv(self.project).by_ids(filter(None, (ids.arxiv_id(hit.url) for hit in hits))).values())
         for hit in [hit for hit in hits if not ids.arxiv_id(hit.url) and _names(hit, title)][:_PAGES_READ]:
-            with suppress(InputError, PassingFault):
+            with suppress(InputError, TransientError):
                 page = describe_page(self.project, hit.url)
                 if page.pdf_url or page.doi or page.arxiv_id:  # not a blog post about it
                     yield [page]
@@ -65,7 +65,7 @@ class WebSearch:
     def by_topic(self, topic: str) -> list[Paper]:
         return next(self.by_title(topic))
 
-    def _search(self, query: str) -> list[Hit]:
+    def _search(self, query: str) -> list[SearchHit]:
         """Kept for a day, so that a retry does not pay again."""
         if kept := self._cache.recall(query):
             return _HITS.validate_json(kept)
@@ -83,6 +83,6 @@ class WebSearch:
         return hits
 
 
-def _names(hit: Hit, title: str) -> bool:
+def _names(hit: SearchHit, title: str) -> bool:
     start = titles.key(re.sub(r"^\W?PDF\W+", "", hit.title))[:25]
     return bool(start) and (start in titles.key(title) or titles.key(title)[:25] in titles.key(hit.title))

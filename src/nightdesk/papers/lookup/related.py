@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from nightdesk.errors import Deferred, InputError, NightdeskError, PassingFault
+from nightdesk.errors import Deferred, InputError, NightdeskError, TransientError
 from nightdesk.net.service import Refused
 from nightdesk.papers.lookup.indexes import OpenAlex, Relation, SemanticScholar
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.settings.project import Project
 
@@ -60,14 +60,14 @@ def patiently(project: Project, call: Callable[[], Answer]) -> Answer:
     for attempt in range(1, _TRIES):
         try:
             return call()
-        except PassingFault:
+        except TransientError:
             time.sleep(project.user.retry_seconds * attempt)
     return call()
 
 
 def _follow(project: Project, source: SemanticScholar | OpenAlex, paper: Paper, relation: Relation) -> Linked:
     linked, cursor = Linked(source.name), None
-    index: Index[Paper] = Index()
+    index: IdentityIndex[Paper] = IdentityIndex()
     try:
         for _ in range(_MOST_PAGES):
             if not (page := patiently(project, partial(source.linked, paper, relation, cursor))):
@@ -80,7 +80,7 @@ def _follow(project: Project, source: SemanticScholar | OpenAlex, paper: Paper, 
             linked.whole = cursor is None
             if linked.whole or len(linked.papers) >= MOST_FOLLOWED:
                 break
-    except (PassingFault, Deferred, Refused) as fault:
+    except (TransientError, Deferred, Refused) as fault:
         linked.fault = fault
     linked.papers.sort(key=lambda each: (each.url is None, -(each.citation_count or 0)))
     return linked

@@ -11,7 +11,7 @@ _NAMESAKES = 20
 """How many papers that share a title, such as "Editorial", are compared. Their ids still find the others."""
 
 
-class Index(Generic[Entry]):
+class IdentityIndex(Generic[Entry]):
     """Finds the entry that is the same paper, in constant time.
 
     Papers are the same if they share an arXiv id, a DOI, a paper's URL or a title, unless their ids differ.

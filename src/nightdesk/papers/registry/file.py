@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority
-from nightdesk.storage.jsonl import JsonLines, Line, edit_lines, read_lines, timestamp
+from nightdesk.storage.jsonl import JsonLine, JsonLines, edit_lines, read_lines, timestamp
 from nightdesk.text import slug
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class Registry:
         self.records: list[Record] = []
         self.problems: list[tuple[int, str]] = []
         self._lines = lines
-        self._by_id: dict[str, tuple[Record, Line]] = {}
+        self._by_id: dict[str, tuple[Record, JsonLine]] = {}
         self._namesakes: Counter[str] = Counter()
         for line in lines:
             try:
@@ -118,7 +118,7 @@ class Registry:
             self._lines.replace(line, written)
         return record
 
-    def _keep(self, record: Record, line: Line) -> None:
+    def _keep(self, record: Record, line: JsonLine) -> None:
         self.records.append(record)
         self._by_id[record.id] = record, line
 

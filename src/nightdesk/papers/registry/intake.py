@@ -7,9 +7,9 @@ from pathlib import Path
 
 from nightdesk.errors import InputError
 from nightdesk.papers.lists.lists import read_requests
-from nightdesk.papers.lists.requests import Request
+from nightdesk.papers.lists.requests import PaperRequest
 from nightdesk.papers.metadata import ids
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import PRIORITIES, Record, Registry, edit_registry, read_registry
 from nightdesk.papers.registry.records import fields_of, index_of, stand_in_title
@@ -28,7 +28,7 @@ _WARNINGS_SHOWN = 20
 class Wanted:
     """One paper, however often its file names it."""
 
-    mentions: list[Request]
+    mentions: list[PaperRequest]
     note: str | None = None
     file: str | None = None
 
@@ -86,9 +86,9 @@ def import_analyses(project: Project, *, dry_run: bool = False) -> list[Record]:
     return new
 
 
-def merge(requests: Sequence[Request]) -> list[Wanted]:
+def merge(requests: Sequence[PaperRequest]) -> list[Wanted]:
     """In the order of first mention. Bare short names are matched last, when every full title is known."""
-    index: Index[Wanted] = Index()
+    index: IdentityIndex[Wanted] = IdentityIndex()
     wanted = []
     for request in sorted(requests, key=lambda request: not request.paper.url and len(request.paper.title.split()) < 3):
         if not (same := index.find(request.paper)):

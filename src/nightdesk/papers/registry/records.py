@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from nightdesk.papers.metadata import ids, titles
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record
 
@@ -59,9 +59,9 @@ def learned(record: Record, paper: Paper) -> dict[str, Any]:
     return changes
 
 
-def index_of(records: Iterable[Record]) -> Index[Record]:
+def index_of(records: Iterable[Record]) -> IdentityIndex[Record]:
     """Finished records come first, so that a paper that is known twice is found where its summary is."""
-    index: Index[Record] = Index()
+    index: IdentityIndex[Record] = IdentityIndex()
     for record in sorted(records, key=lambda record: (record.status != "complete", bool(record.duplicate_of))):
         index.add(paper_of(record), record)
         if record.published_title:

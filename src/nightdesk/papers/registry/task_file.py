@@ -8,7 +8,7 @@ from typing import Any
 
 from nightdesk.papers.registry.file import PRIORITIES, Record
 from nightdesk.settings.project import Project
-from nightdesk.storage.jsonl import JsonLines, Line, edit_lines, read_lines, timestamp
+from nightdesk.storage.jsonl import JsonLine, JsonLines, edit_lines, read_lines, timestamp
 from nightdesk.text import inline
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def open_task_ids(project: Project) -> set[str]:
     return {str(task.get("id")) for _, task in tasks if not _is_closed(task)}
 
 
-def _tasks(project: Project, lines: JsonLines) -> list[tuple[Line, dict[str, Any]]]:
+def _tasks(project: Project, lines: JsonLines) -> list[tuple[JsonLine, dict[str, Any]]]:
     read = [(line, line.read()) for line in lines]
     if broken := [line.number for line, task in read if task is None]:
         where = f"{project.relative(tasks_path(project))}, line {', '.join(map(str, broken[:10]))}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nightdesk.errors import InputError
 from nightdesk.papers.metadata import ids, titles
-from nightdesk.papers.metadata.identity import Index
+from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.summary.job import is_unedited
 from nightdesk.report.evidence_file import read_evidence
@@ -49,7 +49,7 @@ def free_path(project: Project, paper: Paper) -> Path:
 
 def summary_here(project: Project, paper: Paper) -> Summary | None:
     """A summary of the paper that the registry does not know of: the user's own, or ours from a run that died."""
-    index: Index[Path] = Index()
+    index: IdentityIndex[Path] = IdentityIndex()
     for path in sorted((project.root / project.config.summary_output_dir).glob("*.md")):
         if about := _subject(path):
             index.add(about, path)

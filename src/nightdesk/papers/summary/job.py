@@ -7,7 +7,7 @@ from typing import Any
 
 from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.decoding import read_text
-from nightdesk.engine.job import Job, Layout, Run, Writer
+from nightdesk.engine.job import Job, ReportParts, Run, Writer
 from nightdesk.engine.records import Criterion, Limits, Plan, Subtask
 from nightdesk.engine.request import Request
 from nightdesk.errors import InputError, NightdeskError
@@ -181,11 +181,11 @@ class SummaryJob(Job):
         )
         return is_this_paper and (not report.exists() or is_unedited(report))
 
-    def layout(self, report: Path) -> Layout:
+    def layout(self, report: Path) -> ReportParts:
         document, project = self.document, self.run.project
         read = COVERAGE[document.coverage]
         causes = " ".join(f"{problem.rstrip('.')}." for problem in document.problems)
-        return Layout(
+        return ReportParts(
             title=document.paper.title or document.source,
             preface=summary_page.preface(document, project, report),
             appendix=summary_page.appendix(document, project, report),

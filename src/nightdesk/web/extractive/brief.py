@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
-from nightdesk.errors import CapReached, PassingFault
+from nightdesk.errors import CapReached, TransientError
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence, cite_span
 from nightdesk.evidence.sources import Locator
@@ -80,7 +80,7 @@ class WebBrief(ExtractiveWriter):
                 gathered.problems += (await self._corpus.search(query)).problems
             except CapReached as reached:
                 gathered.cut_short = str(reached)
-            except PassingFault as fault:
+            except TransientError as fault:
                 if not subtask.replaces:
                     raise
                 gathered.missing.append(f"The search for “{one_line(query, 100)}” failed. {fault}")

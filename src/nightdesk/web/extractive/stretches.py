@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from nightdesk.documents.passages import Block, blocks
+from nightdesk.documents.passages import TextBlock, blocks
 from nightdesk.documents.ranking import sentences
 from nightdesk.evidence.sources import Passage
 from nightdesk.text import one_line
@@ -46,7 +46,7 @@ def stretches(passage: Passage) -> Iterator[tuple[Kind, str]]:
         previous = block
 
 
-def _is_jotted_list(block: Block) -> bool:
+def _is_jotted_list(block: TextBlock) -> bool:
     """Items that are not sentences, or are steps, make sense only together."""
     lines = block.text.split("\n")
     items = [line.strip() for line in lines if _ITEM.match(line.lstrip()) and not line.startswith(">")]
@@ -55,7 +55,7 @@ def _is_jotted_list(block: Block) -> bool:
     return items[0][0].isdigit() or not any(map(_WHOLE.search, lines))
 
 
-def _stretches_of(block: Block, are_notes: bool) -> Iterator[tuple[Kind, str]]:
+def _stretches_of(block: TextBlock, are_notes: bool) -> Iterator[tuple[Kind, str]]:
     if block.kind == "code" or block.kind == "table":
         if 2 <= block.text.count("\n") <= 30:
             yield block.kind, block.text

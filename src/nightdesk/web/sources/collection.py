@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from nightdesk.documents.extract import Extracted
 from nightdesk.documents.passages import split_passages
-from nightdesk.documents.ranking import Index, terms
+from nightdesk.documents.ranking import PassageIndex, terms
 from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import digest
 from nightdesk.web.sources.variety import varied
@@ -33,7 +33,7 @@ class Shelf:
 
     def __init__(self) -> None:
         self.documents: dict[str, Extracted] = {}
-        self._index, self._lock = Index(), threading.Lock()
+        self._index, self._lock = PassageIndex(), threading.Lock()
 
     def add(self, source: str, document: Extracted, fetched_at: str | None = None) -> None:
         """A source with a time of fetching is a page; any other is a file."""

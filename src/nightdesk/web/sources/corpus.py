@@ -7,8 +7,8 @@ from decimal import Decimal
 from nightdesk.documents.ranking import terms
 from nightdesk.errors import InputError, NightdeskError
 from nightdesk.evidence.sources import Reading, Tool
-from nightdesk.ledger.run_budget import NotBilled, Purse
-from nightdesk.net.search import Hit, NoAnswer, search_service
+from nightdesk.ledger.run_budget import NotBilled, RunBudget
+from nightdesk.net.search import NoAnswer, SearchHit, search_service
 from nightdesk.settings.project import Project
 from nightdesk.text import digest
 from nightdesk.web.sources.framing import urls_in
@@ -28,10 +28,10 @@ class WebCorpus(ShelvedCorpus):
     """Makes at most `searches` searches, and shares the room for `sources` pages between them."""
 
     def __init__(
-        self, project: Project, purse: Purse, *, sources: int, passages: int, searches: int, assured: str = ""
+        self, project: Project, run_budget: RunBudget, *, sources: int, passages: int, searches: int, assured: str = ""
     ) -> None:
         """`assured` is a query for which a search and a page are saved, however late it is asked."""
-        super().__init__(project, purse, sources, passages, room=sources)
+        super().__init__(project, run_budget, sources, passages, room=sources)
         self._service, self._searches = search_service(project), searches
         self.kept_back = 0
         """Searches, and a page for each, that are saved for later rounds."""
@@ -77,7 +77,7 @@ class WebCorpus(ShelvedCorpus):
 
     def _restore(self) -> None:
         super()._restore()
-        for key, hits in self._purse.journal.entries(_SEARCH_PREFIX, list[Hit]).items():
+        for key, hits in self._budget.journal.entries(_SEARCH_PREFIX, list[SearchHit]).items():
             self._asked[key] = asyncio.Lock()
             self._offered |= {page_key(hit.url): hit.url for hit in hits}
 
@@ -92,26 +92,28 @@ class WebCorpus(ShelvedCorpus):
     def _saved(self) -> int:
         return self.kept_back + len(self._assured - self._asked.keys())
 
-    async def _read_first(self, hits: list[Hit], wanted: int, query: str) -> None:
+    async def _read_first(self, hits: list[SearchHit], wanted: int, query: str) -> None:
         """When a page fails or adds nothing, the next result takes its place."""
         untried = iter([hit.url for hit in hits if not self._pages.tried(hit.url)][: 2 * wanted + 4])
 
         async def read_one() -> None:
             for url in untried:
-                if self._purse.seconds_left() <= 0 or ((page := await self._pages.read(url, query)) and page.document):
+                if self._budget.seconds_left() <= 0 or ((page := await self._pages.read(url, query)) and page.document):
                     return
 
         await asyncio.gather(*(read_one() for _ in range(wanted)))
 
-    async def _hits(self, key: str, query: str) -> list[Hit]:
+    async def _hits(self, key: str, query: str) -> list[SearchHit]:
         if price := self._service.price:
-            hits = await self._purse.pay(key, list[Hit], self._service.name, price, lambda: self._buy(query))
+            hits = await self._budget.pay(
+                key, list[SearchHit], self._service.name, price, lambda: self._paid_call(query)
+            )
         else:
-            hits = await self._purse.journal.remember(key, list[Hit], lambda: self._service.search(query))
+            hits = await self._budget.journal.remember(key, list[SearchHit], lambda: self._service.search(query))
         self._offered |= {page_key(hit.url): hit.url for hit in hits}
         return hits
 
-    async def _buy(self, query: str) -> tuple[list[Hit], Decimal]:
+    async def _paid_call(self, query: str) -> tuple[list[SearchHit], Decimal]:
         try:
             return await self._service.search(query), self._service.price
         except NoAnswer:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Locator, Reading, Tool
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
 from nightdesk.web.sources.framing import asks_for_overview, without_framing
@@ -29,8 +29,10 @@ def is_url(source: str) -> bool:
 class SourceCorpus(ShelvedCorpus):
     """Files, folders and URLs. No search service is asked."""
 
-    def __init__(self, project: Project, purse: Purse, given: Sequence[str], *, sources: int, passages: int) -> None:
-        super().__init__(project, purse, sources, passages, room=MAX_URLS)
+    def __init__(
+        self, project: Project, run_budget: RunBudget, given: Sequence[str], *, sources: int, passages: int
+    ) -> None:
+        super().__init__(project, run_budget, sources, passages, room=MAX_URLS)
         self._given, self._urls = given, [source for source in given if is_url(source)]
         self._skimming = asyncio.Lock()
 

@@ -22,7 +22,7 @@ _JOURNAL_PREFIX = "page:"
 _SAME_PAGE = 0.85
 
 
-class Page(BaseModel):
+class WebPage(BaseModel):
     url: str
     fetched_at: str = ""
     document: Extracted | None = None
@@ -43,37 +43,37 @@ class Pages:
     def __init__(self, fetcher: Fetcher, journal: Journal, shelf: Shelf, room: int) -> None:
         self.room = room
         self._fetcher, self._journal, self._shelf = fetcher, journal, shelf
-        self._tried: dict[str, Page] = {}
+        self._tried: dict[str, WebPage] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._novelty = Novelty(_SAME_PAGE)
 
     def restore(self) -> None:
         """Takes up what an earlier attempt read. Blocks."""
-        for page in self._journal.entries(_JOURNAL_PREFIX, Page).values():
+        for page in self._journal.entries(_JOURNAL_PREFIX, WebPage).values():
             self._tried[page_key(page.url)] = page
             if page.document:
                 self.room -= 1
                 self._novelty.admit(page.document.text)
                 self._shelf.add(page.url, page.document, page.fetched_at)
 
-    def tried(self, url: str) -> Page | None:
+    def tried(self, url: str) -> WebPage | None:
         return self._tried.get(page_key(url))
 
     def forget_passing_faults(self) -> None:
         self._tried = {key: page for key, page in self._tried.items() if not page.passing}
 
-    async def read(self, url: str, query: str | None = None) -> Page | None:
+    async def read(self, url: str, query: str | None = None) -> WebPage | None:
         """The page, if this call was the one to try it. With a query, a page without any of its words is not kept."""
         key = page_key(url)
         async with self._locks[key]:
             if key in self._tried or self.room <= 0:
                 return None
-            page = Page(url=url)
+            page = WebPage(url=url)
             self.room -= 1
             try:
                 page = await self._fetch(url, query)
                 if not page.passing:
-                    page = self._journal.put(_JOURNAL_PREFIX + digest(key), Page, page)
+                    page = self._journal.put(_JOURNAL_PREFIX + digest(key), WebPage, page)
                 if page.document:
                     await asyncio.to_thread(self._shelf.add, url, page.document, page.fetched_at)
             finally:
@@ -81,15 +81,15 @@ class Pages:
             self._tried[key] = page
             return page
 
-    async def _fetch(self, url: str, query: str | None) -> Page:
+    async def _fetch(self, url: str, query: str | None) -> WebPage:
         try:
             document = await fetch_document(self._fetcher, url)
         except (FetchError, InputError) as error:
             log.warning("Skipped %s", error)
-            return Page(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.passing)
+            return WebPage(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.passing)
         if query and set(terms(query)).isdisjoint(await asyncio.to_thread(terms, f"{document.title} {document.text}")):
-            return Page(url=url)
+            return WebPage(url=url)
         if not await asyncio.to_thread(self._novelty.admit, document.text):
-            return Page(url=url)
+            return WebPage(url=url)
         log.info("Read %s", url)
-        return Page(url=url, fetched_at=datetime.now(UTC).isoformat(timespec="seconds"), document=document)
+        return WebPage(url=url, fetched_at=datetime.now(UTC).isoformat(timespec="seconds"), document=document)

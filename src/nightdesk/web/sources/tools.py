@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from nightdesk.errors import PassingFault
+from nightdesk.errors import TransientError
 from nightdesk.evidence.sources import Locator, Passage, Reading
-from nightdesk.ledger.run_budget import Purse
+from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.net.fetch import Fetcher
 from nightdesk.settings.project import Project
 from nightdesk.web.sources.collection import Matches, Shelf
 from nightdesk.web.sources.framing import without_framing
-from nightdesk.web.sources.pages import Page, Pages
+from nightdesk.web.sources.pages import Pages, WebPage
 
 _PLACE = re.compile(r", §|, p\. \d|:\d+-\d+$")
 
@@ -33,10 +33,10 @@ class Read(BaseModel):
 
 
 class ShelvedCorpus:
-    def __init__(self, project: Project, purse: Purse, sources: int, passages: int, room: int) -> None:
-        self._project, self._purse, self._sources, self._passages = project, purse, sources, passages
+    def __init__(self, project: Project, run_budget: RunBudget, sources: int, passages: int, room: int) -> None:
+        self._project, self._budget, self._sources, self._passages = project, run_budget, sources, passages
         self._shelf = Shelf()
-        self._pages = Pages(Fetcher(project.user), purse.journal, self._shelf, room)
+        self._pages = Pages(Fetcher(project.user), run_budget.journal, self._shelf, room)
         self._opening, self._is_open = asyncio.Lock(), False
 
     async def full_text(self, locator: Locator) -> str:
@@ -65,10 +65,10 @@ class ShelvedCorpus:
         passages = self._shelf.section(source, looking_for, self._passages) or await self._best(looking_for, [source])
         return Reading(passages=passages, note="" if passages else "Nothing in that source matches. Try other words.")
 
-    def _problems(self, pages: Iterable[Page | None]) -> list[str]:
+    def _problems(self, pages: Iterable[WebPage | None]) -> list[str]:
         """Raises if nothing at all could be read and that may pass, as an outage is not a lack of evidence."""
         failed = [page for page in pages if page and page.problem]
         if not self._shelf.documents and (passing := [page for page in failed if page.passing]):
             self._pages.forget_passing_faults()
-            raise PassingFault(f"No page could be read. {passing[0].problem}.")
+            raise TransientError(f"No page could be read. {passing[0].problem}.")
         return [page.problem for page in failed]
