@@ -11,11 +11,11 @@ from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.net.fetch import FetchError
 from nightdesk.settings.project import load_project
 from nightdesk.text import digest
+from nightdesk.web.sources.base import Read
 from nightdesk.web.sources.corpus import WebCorpus
 from nightdesk.web.sources.given import SourceCorpus
 from nightdesk.web.sources.local import list_documents
 from nightdesk.web.sources.reread import read_again
-from nightdesk.web.sources.tools import Read
 from tests.support.loopback import Response
 from tests.support.pdfs import make_pdf
 from tests.support.web import PAGES, page

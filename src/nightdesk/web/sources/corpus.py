@@ -11,8 +11,8 @@ from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.net.search import NoAnswer, SearchHit, search_service
 from nightdesk.settings.project import Project
 from nightdesk.text import digest
+from nightdesk.web.sources.base import Query, Read, ShelvedCorpus
 from nightdesk.web.sources.framing import urls_in
-from nightdesk.web.sources.tools import Query, Read, ShelvedCorpus
 from nightdesk.web.sources.variety import page_key, site_of, spread
 
 _SEARCH_PREFIX = "web-search:"

@@ -11,9 +11,9 @@ from nightdesk.evidence.sources import Locator, Reading, Tool
 from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
+from nightdesk.web.sources.base import Query, Read, ShelvedCorpus
 from nightdesk.web.sources.framing import asks_for_overview, without_framing
 from nightdesk.web.sources.local import Skim, list_documents, read_document
-from nightdesk.web.sources.tools import Query, Read, ShelvedCorpus
 
 log = logging.getLogger(__name__)
 
