@@ -7,17 +7,19 @@ from nightdesk.web.extractive.facets import facets
 from nightdesk.web.extractive.quotations import Topic
 from nightdesk.web.extractive.selection import Selection
 from nightdesk.web.modes import MODES
-from nightdesk.web.sources.collection import Shelf
+from nightdesk.web.sources.collection import Collection
 from nightdesk.web.sources.framing import asks_for_overview, urls_in
 from tests.support.web import PAGES
 from tests.web.documents import QUESTION, many_pages
 
 
 def brief(question, documents=PAGES, mode="standard"):
-    shelf = Shelf()
+    collection = Collection()
     for name, text in documents.items():
-        shelf.add(name, extract(text.encode(), name=name))
-    rankings = [Topic(facet, shelf.matches(facet.text, 120, sources=20)).quotations() for facet in facets(question)]
+        collection.add(name, extract(text.encode(), name=name))
+    rankings = [
+        Topic(facet, collection.matches(facet.text, 120, sources=20)).quotations() for facet in facets(question)
+    ]
     return {name: [each.text for each in found] for name, found in Selection(rankings, MODES[mode]).sections().items()}
 
 

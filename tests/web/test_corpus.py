@@ -11,7 +11,7 @@ from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.net.fetch import FetchError
 from nightdesk.settings.project import load_project
 from nightdesk.text import digest
-from nightdesk.web.sources.base import Read
+from nightdesk.web.sources.base import ReadArguments
 from nightdesk.web.sources.corpus import WebCorpus
 from nightdesk.web.sources.given import SourceCorpus
 from nightdesk.web.sources.local import list_documents
@@ -49,7 +49,7 @@ def search(corpus, query):
 
 def read(corpus, source, looking_for="lock"):
     tool = next(tool for tool in corpus.tools() if tool.name == "read")
-    return asyncio.run(tool.run(Read(source=source, looking_for=looking_for)))
+    return asyncio.run(tool.run(ReadArguments(source=source, looking_for=looking_for)))
 
 
 def names(reading):

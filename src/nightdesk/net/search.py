@@ -32,7 +32,7 @@ class SearchHit(BaseModel, frozen=True):
 
 
 class SearchService(Protocol):
-    """It never retries: it raises SetupError if it is set up wrongly, else some TransientError."""
+    """Finds pages for a query. It never retries: it raises SetupError if set up wrongly, else a TransientError."""
 
     name: str
     price: Decimal
@@ -151,17 +151,18 @@ async def _ask(name: str, method: str, url: str, headers: dict[str, str], **requ
 def _hits(name: str, results: object, url_key: str, snippet_key: str) -> list[SearchHit]:
     if not isinstance(results, list):
         raise NoAnswer(f"{name} answered with something other than search results.")
-    return [
-        SearchHit(
-            url=without_keys(url), title=_text(result.get("title"), 200), snippet=_text(result.get(snippet_key), 300)
-        )
-        for result in results
-        if isinstance(result, dict)
-        and isinstance(url := result.get(url_key), str)
-        and url.lower().startswith(("http://", "https://"))
-        and url.isprintable()
-        and len(url) < 2000
-    ][:MAX_HITS]
+    hits = []
+    for result in results:
+        if isinstance(result, dict) and _is_web_address(result.get(url_key)):
+            title, snippet = _text(result.get("title"), 200), _text(result.get(snippet_key), 300)
+            hits.append(SearchHit(url=without_keys(result[url_key]), title=title, snippet=snippet))
+    return hits[:MAX_HITS]
+
+
+def _is_web_address(url: object) -> bool:
+    if not isinstance(url, str):
+        return False
+    return url.lower().startswith(("http://", "https://")) and url.isprintable() and len(url) < 2000
 
 
 def _text(value: object, limit: int) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from nightdesk.documents.ranking import sentences
 from nightdesk.web.extractive.quotations import Quotation
 from nightdesk.web.modes import Mode
-from nightdesk.web.sources.variety import Novelty
+from nightdesk.web.sources.variety import DuplicateFilter
 
 Test = Callable[[Quotation], object]
 
@@ -38,7 +38,7 @@ class Selection:
         self._words_left = mode.words
         self._taken: list[Quotation] = []
         self._sentences: set[str] = set()
-        self._novelty = Novelty(_REWORDING)
+        self._duplicates = DuplicateFilter(_REWORDING)
         self._by_source: Counter[str] = Counter()
         self._by_passage: Counter[str] = Counter()
 
@@ -92,7 +92,7 @@ class Selection:
         has_room = source in self._by_source or len(self._by_source) < self._mode.sources
         if not has_room or quotation.words > self._words_left or own & self._sentences:
             return False
-        if not self._novelty.admit(quotation.text) and not _is_first_denial(quotation, self._taken):
+        if not self._duplicates.admit(quotation.text) and not _is_first_denial(quotation, self._taken):
             return False
         self._taken.append(quotation)
         self._words_left -= quotation.words

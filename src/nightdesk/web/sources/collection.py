@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Container
 from dataclasses import dataclass
 
 from nightdesk.documents.extract import Extracted
@@ -13,8 +13,8 @@ from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import digest
 from nightdesk.web.sources.variety import varied
 
-_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")  # prose calls a `TaskGroup` a task group
-_WORTH_PASSING_ON = 0.3
+_CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")  # prose calls a `TaskGroup` a task group
+_LEAST_SHARE_OF_BEST = 0.3
 """The share of the best passage's score below which a passage costs more to read than it gives."""
 
 
@@ -28,15 +28,15 @@ class Matches:
     total: int
 
 
-class Shelf:
-    """Its methods block, and may be called from several threads."""
+class Collection:
+    """The documents that were read, with an index of their passages. Its methods block, and are thread-safe."""
 
     def __init__(self) -> None:
         self.documents: dict[str, Extracted] = {}
         self._index, self._lock = PassageIndex(), threading.Lock()
 
     def add(self, source: str, document: Extracted, fetched_at: str | None = None) -> None:
-        """A source with a time of fetching is a page; any other is a file."""
+        """Adds a document, unless it is here already. A web page has a `fetched_at`, and a file has none."""
         locator = Locator(
             kind="web" if fetched_at else "file",
             source=source,
@@ -49,15 +49,17 @@ class Shelf:
                 self.documents[source] = document
                 self._index.add(split_passages(document, locator))
 
-    def best(self, query: str, limit: int, *, sources: int, among: Collection[str] | None = None) -> list[Passage]:
+    def best(self, query: str, limit: int, *, sources: int, among: Container[str] | None = None) -> list[Passage]:
         """The passages that rank, without near-duplicates, from at most that many sources."""
-        query += "".join(f" {_HUMP.sub(' ', word)}" for word in query.split() if _HUMP.search(word))
+        for word in query.split():
+            if _CAMEL_CASE_JOINT.search(word):
+                query += " " + _CAMEL_CASE_JOINT.sub(" ", word)
         with self._lock:
             ranked = [
                 passage for passage in self._index.rank(query) if among is None or passage.locator.source in among
             ]
         leading = list(dict.fromkeys(passage.locator.source for passage in ranked))[:sources]
-        strong = [passage for passage in ranked if passage.score >= _WORTH_PASSING_ON * ranked[0].score]
+        strong = [passage for passage in ranked if passage.score >= _LEAST_SHARE_OF_BEST * ranked[0].score]
         return varied((passage for passage in strong[: 20 * limit] if passage.locator.source in leading), limit)
 
     def matches(self, query: str, limit: int, *, sources: int) -> Matches:
@@ -65,7 +67,7 @@ class Shelf:
             holders = {term: [each.locator.source for each in self._index.holders(term)] for term in terms(query)}
         return Matches(self.best(query, limit, sources=sources), holders, len(self._index.passages))
 
-    def overview(self, limit: int, among: Collection[str]) -> list[Passage]:
+    def overview(self, limit: int, among: Container[str]) -> list[Passage]:
         """Of each source in turn: its opening, the openings of its sections, and then the rest, early ones first."""
         with self._lock:
             passages = [passage for passage in self._index.passages if passage.locator.source in among]

@@ -11,7 +11,7 @@ from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.net.search import NoAnswer, SearchHit, search_service
 from nightdesk.settings.project import Project
 from nightdesk.text import digest
-from nightdesk.web.sources.base import Query, Read, ShelvedCorpus
+from nightdesk.web.sources.base import DocumentCorpus, ReadArguments, SearchArguments
 from nightdesk.web.sources.framing import urls_in
 from nightdesk.web.sources.variety import page_key, site_of, spread
 
@@ -20,11 +20,12 @@ _UNREAD_SHOWN = 6
 
 
 def _search_key(query: str) -> str:
-    """The same words in another order or form are not worth a second search."""
-    return _SEARCH_PREFIX + digest(*sorted(set(terms(query))) or [query])
+    """The journal key of a search. The same words in another order or form share one, and are searched once."""
+    words = sorted(set(terms(query))) or [query]
+    return _SEARCH_PREFIX + digest(*words)
 
 
-class WebCorpus(ShelvedCorpus):
+class WebCorpus(DocumentCorpus):
     """Makes at most `searches` searches, and shares the room for `sources` pages between them."""
 
     def __init__(
@@ -71,8 +72,15 @@ class WebCorpus(ShelvedCorpus):
 
     def tools(self) -> list[Tool]:
         return [
-            Tool("search", "Find more passages in the pages read so far, by keywords.", Query, self._search_shelf),
-            Tool("read", "Read more of a page, or a search result that is listed as unread.", Read, self._read),
+            Tool(
+                "search",
+                "Find more passages in the pages read so far, by keywords.",
+                SearchArguments,
+                self._search_read_pages,
+            ),
+            Tool(
+                "read", "Read more of a page, or a search result that is listed as unread.", ReadArguments, self._read
+            ),
         ]
 
     def _restore(self) -> None:
@@ -82,9 +90,14 @@ class WebCorpus(ShelvedCorpus):
             self._offered |= {page_key(hit.url): hit.url for hit in hits}
 
     def _share_of_pages(self) -> int:
-        """The first search gets a quarter of the room, and the others the rest. One may take what another left."""
-        first, done = self._sources / 4, (len(self._asked) - 1) / (self._searches - 1) if self._searches > 1 else 1
-        return max(math.ceil(first + (self._sources - first) * done) - len(self._shelf.documents) - self._promised, 1)
+        """How many pages the next search may read.
+
+        The first search gets a quarter of the room and the others share the rest. One may take what another left.
+        """
+        first_share = self._sources / 4
+        progress = (len(self._asked) - 1) / (self._searches - 1) if self._searches > 1 else 1
+        due_by_now = math.ceil(first_share + (self._sources - first_share) * progress)
+        return max(due_by_now - len(self._collection.documents) - self._promised, 1)
 
     def _has_spare_room(self) -> bool:
         return self._pages.room > self._saved()
@@ -93,12 +106,15 @@ class WebCorpus(ShelvedCorpus):
         return self.kept_back + len(self._assured - self._asked.keys())
 
     async def _read_first(self, hits: list[SearchHit], wanted: int, query: str) -> None:
-        """When a page fails or adds nothing, the next result takes its place."""
+        """Reads the first `wanted` results. When a page fails or adds nothing, the next result takes its place."""
         untried = iter([hit.url for hit in hits if not self._pages.tried(hit.url)][: 2 * wanted + 4])
 
         async def read_one() -> None:
             for url in untried:
-                if self._budget.seconds_left() <= 0 or ((page := await self._pages.read(url, query)) and page.document):
+                if self._budget.seconds_left() <= 0:
+                    return
+                page = await self._pages.read(url, query)
+                if page and page.document:
                     return
 
         await asyncio.gather(*(read_one() for _ in range(wanted)))
@@ -121,12 +137,12 @@ class WebCorpus(ShelvedCorpus):
         except NightdeskError as refusal:
             raise NotBilled(refusal) from None
 
-    async def _search_shelf(self, asked: Query) -> Reading:
+    async def _search_read_pages(self, asked: SearchArguments) -> Reading:
         await self._open()
         passages = await self._best(asked.query)
         return Reading(passages=passages, note="" if passages else "Nothing in the pages read so far matches.")
 
-    async def _read(self, asked: Read) -> Reading:
+    async def _read(self, asked: ReadArguments) -> Reading:
         await self._open()
         url = self._offered.get(page_key(asked.address))
         if url and self._has_spare_room():

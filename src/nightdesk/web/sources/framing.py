@@ -30,7 +30,7 @@ _NO_SUBJECT = re.compile(
 
 
 def without_framing(question: str) -> str:
-    """A request for an overview of X is about X. A question that is all framing stays as it is."""
+    """The question without words such as "give me an overview of". One that is all framing stays as it is."""
     rest = " ".join(_OVERVIEW.sub(" ", _FRAMING.sub(" ", question).strip()).split())
     return rest if terms(rest) else question
 
@@ -46,6 +46,6 @@ def asks_for_overview(question: str, sources: Iterable[str] = ()) -> bool:
 
 
 def urls_in(question: str) -> list[str]:
-    """Without the punctuation of the sentence around them. A bracket that the address opened is its own."""
+    """The URLs in a question, without the sentence's punctuation. A bracket that the URL opened is kept."""
     urls = [url.rstrip(".,;:!?'") for url in URL.findall(question)]
     return [url.removesuffix(")") if url.count(")") > url.count("(") else url for url in urls]

@@ -83,7 +83,7 @@ def _documents_of(project: Project, given: Path) -> Iterator[Path]:
 
 
 def _walk(root: Path, home: Path) -> Iterator[Path]:
-    """Links are not followed out of the folder."""
+    """The documents under a folder. Links that lead out of it are not followed."""
     for folder, subfolders, names in os.walk(root):
         here = Path(folder)
         unwanted = (*THIRD_PARTY_FOLDERS, *(_SPHINX_COPIES if "searchindex.js" in names else ()))
@@ -106,7 +106,7 @@ def _refuse_unless_document(path: Path) -> None:
 
 
 def read_document(project: Project, path: Path) -> Extracted:
-    """Blocks. Raises InputError."""
+    """A file's text. Blocks, and raises InputError for a file that cannot or may not be read."""
     _refuse_unless_document(path)
     name, body = project.relative(path), read_bytes(path, MAX_BYTES)
     document = _cached_pdf(project, body, name) if is_pdf_file(body) else extract(body, name=name)
@@ -118,7 +118,7 @@ def read_document(project: Project, path: Path) -> Extracted:
 
 
 def _cached_pdf(project: Project, body: bytes, name: str) -> Extracted:
-    """A PDF cannot be skimmed, so its text is kept for the next question."""
+    """A PDF's text, cached for the next question, as extracting it is slow."""
     kept = project.home / "cache" / "pdf-text" / f"{version('nightdesk')}-{hashlib.sha256(body).hexdigest()}.json"
     with suppress(OSError, ValueError):
         return Extracted.model_validate_json(kept.read_bytes())
@@ -128,8 +128,8 @@ def _cached_pdf(project: Project, body: bytes, name: str) -> Extracted:
     return document
 
 
-class Skim:
-    """Every file's raw words, in windows. Counting a query's stems there is far cheaper than extracting each file."""
+class FileFilter:
+    """Picks the files worth extracting for a query, by counting its stems in their raw text, which is far cheaper."""
 
     def __init__(self, project: Project, paths: Sequence[Path]) -> None:
         self._project = project
@@ -164,15 +164,20 @@ class Skim:
             start = _start_of(term)
             counts = [window.count(start) for _, window in self._windows]
             weight = rarity(len(counts) - counts.count(0), len(counts))
-            scores = [
-                score + weight * saturation(n, 1) if n else score for score, n in zip(scores, counts, strict=True)
-            ]
+            for number, occurrences in enumerate(counts):
+                if occurrences:
+                    scores[number] += weight * saturation(occurrences, 1)
         by_file: dict[Path, list[float]] = {}
         for (path, _), score in zip(self._windows, scores, strict=True):
             if score:
                 by_file.setdefault(path, []).append(score)
-        totals = {path: sum(s / 4**n for n, s in enumerate(sorted(own)[:-4:-1])) for path, own in by_file.items()}
-        return sorted(totals, key=lambda path: -totals[path])[:limit]
+        return sorted(by_file, key=lambda path: -_file_score(by_file[path]))[:limit]
+
+
+def _file_score(window_scores: list[float]) -> float:
+    """The best three windows, each counting a quarter as much as the one before."""
+    best = sorted(window_scores, reverse=True)[:3]
+    return sum(score / 4**rank for rank, score in enumerate(best))
 
 
 def _as_words(text: str) -> bytes:
@@ -183,4 +188,6 @@ def _start_of(term: str) -> bytes:
     """How the words with this stem begin: `librari` stands for library, `write` for writing."""
     if not term.isascii():
         return _as_words(term)
-    return b" " + _as_words(term.rstrip("ie") if len(term) > 4 else term) + (b" " if len(term) < 3 else b"")
+    if len(term) < 3:  # too short to be a stem, so it must be a whole word
+        return b" " + _as_words(term) + b" "
+    return b" " + _as_words(term.rstrip("ie") if len(term) > 4 else term)

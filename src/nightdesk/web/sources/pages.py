@@ -13,8 +13,8 @@ from nightdesk.errors import InputError
 from nightdesk.ledger.journal import Journal
 from nightdesk.net.fetch import Fetcher, FetchError
 from nightdesk.text import digest
-from nightdesk.web.sources.collection import Shelf
-from nightdesk.web.sources.variety import Novelty, page_key
+from nightdesk.web.sources.collection import Collection
+from nightdesk.web.sources.variety import DuplicateFilter, page_key
 
 log = logging.getLogger(__name__)
 
@@ -37,29 +37,29 @@ async def fetch_document(fetcher: Fetcher, url: str) -> Extracted:
     return await asyncio.to_thread(extract, fetched.body, fetched.media_type, fetched.charset, url)
 
 
-class Pages:
-    """Puts at most `room` pages on the shelf. One that fails, repeats another or is beside the point takes no room."""
+class PageLoader:
+    """Adds at most `room` pages to the collection. One that fails, is a copy or is off topic does not count."""
 
-    def __init__(self, fetcher: Fetcher, journal: Journal, shelf: Shelf, room: int) -> None:
+    def __init__(self, fetcher: Fetcher, journal: Journal, collection: Collection, room: int) -> None:
         self.room = room
-        self._fetcher, self._journal, self._shelf = fetcher, journal, shelf
+        self._fetcher, self._journal, self._collection = fetcher, journal, collection
         self._tried: dict[str, WebPage] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._novelty = Novelty(_SAME_PAGE)
+        self._duplicates = DuplicateFilter(_SAME_PAGE)
 
     def restore(self) -> None:
-        """Takes up what an earlier attempt read. Blocks."""
+        """Loads the pages that an earlier attempt journalled. Blocks."""
         for page in self._journal.entries(_JOURNAL_PREFIX, WebPage).values():
             self._tried[page_key(page.url)] = page
             if page.document:
                 self.room -= 1
-                self._novelty.admit(page.document.text)
-                self._shelf.add(page.url, page.document, page.fetched_at)
+                self._duplicates.admit(page.document.text)
+                self._collection.add(page.url, page.document, page.fetched_at)
 
     def tried(self, url: str) -> WebPage | None:
         return self._tried.get(page_key(url))
 
-    def forget_passing_faults(self) -> None:
+    def forget_transient_failures(self) -> None:
         self._tried = {key: page for key, page in self._tried.items() if not page.passing}
 
     async def read(self, url: str, query: str | None = None) -> WebPage | None:
@@ -75,9 +75,10 @@ class Pages:
                 if not page.passing:
                     page = self._journal.put(_JOURNAL_PREFIX + digest(key), WebPage, page)
                 if page.document:
-                    await asyncio.to_thread(self._shelf.add, url, page.document, page.fetched_at)
+                    await asyncio.to_thread(self._collection.add, url, page.document, page.fetched_at)
             finally:
-                self.room += page.document is None
+                if page.document is None:
+                    self.room += 1
             self._tried[key] = page
             return page
 
@@ -89,7 +90,7 @@ class Pages:
             return WebPage(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.passing)
         if query and set(terms(query)).isdisjoint(await asyncio.to_thread(terms, f"{document.title} {document.text}")):
             return WebPage(url=url)
-        if not await asyncio.to_thread(self._novelty.admit, document.text):
+        if not await asyncio.to_thread(self._duplicates.admit, document.text):
             return WebPage(url=url)
         log.info("Read %s", url)
         return WebPage(url=url, fetched_at=datetime.now(UTC).isoformat(timespec="seconds"), document=document)

@@ -24,9 +24,9 @@ def page_key(url: str) -> str:
         parts = urlsplit(url.strip())
     except ValueError:
         return url
-    *subdomains, domain = parts.netloc.lower().rsplit(".", 1)
-    labels = "".join(subdomains).split(".")
-    host = ".".join([*(label for label in labels[:-1] if label not in _HOST_PREFIXES), labels[-1], domain])
+    labels = parts.netloc.lower().split(".")
+    subdomains = [label for label in labels[:-2] if label not in _HOST_PREFIXES]
+    host = ".".join([*subdomains, *labels[-2:]])
     query = [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not pair[0].startswith(_TRACKING)]
     return f"{host}{parts.path.rstrip('/')}?{urlencode(query)}"
 
@@ -50,7 +50,7 @@ def spread(items: Sequence[Item], group: Callable[[Item], str], share: int) -> l
     return [item for _, item in sorted(zip(rounds, items, strict=True), key=lambda pair: pair[0])]
 
 
-class Novelty:
+class DuplicateFilter:
     """Remembers texts, and tells a new one from a copy or a light rewording of one of them."""
 
     def __init__(self, threshold: float = _SAME_TEXT) -> None:
@@ -58,12 +58,13 @@ class Novelty:
         self._seen: list[frozenset[object]] = []
 
     def admit(self, text: str) -> bool:
+        """Whether the text is new. If so, it is remembered."""
         words = terms(text)
-        marks: frozenset[object] = frozenset(pairwise(words)) or frozenset(words)
+        word_pairs: frozenset[object] = frozenset(pairwise(words)) or frozenset(words)
         with self._lock:
-            if any(len(marks & other) >= self._threshold * len(marks) for other in self._seen):
+            if any(len(word_pairs & other) >= self._threshold * len(word_pairs) for other in self._seen):
                 return False
-            self._seen.append(marks)
+            self._seen.append(word_pairs)
         return True
 
 
@@ -74,11 +75,11 @@ def varied(ranked: Iterable[Passage], limit: int) -> list[Passage]:
     for passage in ranked:
         discounted.append((passage.score * 0.9 ** taken[passage.locator.source], passage))
         taken[passage.locator.source] += 1
-    novelty = Novelty()
+    duplicates = DuplicateFilter()
     chosen: list[Passage] = []
     for _, passage in sorted(discounted, key=lambda pair: (-pair[0], pair[1].locator.source)):
         if len(chosen) == limit:
             break
-        if novelty.admit(passage.text):
+        if duplicates.admit(passage.text):
             chosen.append(passage)
     return chosen
