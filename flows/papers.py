@@ -16,9 +16,9 @@ from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import SummaryOptions, summarise_named, summarise_record
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.papers.batch import SWITCHED_OFF, Allowance, Batch
-from nightdesk.papers.lookup.arxiv import IDS_A_REQUEST, Arxiv
 from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.records import paper_of
+from nightdesk.papers.services.arxiv import IDS_A_REQUEST, Arxiv
 from nightdesk.papers.workflow import PaperWorkflow
 from nightdesk.settings.project import load_project
 from nightdesk.settings.schema import Priority

@@ -4,10 +4,10 @@ import asyncio
 
 from nightdesk.papers import discovery
 from nightdesk.papers.fulltext.reading import read_paper
-from nightdesk.papers.lookup.arxiv import Arxiv
 from nightdesk.papers.lookup.lookup import Lookup
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.intake import import_analyses
+from nightdesk.papers.services.arxiv import Arxiv
 from nightdesk.settings.project import load_project
 from nightdesk.tasks.retrying import retrying_task
 

@@ -12,11 +12,11 @@ from nightdesk.errors import Deferred, TransientError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.net import service
 from nightdesk.papers.lists.requests import cited_paper
-from nightdesk.papers.lookup.arxiv import Arxiv
-from nightdesk.papers.lookup.indexes import Crossref, OpenAlex, SemanticScholar
 from nightdesk.papers.lookup.lookup import Lookup, NotFound
 from nightdesk.papers.lookup.matching import choose
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.arxiv import Arxiv
+from nightdesk.papers.services.indexes import Crossref, OpenAlex, SemanticScholar
 from nightdesk.settings.project import load_project
 from tests.papers.samples import full_text, made_up
 from tests.support.loopback import Loopback, Response
@@ -134,7 +134,7 @@ def test_a_withdrawal_is_noticed(project, scholar, comment, withdrawn):
 
 
 def test_a_download_past_the_limit_is_dropped(project, scholar, monkeypatch):
-    monkeypatch.setattr("nightdesk.papers.lookup.arxiv.MAX_DOWNLOAD_BYTES", 1000)
+    monkeypatch.setattr("nightdesk.papers.services.arxiv.MAX_DOWNLOAD_BYTES", 1000)
     scholar.add(NOTEBOOK, html="x" * 1001, pdf=b"%PDF-")
     assert (Arxiv(project).html("2301.00001"), Arxiv(project).pdf("2301.00001", "v2")) == (None, b"%PDF-")
 
@@ -153,7 +153,7 @@ def test_processes_share_one_rate_limit(root, scholar):
     times = []
     scholar.interfere = lambda request: times.append(time.time())
     script = (
-        "import sys; from nightdesk.papers.lookup.arxiv import Arxiv\n"
+        "import sys; from nightdesk.papers.services.arxiv import Arxiv\n"
         "from nightdesk.settings.project import load_project\n"
         "for _ in range(2): Arxiv(load_project(sys.argv[1])).pdf('2301.00001')"
     )

@@ -8,7 +8,6 @@ from nightdesk.cli.output import common_options, current_project, given_question
 from nightdesk.cli.papers import PRIORITY
 from nightdesk.errors import Deferred, InputError, NightdeskError, Throttled
 from nightdesk.papers.lists.requests import PaperRequest
-from nightdesk.papers.lookup.indexes import Relation
 from nightdesk.papers.lookup.lookup import Lookup
 from nightdesk.papers.lookup.related import Linked, linked_papers, patiently
 from nightdesk.papers.metadata.identity import IdentityIndex
@@ -17,6 +16,7 @@ from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.intake import merge, register
 from nightdesk.papers.registry.records import index_of, paper_of
 from nightdesk.papers.resolve import known_record, read_reference
+from nightdesk.papers.services.indexes import Relation
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
 

@@ -12,12 +12,12 @@ from nightdesk.errors import InputError
 from nightdesk.papers.affinity import Affinity, rank_by_affinity
 from nightdesk.papers.fulltext import held
 from nightdesk.papers.lists.requests import PaperRequest
-from nightdesk.papers.lookup.arxiv import Arxiv, topic_query
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry, registry_path
 from nightdesk.papers.registry.intake import Wanted, register
 from nightdesk.papers.registry.records import index_of, paper_of
+from nightdesk.papers.services.arxiv import Arxiv, topic_query
 from nightdesk.papers.summary.project import describe_project
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority

@@ -16,9 +16,9 @@ from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.document import Document, PaperBlock, source_of
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
-from nightdesk.papers.lookup.arxiv import Arxiv
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.arxiv import Arxiv
 from nightdesk.settings.project import Project
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,11 @@ from typing import Protocol
 from nightdesk.errors import Deferred, InputError, NightdeskError, SetupError, Throttled, TransientError
 from nightdesk.net.service import LONGEST_WAIT_SECONDS, Refused
 from nightdesk.papers.lookup import matching
-from nightdesk.papers.lookup.arxiv import Arxiv
-from nightdesk.papers.lookup.indexes import Crossref, OpenAlex, SemanticScholar
 from nightdesk.papers.lookup.pages import WebSearch, describe_page
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.arxiv import Arxiv
+from nightdesk.papers.services.indexes import Crossref, OpenAlex, SemanticScholar
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 

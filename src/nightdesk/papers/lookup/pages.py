@@ -13,9 +13,9 @@ from nightdesk.money import ZERO
 from nightdesk.net.fetch import Fetcher, FetchError
 from nightdesk.net.search import NoAnswer, SearchHit, search_service
 from nightdesk.net.service import Service
-from nightdesk.papers.lookup.arxiv import Arxiv
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.arxiv import Arxiv
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from nightdesk.errors import Deferred, InputError, NightdeskError, TransientError
 from nightdesk.net.service import Refused
-from nightdesk.papers.lookup.indexes import OpenAlex, Relation, SemanticScholar
 from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.indexes import OpenAlex, Relation, SemanticScholar
 from nightdesk.settings.project import Project
 
 log = logging.getLogger(__name__)

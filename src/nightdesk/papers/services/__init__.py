@@ -1,0 +1,1 @@
+"""Clients of arXiv, Semantic Scholar, OpenAlex and Crossref."""
