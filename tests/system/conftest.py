@@ -1,7 +1,7 @@
 import pytest
 
-from tests.system.desk import NO_SCHEDULES, Desk, services, write_sources
 from tests.system.install import OFFLINE, PIP, commit_copy, install, run
+from tests.system.machine import NO_SCHEDULES, Machine, services, write_sources
 
 
 @pytest.fixture(scope="session")
@@ -23,14 +23,14 @@ def programs(wheel, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def new_desk(programs, tmp_path_factory):
+def new_machine(programs, tmp_path_factory):
     """A project named `shop`, with no schedule on. Nothing is running yet."""
-    folder = tmp_path_factory.mktemp("desk")
+    folder = tmp_path_factory.mktemp("machine")
     root = write_sources(folder / "shop")
     (root / "nightdesk.yaml").write_text(NO_SCHEDULES)
     with services() as doubles:
-        desk = Desk(programs, folder / "home", root, doubles)
+        machine = Machine(programs, folder / "home", root, doubles)
         try:
-            yield desk
+            yield machine
         finally:
-            desk.down()
+            machine.down()

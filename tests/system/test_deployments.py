@@ -1,4 +1,4 @@
-"""One desk, installed from a wheel and brought up as a user would, through a day and its faults."""
+"""One machine, installed from a wheel and brought up as a user would, through a day and its faults."""
 
 import json
 import shutil
@@ -16,39 +16,39 @@ from nightdesk.server.slots import LIMIT_NAME
 from tests.support.model import KEY, error
 from tests.support.processes import plant_impostors, wait_for
 from tests.support.web import TAVILY_KEY, page
-from tests.system.desk import NO_SCHEDULES, Desk, write_sources
+from tests.system.machine import NO_SCHEDULES, Machine, write_sources
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 ABSTRACT = "We route requests through a table of paths. Routing by table is faster than routing by a list of patterns."
 
 
 @pytest.fixture(scope="module")
-def desk(new_desk):
-    new_desk.impostor_imported = plant_impostors(new_desk.root)
-    new_desk.nightdesk("init")
-    new_desk.up()
-    return new_desk
+def machine(new_machine):
+    new_machine.impostor_imported = plant_impostors(new_machine.root)
+    new_machine.nightdesk("init")
+    new_machine.up()
+    return new_machine
 
 
-def configure(desk, settings):
-    (desk.root / "nightdesk.yaml").write_text(settings)
-    return desk.up()
+def configure(machine, settings):
+    (machine.root / "nightdesk.yaml").write_text(settings)
+    return machine.up()
 
 
-def budget_block(desk):
-    return desk.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
+def budget_block(machine):
+    return machine.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
 
 
-def test_up_says_where_the_ui_is_and_what_a_day_can_cost(desk):
-    worker = desk.worker.process()
-    text = desk.run("nightdesk", "up", "--detach")
-    assert desk.api.ui_url in text and "at most $5.00" in text and "research-code/shop" in text
-    assert desk.api.login not in text
-    assert desk.worker.process() == worker
+def test_up_says_where_the_ui_is_and_what_a_day_can_cost(machine):
+    worker = machine.worker.process()
+    text = machine.run("nightdesk", "up", "--detach")
+    assert machine.api.ui_url in text and "at most $5.00" in text and "research-code/shop" in text
+    assert machine.api.login not in text
+    assert machine.worker.process() == worker
 
 
-def test_every_parameter_is_described_for_the_form_and_the_writer_is_recorded(desk):
-    deployments = desk.ask("POST", "/deployments/filter")
+def test_every_parameter_is_described_for_the_form_and_the_writer_is_recorded(machine):
+    deployments = machine.ask("POST", "/deployments/filter")
     assert len(deployments) == len(DEPLOYMENTS)
     for deployment in deployments:
         fields = deployment["parameter_openapi_schema"]["properties"]
@@ -57,20 +57,20 @@ def test_every_parameter_is_described_for_the_form_and_the_writer_is_recorded(de
         assert deployment["parameters"].get("writer") == ("claude" if "writer" in fields else None)
 
 
-def test_prefect_deploy_registers_just_what_up_does(desk):
+def test_prefect_deploy_registers_just_what_up_does(machine):
     def registered():
         fields = "name description tags parameters parameter_openapi_schema job_variables work_queue_name"
         return {
             each["id"]: {field: each[field] for field in ("entrypoint", *fields.split())}
             | {"pull_steps": each["pull_steps"] or []}
             | {schedule["slug"]: (schedule["active"], schedule["schedule"]) for schedule in each["schedules"]}
-            for each in desk.ask("POST", "/deployments/filter")
+            for each in machine.ask("POST", "/deployments/filter")
         }
 
     by_up = registered()
     for deployment in by_up:
-        desk.ask("PATCH", f"/deployments/{deployment}", {"description": "stale"})
-    desk.run("prefect", "--no-prompt", "deploy", "--all")
+        machine.ask("PATCH", f"/deployments/{deployment}", {"description": "stale"})
+    machine.run("prefect", "--no-prompt", "deploy", "--all")
     by_prefect = registered()
     assert by_prefect.keys() == by_up.keys()
     for deployment, fields in by_prefect.items():
@@ -78,137 +78,137 @@ def test_prefect_deploy_registers_just_what_up_does(desk):
             assert value == by_up[deployment][field], field
 
 
-def test_code_and_web_research_run_on_demand(desk):
+def test_code_and_web_research_run_on_demand(machine):
     for flow, question in (("research-code", "How does routing work?"), ("research-web", "How does SQLite lock?")):
-        report = desk.watch(flow, question=question)["state"]["message"].split()[0]
-        assert "Methodology" in (desk.root / report).read_text()
-    assert f"${desk.services.model.bill:.2f} spent" in budget_block(desk)["data"]["today"]
+        report = machine.watch(flow, question=question)["state"]["message"].split()[0]
+        assert "Methodology" in (machine.root / report).read_text()
+    assert f"${machine.services.model.bill:.2f} spent" in budget_block(machine)["data"]["today"]
 
 
-def test_a_run_without_a_report_and_a_bad_parameter_exit_1(desk):
-    assert desk.watch("research-code", code=1, question="zyzzyva", writer="extractive")["state"]["type"] == "FAILED"
-    desk.run("prefect", "deployment", "run", "research-code/shop", "-p", "question=x", "-p", "style=sonnet", code=1)
+def test_a_run_without_a_report_and_a_bad_parameter_exit_1(machine):
+    assert machine.watch("research-code", code=1, question="zyzzyva", writer="extractive")["state"]["type"] == "FAILED"
+    machine.run("prefect", "deployment", "run", "research-code/shop", "-p", "question=x", "-p", "style=sonnet", code=1)
 
 
-def test_the_paper_deployments_summarise_and_discover(desk):
+def test_the_paper_deployments_summarise_and_discover(machine):
     today = datetime.now(UTC).date().isoformat()
     for number, title in enumerate(["Routing by Table", "Routing Without Patterns", "Faster Request Routing"]):
         paper = Paper(title=title, arxiv_id=f"2401.0000{number}", authors=["A. Writer"], abstract=ABSTRACT)
-        desk.services.scholar.add(paper.model_copy(update={"published": today}), html=page(title, *[ABSTRACT] * 20))
-    (desk.root / "docs/research/analysis").mkdir(parents=True)
+        machine.services.scholar.add(paper.model_copy(update={"published": today}), html=page(title, *[ABSTRACT] * 20))
+    (machine.root / "docs/research/analysis").mkdir(parents=True)
     request = (
         "| Paper | URL | Priority |\n|---|---|---|\n| Routing Without Patterns | arxiv.org/abs/2401.00001 | HIGH |"
     )
-    (desk.root / "docs/research/analysis/notes.md").write_text(request)
-    (desk.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}topics: request routing\n")
-    desk.watch("research-paper", query="2401.00000")
-    desk.watch("papers-auto")
-    desk.watch("discover-papers")
-    assert [paper["status"] for paper in desk.nightdesk("papers", "list")] == ["complete", "complete", "pending"]
+    (machine.root / "docs/research/analysis/notes.md").write_text(request)
+    (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}topics: request routing\n")
+    machine.watch("research-paper", query="2401.00000")
+    machine.watch("papers-auto")
+    machine.watch("discover-papers")
+    assert [paper["status"] for paper in machine.nightdesk("papers", "list")] == ["complete", "complete", "pending"]
 
 
-def test_a_cap_edited_in_the_budget_block_holds_and_deferred_work_goes_on_later(desk):
-    block, calls = budget_block(desk)["id"], len(desk.services.model.calls)
-    desk.nightdesk("queue", "add", "--quick", "Why does sourdough rise?")
-    desk.ask("PATCH", f"/block_documents/{block}", {"data": {"daily_cap": 0.001}})
+def test_a_cap_edited_in_the_budget_block_holds_and_deferred_work_goes_on_later(machine):
+    block, calls = budget_block(machine)["id"], len(machine.services.model.calls)
+    machine.nightdesk("queue", "add", "--quick", "Why does sourdough rise?")
+    machine.ask("PATCH", f"/block_documents/{block}", {"data": {"daily_cap": 0.001}})
     try:
-        on_demand = desk.watch("research-code", code=1, question="How do retries work?")["state"]
+        on_demand = machine.watch("research-code", code=1, question="How do retries work?")["state"]
         assert "the daily budget over all projects" in on_demand["message"]
-        assert desk.watch("run-queue")["state"]["name"] == "Deferred"
-        assert len(desk.services.model.calls) == calls
+        assert machine.watch("run-queue")["state"]["name"] == "Deferred"
+        assert len(machine.services.model.calls) == calls
     finally:
-        desk.ask("PATCH", f"/block_documents/{block}", {"data": {}, "merge_existing_data": False})
-    desk.watch("run-queue")
-    assert [item["query"] for item in desk.nightdesk("queue", "status")["completed"]] == ["Why does sourdough rise?"]
+        machine.ask("PATCH", f"/block_documents/{block}", {"data": {}, "merge_existing_data": False})
+    machine.watch("run-queue")
+    assert [item["query"] for item in machine.nightdesk("queue", "status")["completed"]] == ["Why does sourdough rise?"]
 
 
-def test_refresh_and_the_digest_run(desk):
-    desk.watch("refresh-reports")
-    run = desk.watch("morning-digest")
-    [digest] = desk.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run["id"]]}}})
+def test_refresh_and_the_digest_run(machine):
+    machine.watch("refresh-reports")
+    run = machine.watch("morning-digest")
+    [digest] = machine.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run["id"]]}}})
     assert "Methodology" not in digest["data"] and "$5.00" in digest["data"]
 
 
-def test_of_seven_missed_runs_one_runs(desk):
-    configure(desk, "schedules: {queue: off, papers: off, digest: 0 7 * * *}\n")
-    now, before = datetime.now(UTC), {run["id"] for run in desk.runs("morning-digest")}
+def test_of_seven_missed_runs_one_runs(machine):
+    configure(machine, "schedules: {queue: off, papers: off, digest: 0 7 * * *}\n")
+    now, before = datetime.now(UTC), {run["id"] for run in machine.runs("morning-digest")}
     slept = {"start_time": (now - timedelta(days=7)).isoformat(), "end_time": now.isoformat(), "min_runs": 7}
-    desk.ask("POST", f"/deployments/{desk.deployment('morning-digest')['id']}/schedule", slept)
+    machine.ask("POST", f"/deployments/{machine.deployment('morning-digest')['id']}/schedule", slept)
 
     def missed():
-        runs = [run for run in desk.runs("morning-digest") if run["id"] not in before]
+        runs = [run for run in machine.runs("morning-digest") if run["id"] not in before]
         due = [run for run in runs if datetime.fromisoformat(run["expected_start_time"]) < now]
         return all(run["end_time"] for run in due) and sorted(due, key=lambda run: run["expected_start_time"])
 
     assert [run["state"]["name"] for run in wait_for(missed, 600, pause=2)] == ["Skipped"] * 6 + ["Completed"]
 
 
-def test_a_schedule_fires_by_itself_and_a_killed_command_is_marked_crashed(desk):
+def test_a_schedule_fires_by_itself_and_a_killed_command_is_marked_crashed(machine):
     """Both take a minute or two of waiting, so they wait together."""
-    with desk.services.holding("plan") as held:
-        command = desk.start("nightdesk", "code", "Who registers a handler?")
+    with machine.services.holding("plan") as held:
+        command = machine.start("nightdesk", "code", "Who registers a handler?")
         wait_for(lambda: held)
         command.kill()
         command.communicate()
-    [killed] = desk.ask("POST", "/flow_runs/filter", {"flow_runs": {"name": {"like_": "Who registers"}}})
+    [killed] = machine.ask("POST", "/flow_runs/filter", {"flow_runs": {"name": {"like_": "Who registers"}}})
     started = datetime.now(UTC)
-    configure(desk, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, digest: '* * * * *'}\n")
-    assert desk.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+    configure(machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, digest: '* * * * *'}\n")
+    assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
 
     def fired(run):
         due = datetime.fromisoformat(run["expected_start_time"])
         return run["auto_scheduled"] and due > started and run["state"]["name"] == "Completed"
 
-    wait_for(lambda: any(map(fired, desk.runs("morning-digest"))), 400, pause=2)
-    configure(desk, NO_SCHEDULES)
-    assert not desk.deployment("morning-digest")["schedules"][0]["active"]
-    assert "heartbeats" in desk.reaches(killed["id"], "Crashed")["message"]
+    wait_for(lambda: any(map(fired, machine.runs("morning-digest"))), 400, pause=2)
+    configure(machine, NO_SCHEDULES)
+    assert not machine.deployment("morning-digest")["schedules"][0]["active"]
+    assert "heartbeats" in machine.reaches(killed["id"], "Crashed")["message"]
 
 
-def test_with_watch_on_a_saved_question_starts_the_queue(desk):
-    (desk.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}watch: true\n")
-    wait_for(lambda: "Watching" in desk.worker_log())
-    desk.nightdesk("queue", "add", "--quick", "How does DuckDB handle concurrent writes?")
-    [run] = wait_for(lambda: [run for run in desk.runs("run-queue") if "watch" in run["tags"]], pause=1)
-    desk.reaches(run["id"], "Completed")
-    (desk.root / "nightdesk.yaml").write_text(NO_SCHEDULES)
-    assert desk.nightdesk("queue", "status")["queued"] == []
+def test_with_watch_on_a_saved_question_starts_the_queue(machine):
+    (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}watch: true\n")
+    wait_for(lambda: "Watching" in machine.worker_log())
+    machine.nightdesk("queue", "add", "--quick", "How does DuckDB handle concurrent writes?")
+    [run] = wait_for(lambda: [run for run in machine.runs("run-queue") if "watch" in run["tags"]], pause=1)
+    machine.reaches(run["id"], "Completed")
+    (machine.root / "nightdesk.yaml").write_text(NO_SCHEDULES)
+    assert machine.nightdesk("queue", "status")["queued"] == []
 
 
-def test_the_next_run_proceeds_after_both_holders_and_the_server_are_killed(desk):
-    server = LocalServer(desk.home).daemon
-    with desk.services.holding("plan") as held:
-        holders = [desk.submit("research-code", question=f"How is a {what} routed?") for what in ("path", "request")]
+def test_the_next_run_proceeds_after_both_holders_and_the_server_are_killed(machine):
+    server = LocalServer(machine.home).daemon
+    with machine.services.holding("plan") as held:
+        holders = [machine.submit("research-code", question=f"How is a {what} routed?") for what in ("path", "request")]
         wait_for(lambda: len(held) == 2, 300)
-        assert desk.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 2
-        for process in [*map(desk.process_of, holders), first := server.process()]:
+        assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 2
+        for process in [*map(machine.process_of, holders), first := server.process()]:
             process.kill()
-    wait_for(lambda: server.process() not in (None, first) and not desk.api.problem())
-    desk.reaches(desk.submit("research-code", question="What calls a handler?"), "Completed")
+    wait_for(lambda: server.process() not in (None, first) and not machine.api.problem())
+    machine.reaches(machine.submit("research-code", question="What calls a handler?"), "Completed")
     for holder in holders:
-        desk.reaches(holder, "Crashed")
-    assert desk.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
+        machine.reaches(holder, "Crashed")
+    assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
 
 
-def test_doctor_finds_and_repairs_a_leaked_slot(desk):
-    desk.ask("PATCH", f"/v2/concurrency_limits/{LIMIT_NAME}", {"active_slots": 2})
-    assert "doctor --repair" in desk.run("nightdesk", "doctor", code=1)
-    desk.run("nightdesk", "doctor", "--repair")
-    assert desk.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
+def test_doctor_finds_and_repairs_a_leaked_slot(machine):
+    machine.ask("PATCH", f"/v2/concurrency_limits/{LIMIT_NAME}", {"active_slots": 2})
+    assert "doctor --repair" in machine.run("nightdesk", "doctor", code=1)
+    machine.run("nightdesk", "doctor", "--repair")
+    assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
 
 
-def test_a_second_project_of_the_same_name_has_its_own_runs_and_a_lost_key_fails_loudly(desk, tmp_path):
+def test_a_second_project_of_the_same_name_has_its_own_runs_and_a_lost_key_fails_loudly(machine, tmp_path):
     root = write_sources(tmp_path / "shop")
     (root / "nightdesk.yaml").write_text(NO_SCHEDULES)
     (root / ".env").write_text(f"ANTHROPIC_API_KEY={KEY}\n")
-    other = Desk(desk.programs, desk.home, root, desk.services)
+    other = Machine(machine.programs, machine.home, root, machine.services)
     del other.environment["ANTHROPIC_API_KEY"]
     foreground = other.start("nightdesk", "up", "--json")
     try:
         facts = json.loads(foreground.stdout.readline())
-        other.api, other.name = desk.api, facts["deployments"][0].partition("/")[2]
-        assert facts["api"] == desk.api.url and other.name.startswith("shop-")
-        assert desk.deployment("research-code")["parameters"]["project"] == str(desk.root)
+        other.api, other.name = machine.api, facts["deployments"][0].partition("/")[2]
+        assert facts["api"] == machine.api.url and other.name.startswith("shop-")
+        assert machine.deployment("research-code")["parameters"]["project"] == str(machine.root)
         (root / ".env").unlink()
         failure = other.reaches(other.submit("research-code", question="How does routing work?"), "Failed")
         assert "ANTHROPIC_API_KEY is not set" in failure["message"]
@@ -217,25 +217,25 @@ def test_a_second_project_of_the_same_name_has_its_own_runs_and_a_lost_key_fails
         _, err = foreground.communicate()
     assert foreground.returncode == 0 and "Traceback" not in err
     assert not other.worker.process()
-    assert desk.worker.process() and not desk.api.problem()
+    assert machine.worker.process() and not machine.api.problem()
 
 
-def test_the_bill_is_in_the_ledger_and_no_module_of_the_project_was_imported(desk):
-    assert 0 < desk.services.model.bill <= Decimal(str(desk.nightdesk("budget")["spent"])) + Decimal("1e-9")
-    assert not desk.impostor_imported.exists(), desk.impostor_imported.read_text()
+def test_the_bill_is_in_the_ledger_and_no_module_of_the_project_was_imported(machine):
+    assert 0 < machine.services.model.bill <= Decimal(str(machine.nightdesk("budget")["spent"])) + Decimal("1e-9")
+    assert not machine.impostor_imported.exists(), machine.impostor_imported.read_text()
 
 
-def test_down_ends_every_process_and_no_key_is_left_in_any_file(desk):
-    desk.services.model.override = lambda call: error(400, f"bad request from {KEY}")
-    desk.reaches(desk.submit("research-code", question="What echoes the key?"), "Failed")
-    with desk.services.holding("plan") as held:
-        desk.submit("research-code", question="What is running at bedtime?")
+def test_down_ends_every_process_and_no_key_is_left_in_any_file(machine):
+    machine.services.model.override = lambda call: error(400, f"bad request from {KEY}")
+    machine.reaches(machine.submit("research-code", question="What echoes the key?"), "Failed")
+    with machine.services.holding("plan") as held:
+        machine.submit("research-code", question="What is running at bedtime?")
         wait_for(lambda: held, 300)
-        family = [desk.worker.process(), LocalServer(desk.home).daemon.process()]
+        family = [machine.worker.process(), LocalServer(machine.home).daemon.process()]
         family += family[0].children(recursive=True)
-        assert desk.nightdesk("down")["server_stopped"]
+        assert machine.nightdesk("down")["server_stopped"]
     assert [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
-    shutil.rmtree(desk.home / "server" / "ui")
-    files = [path for folder in (desk.home, desk.root) for path in folder.rglob("*") if path.is_file()]
-    assert desk.home / "server" / "prefect.db" in files
+    shutil.rmtree(machine.home / "server" / "ui")
+    files = [path for folder in (machine.home, machine.root) for path in folder.rglob("*") if path.is_file()]
+    assert machine.home / "server" / "prefect.db" in files
     assert [path for path in files if any(key.encode() in path.read_bytes() for key in (KEY, TAVILY_KEY))] == []

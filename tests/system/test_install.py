@@ -8,8 +8,8 @@ from importlib.metadata import packages_distributions
 import pytest
 
 from tests.support.processes import plant_impostors
-from tests.system.desk import Desk, services, write_sources
 from tests.system.install import install, run
+from tests.system.machine import Machine, services, write_sources
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 PREFECT_FOLDERS = ("flows", "tasks", "blocks", "deployments")
@@ -49,9 +49,9 @@ def test_installed_outside_the_checkout_it_researches_a_project(source, programs
     root = write_sources(tmp_path / "shop")
     imported = plant_impostors(root)
     with services() as doubles:
-        desk = Desk(programs, tmp_path / "home", root, doubles, **prefect_server.settings)
+        machine = Machine(programs, tmp_path / "home", root, doubles, **prefect_server.settings)
         for writer in ("extractive", "claude"):
-            result = desk.nightdesk("code", "How does routing work?", "--writer", writer)
+            result = machine.nightdesk("code", "How does routing work?", "--writer", writer)
             assert (result["status"], result["writer"]) == ("complete", writer)
             assert "shop/routing.py:" in (root / result["report"]).read_text()
         assert result["cost_usd"] == pytest.approx(float(doubles.model.bill))

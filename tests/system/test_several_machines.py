@@ -16,7 +16,7 @@ from nightdesk.server.slots import LIMIT_NAME
 from tests.support.model import KEY
 from tests.support.postgres import free_port
 from tests.support.processes import fresh_environment, wait_for
-from tests.system.desk import NO_SCHEDULES, Desk, services
+from tests.system.machine import NO_SCHEDULES, Machine, services
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 QUESTIONS = [f"Why does sourdough bread rise in kitchen{number:02}?" for number in range(60)]
@@ -81,41 +81,41 @@ def test_sixty_items_are_each_done_once_through_a_kill_and_a_restart(programs, p
         stack.callback(server.stop)
         server.start()
         shared = server.api.settings | {"NIGHTDESK_LEDGER_URL": postgres.new_database()}
-        desks = [Desk(programs, tmp_path / f"home{number}", root, doubles, **shared) for number in range(3)]
+        machines = [Machine(programs, tmp_path / f"home{number}", root, doubles, **shared) for number in range(3)]
         model, overlap = doubles.model, Overlap()
         model.override, model.bill_at_max_tokens = overlap, True
         runs = []
-        for desk in desks:
-            stack.callback(desk.down)
-            desk.up()
-            assert not (desk.home / "server").exists()
-        for desk in desks:  # a frozen worker polls no more, so each run goes to another
-            for other in desks:
-                other.worker.process().resume() if other is desk else other.worker.process().suspend()
-            runs.append(desk.submit("run-queue"))
-            wait_for(lambda desk=desk: desk.state(runs[-1])["type"] == "RUNNING", 400, pause=1)
-        for desk in desks:
-            desk.worker.process().resume()
+        for machine in machines:
+            stack.callback(machine.down)
+            machine.up()
+            assert not (machine.home / "server").exists()
+        for machine in machines:  # a frozen worker polls no more, so each run goes to another
+            for other in machines:
+                other.worker.process().resume() if other is machine else other.worker.process().suspend()
+            runs.append(machine.submit("run-queue"))
+            wait_for(lambda machine=machine: machine.state(runs[-1])["type"] == "RUNNING", 400, pause=1)
+        for machine in machines:
+            machine.worker.process().resume()
 
         wait_for(lambda: finished() >= 12, 900)
-        end(desks[0].worker.process(), patience=0)
+        end(machines[0].worker.process(), patience=0)
         wait_for(lambda: finished() >= 24, 900)
         server.stop()
         server.start()
         assert finished() < len(QUESTIONS)
         for run in runs[1:]:
-            desks[1].reaches(run, "Completed")
-        desks[1].reaches(runs[0], "Crashed")
+            machines[1].reaches(run, "Completed")
+        machines[1].reaches(runs[0], "Crashed")
 
-        status = desks[1].nightdesk("queue", "status")
+        status = machines[1].nightdesk("queue", "status")
         assert (status["queued"], status["failed"]) == ([], [])
         assert sorted(item["query"] for item in status["completed"]) == QUESTIONS
         assert len(list(root.glob("reports/why_*.md"))) == len(QUESTIONS)
         assert overlap.most == 2
         assert model.repeats() <= 2 * 5  # the calls that the killed worker's two slots had in flight
-        ledger = Decimal(str(desks[1].nightdesk("budget")["spent"]))
+        ledger = Decimal(str(machines[1].nightdesk("budget")["spent"]))
         assert 0 < model.bill <= ledger + Decimal("1e-9") <= BUDGET
-        wait_for(lambda: desks[1].ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0)
+        wait_for(lambda: machines[1].ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0)
         database = server.environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"].replace("+asyncpg", "")
         dump = subprocess.check_output([postgres.programs / "pg_dump", database])
         assert b"kitchen59" in dump and KEY.encode() not in dump

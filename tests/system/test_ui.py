@@ -25,15 +25,15 @@ PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
-def desk(new_desk):
+def machine(new_machine):
     if not shutil.which("chromium"):
         missing("Chromium")
-    new_desk.up()
-    return new_desk
+    new_machine.up()
+    return new_machine
 
 
 @pytest.fixture(scope="module")
-def page(desk):
+def page(machine):
     """Logged in, as `up` says to."""
     outside = []
     expect.set_options(timeout=PATIENCE_MS)
@@ -42,11 +42,11 @@ def page(desk):
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(PATIENCE_MS)
         page.route(
-            re.compile(f"^(?!{re.escape(desk.api.ui_url)}/)"),
+            re.compile(f"^(?!{re.escape(machine.api.ui_url)}/)"),
             lambda route: (outside.append(route.request.url), route.abort()),
         )
-        page.goto(desk.api.ui_url)
-        page.get_by_role("textbox").fill(desk.api.login)
+        page.goto(machine.api.ui_url)
+        page.get_by_role("textbox").fill(machine.api.login)
         page.get_by_role("button", name="Login").click()
         expect(page.get_by_role("button", name="Logout")).to_be_visible()
         yield page
@@ -54,8 +54,8 @@ def page(desk):
     assert outside == []
 
 
-def open_run(page, desk, run, tab="Details"):
-    page.goto(f"{desk.api.ui_url}/v2/runs/flow-run/{run}?tab={tab}")
+def open_run(page, machine, run, tab="Details"):
+    page.goto(f"{machine.api.ui_url}/v2/runs/flow-run/{run}?tab={tab}")
     return page.get_by_role("tabpanel")
 
 
@@ -72,74 +72,75 @@ def keep_picture(page, name):
         page.screenshot(path=Path(folder, f"{name}.png"))
 
 
-def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_the_report_can_be_read(desk, page):
-    with desk.services.holding("write") as held:
-        run = desk.submit("research-code", question="How does routing work?")
+def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_the_report_can_be_read(machine, page):
+    with machine.services.holding("write") as held:
+        run = machine.submit("research-code", question="How does routing work?")
         wait_for(lambda: held, 400)
-        expect(open_run(page, desk, run, "Logs")).to_contain_text(re.compile(r"Writing \(\d+ sources?, \$0\.\d+\)"))
-        open_run(page, desk, run, "Artifacts").get_by_text("PROGRESS", exact=True).click()
+        expect(open_run(page, machine, run, "Logs")).to_contain_text(re.compile(r"Writing \(\d+ sources?, \$0\.\d+\)"))
+        open_run(page, machine, run, "Artifacts").get_by_text("PROGRESS", exact=True).click()
         expect(page.get_by_test_id("progress-display")).to_contain_text("75%")
         keep_picture(page, "progress")
-        desk.process_of(run).kill()
-    desk.reaches(run, "Crashed")
-    answered = len(desk.services.model.answered)
+        machine.process_of(run).kill()
+    machine.reaches(run, "Crashed")
+    answered = len(machine.services.model.answered)
 
-    open_run(page, desk, run)
+    open_run(page, machine, run)
     press(page, "Retry").get_by_role("button", name="Retry").click()
-    wait_for(lambda: desk.state(run)["name"] != "Crashed")
-    desk.reaches(run, "Completed")
-    assert len(desk.services.model.answered) > answered > 0
-    assert desk.services.model.repeats() == 0
+    wait_for(lambda: machine.state(run)["name"] != "Crashed")
+    machine.reaches(run, "Completed")
+    assert len(machine.services.model.answered) > answered > 0
+    assert machine.services.model.repeats() == 0
 
-    open_run(page, desk, run, "Artifacts").get_by_text(re.compile("^report-")).first.click()
+    open_run(page, machine, run, "Artifacts").get_by_text(re.compile("^report-")).first.click()
     expect(page.get_by_role("heading", name="Research Methodology")).to_be_visible()
     keep_picture(page, "report")
 
 
-def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(desk, page):
-    run = desk.submit("research-code", question="How does a token work?", ask=True)
-    desk.reaches(run, "Paused")
-    assert desk.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
-    open_run(page, desk, run)
+def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(machine, page):
+    run = machine.submit("research-code", question="How does a token work?", ask=True)
+    machine.reaches(run, "Paused")
+    assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
+    open_run(page, machine, run)
     dialog = press(page, "Resume")
     expect(dialog).to_contain_text("Which do you mean?")
     dialog.get_by_role("button", name="Select Focus").click()
     keep_picture(page, "question")
     page.get_by_role("option", name=re.compile("lexer")).click()
     dialog.get_by_role("button", name="Resume").click()
-    desk.reaches(run, "Completed")
+    machine.reaches(run, "Completed")
     assert (
-        "lexer" in [call for call in desk.services.model.calls if call.step == "plan"][-1].text.partition("<passage")[0]
+        "lexer"
+        in [call for call in machine.services.model.calls if call.step == "plan"][-1].text.partition("<passage")[0]
     )
 
-    run = desk.submit("research-web", question="How do SQLite and DuckDB differ on concurrent writes?")
-    desk.reaches(run, "Completed")
-    steps = open_run(page, desk, run)
+    run = machine.submit("research-web", question="How do SQLite and DuckDB differ on concurrent writes?")
+    machine.reaches(run, "Completed")
+    steps = open_run(page, machine, run)
     page.get_by_role("tab", name="Task Runs").click()
     for step in ("plan", "gather", "assess", "write", "verify", "publish"):
         expect(steps).to_contain_text(step, ignore_case=True)
     keep_picture(page, "steps")
 
 
-def test_cancel_stops_the_spending_and_frees_the_slot(desk, page):
-    with desk.services.holding("gather") as held:
-        run = desk.submit("research-code", question="How do retries work?")
+def test_cancel_stops_the_spending_and_frees_the_slot(machine, page):
+    with machine.services.holding("gather") as held:
+        run = machine.submit("research-code", question="How do retries work?")
         wait_for(lambda: held, 400)
-        process = desk.process_of(run)
-        open_run(page, desk, run)
+        process = machine.process_of(run)
+        open_run(page, machine, run)
         press(page, "Cancel").get_by_role("button", name="Cancel Flow Run").click()
-        desk.reaches(run, "Cancelled")
+        machine.reaches(run, "Cancelled")
         wait_for(lambda: not process.is_running())
-    assert desk.services.model.calls[-1] in held
-    assert desk.nightdesk("budget")["held"] == 0
-    assert desk.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
+    assert machine.services.model.calls[-1] in held
+    assert machine.nightdesk("budget")["held"] == 0
+    assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
 
 
-def test_the_budget_block_and_the_form_can_be_read(desk, page):
-    block = desk.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
-    page.goto(f"{desk.api.ui_url}/v2/blocks/block/{block['id']}")
+def test_the_budget_block_and_the_form_can_be_read(machine, page):
+    block = machine.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
+    page.goto(f"{machine.api.ui_url}/v2/blocks/block/{block['id']}")
     expect(page.get_by_role("main").last).to_contain_text(re.compile(r"\$0\.\d+ spent"))
     keep_picture(page, "budget")
-    page.goto(f"{desk.api.ui_url}/v2/deployments/deployment/{desk.deployment('research-code')['id']}/run")
+    page.goto(f"{machine.api.ui_url}/v2/deployments/deployment/{machine.deployment('research-code')['id']}/run")
     expect(page.get_by_role("main").last).to_contain_text("What you want to know about the code.")
     keep_picture(page, "form")

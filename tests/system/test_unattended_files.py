@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from tests.support.postgres import missing
-from tests.system.desk import Desk, services, write_sources
 from tests.system.install import CHECKOUT, run
+from tests.system.machine import Machine, services, write_sources
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 WORKFLOWS = CHECKOUT / ".github" / "workflows"
@@ -20,7 +20,7 @@ def program(name):
     return shutil.which(name) or missing(name)
 
 
-def run_step(desk, workflow, name, context, **variables):
+def run_step(machine, workflow, name, context, **variables):
     """Runs a step as GitHub would, with `context` for its expressions. Returns its exit code."""
     steps = yaml.safe_load((WORKFLOWS / workflow).read_text())["jobs"]["research"]["steps"]
     [step] = [step for step in steps if step.get("name") == name]
@@ -32,29 +32,29 @@ def run_step(desk, workflow, name, context, **variables):
 
     variables |= {name: re.sub(r"\$\{\{ (.*?) \}\}", evaluate, value) for name, value in step.get("env", {}).items()}
     program("jq")
-    process = desk.start("bash", "-e", "-c", step["run"], **variables)
+    process = machine.start("bash", "-e", "-c", step["run"], **variables)
     print(*process.communicate())
     return process.returncode
 
 
 @pytest.fixture
-def desk(programs, tmp_path, prefect_server):
+def machine(programs, tmp_path, prefect_server):
     with services() as doubles:
-        yield Desk(programs, tmp_path / "home", write_sources(tmp_path / "shop"), doubles, **prefect_server.settings)
+        yield Machine(programs, tmp_path / "home", write_sources(tmp_path / "shop"), doubles, **prefect_server.settings)
 
 
 def test_actionlint_accepts_the_workflows():
     run(program("actionlint"), *WORKFLOWS.glob("*.yml"))
 
 
-def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend(desk, tmp_path):
+def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend(machine, tmp_path):
     def job(temp, question, budget):
         temp.mkdir()
         context = {
             "inputs.question": question,
             "inputs.job": "code",
             "inputs.writer": "claude",
-            "secrets.ANTHROPIC_API_KEY": desk.environment["ANTHROPIC_API_KEY"],
+            "secrets.ANTHROPIC_API_KEY": machine.environment["ANTHROPIC_API_KEY"],
             "vars.NIGHTDESK_DAILY_BUDGET": budget,
             "runner.temp": str(temp),
         }
@@ -63,46 +63,46 @@ def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend
             shutil.copy(saved, temp / "nightdesk")
         runner = {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(temp / "summary")}
         steps = ("Research", "Publish the report", "Stop the local server")
-        return [run_step(desk, "research.yml", step, context, **runner) for step in steps], temp / "summary"
+        return [run_step(machine, "research.yml", step, context, **runner) for step in steps], temp / "summary"
 
-    desk.services.model.bill_at_max_tokens = True
+    machine.services.model.bill_at_max_tokens = True
     codes, summary = job(tmp_path / "first", HOSTILE, "")
     assert codes == [0, 0, 0] and "shop/routing.py:" in summary.read_text()
     assert list(tmp_path.glob("first/report/*.evidence.json"))
     assert not list(tmp_path.rglob("pwned"))
 
-    bill = desk.services.model.bill
-    shutil.rmtree(desk.root / "reports", ignore_errors=True)  # a fresh checkout has no spend file
+    bill = machine.services.model.bill
+    shutil.rmtree(machine.root / "reports", ignore_errors=True)  # a fresh checkout has no spend file
     codes, summary = job(tmp_path / "second", "How do retries work?", f"{bill:.4f}")
     assert codes == [3, 0, 0] and "deferred: $0.00" in summary.read_text()
-    assert desk.services.model.bill == bill
+    assert machine.services.model.bill == bill
 
 
-def test_the_remote_workflow_has_the_desk_research_the_question(new_desk):
-    new_desk.up()
+def test_the_remote_workflow_has_the_worker_research_the_question(new_machine):
+    new_machine.up()
     context = {
         "inputs.question": HOSTILE,
         "inputs.job": "code",
         "github.event.repository.name": "shop",
-        "secrets.PREFECT_API_URL": new_desk.api.url,
-        "secrets.PREFECT_API_AUTH_STRING": new_desk.api.login,
+        "secrets.PREFECT_API_URL": new_machine.api.url,
+        "secrets.PREFECT_API_AUTH_STRING": new_machine.api.login,
     }
-    assert run_step(new_desk, "research-remote.yml", "Research", context) == 0
-    [finished] = new_desk.runs("research-code")
+    assert run_step(new_machine, "research-remote.yml", "Research", context) == 0
+    [finished] = new_machine.runs("research-code")
     assert (finished["state"]["name"], finished["parameters"]["question"]) == ("Completed", HOSTILE)
-    assert not list(new_desk.root.rglob("pwned"))
+    assert not list(new_machine.root.rglob("pwned"))
 
 
-def test_the_slash_commands_keep_the_question_out_of_the_shell(desk):
-    desk.nightdesk("init", "--claude")
-    (desk.root / ".nightdesk/question.txt").write_text(f"{HOSTILE}\n")
+def test_the_slash_commands_keep_the_question_out_of_the_shell(machine):
+    machine.nightdesk("init", "--claude")
+    (machine.root / ".nightdesk/question.txt").write_text(f"{HOSTILE}\n")
     for name in ("research.md", "research/queue.md"):
-        [command] = re.findall(r"```sh\n(.*?)```", (desk.root / ".claude/commands" / name).read_text(), re.DOTALL)
+        [command] = re.findall(r"```sh\n(.*?)```", (machine.root / ".claude/commands" / name).read_text(), re.DOTALL)
         assert "$" not in command
-        desk.run("bash", "-e", "-c", command)
-    assert [item["query"] for item in desk.nightdesk("queue", "status")["queued"]] == [HOSTILE]
-    assert len(list(desk.root.glob("agents/sessions/*/research/*/report.md"))) == 1
-    assert not list(desk.root.rglob("pwned"))
+        machine.run("bash", "-e", "-c", command)
+    assert [item["query"] for item in machine.nightdesk("queue", "status")["queued"]] == [HOSTILE]
+    assert len(list(machine.root.glob("agents/sessions/*/research/*/report.md"))) == 1
+    assert not list(machine.root.rglob("pwned"))
 
 
 def test_systemd_accepts_the_unit(programs, tmp_path):

@@ -95,7 +95,7 @@ def services():
         yield Services(*(stack.enter_context(double()) for double in (ModelServer, Web, Scholar)))
 
 
-class Desk:
+class Machine:
     def __init__(self, programs, home, root, services, **variables):
         self.programs, self.home, self.root, self.services = programs, home, root, services
         path = f"{programs}{os.pathsep}{os.environ['PATH']}"
@@ -117,7 +117,7 @@ class Desk:
         return json.loads(self.run("nightdesk", "--json", *arguments, **options))
 
     def up(self, *flags):
-        """Brings the desk up, and points the plain `prefect` command and `ask` at it."""
+        """Brings the machine up, and points the plain `prefect` command and `ask` at it."""
         self.facts = self.nightdesk("up", "--detach", *flags)
         self.environment |= self.nightdesk("env")
         self.api = Api(self.environment)
