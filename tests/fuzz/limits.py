@@ -1,5 +1,6 @@
 """The worst files that fit each limit. `python -m tests.fuzz.limits READER SHAPE` reads one under a memory cap."""
 
+import gc
 import logging
 import resource
 import sys
@@ -157,21 +158,26 @@ def content(reader, name):
     return (start + unit * times + end).encode()
 
 
-def main(name, shape):
-    """Prints `read` or why the file was refused, and then the cost."""
+def read_under_caps(name, shape):
+    """Returns `read`, or why the file was refused. The caps stay on this process for good."""
     reader = READERS[name]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder).resolve() / reader.file
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content(reader, shape))
         logging.disable()
+        gc.set_threshold(1_000_000)  # as the command does
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
         try:
             reader.read(Path(folder), path)
-            print("read")
         except InputError as refusal:
-            print(refusal)
+            return str(refusal)
+    return "read"
+
+
+def main(name, shape):
+    print(read_under_caps(name, shape))
     used = resource.getrusage(resource.RUSAGE_SELF)
     print(f"{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss // 1024} MB")
 

@@ -1,12 +1,12 @@
 """Files at and past each limit, in a process with 1 GB of memory and a minute of CPU."""
 
-import subprocess
-import sys
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from tests.fuzz.limits import PAST, READERS, UNCOUNTED
+from tests.fuzz.limits import PAST, READERS, UNCOUNTED, read_under_caps
 
 pytestmark = pytest.mark.slow
 
@@ -16,20 +16,26 @@ TOO_MANY = [
 ]
 
 
-def outcome(reader, shape):
-    command = [sys.executable, "-m", "tests.fuzz.limits", reader, shape]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr or "it ran out of CPU time"
-    return done.stdout.splitlines()[0]
+@pytest.fixture(scope="module")
+def outcome():
+    """Each file is read in a fork of one process that has imported the readers, which takes longer than most files."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(sorted({f"nightdesk.{each.limit.partition(':')[0]}" for each in READERS.values()}))
+
+    def read(reader, shape):
+        with ProcessPoolExecutor(1, context) as fork:  # BrokenProcessPool means that it ran out of CPU time
+            return fork.submit(read_under_caps, reader, shape).result()
+
+    return read
 
 
 @pytest.mark.parametrize(("reader", "shape"), SHAPES)
-def test_the_worst_file_within_a_limit_is_read_or_refused_by_name(reader, shape):
+def test_the_worst_file_within_a_limit_is_read_or_refused_by_name(outcome, reader, shape):
     said = outcome(reader, shape)
     assert said == "read" or Path(READERS[reader].file).name in said
 
 
 @pytest.mark.parametrize(("reader", "shape"), [(name, PAST) for name in READERS] + TOO_MANY)
-def test_a_file_past_a_limit_is_refused(reader, shape):
+def test_a_file_past_a_limit_is_refused(outcome, reader, shape):
     said = outcome(reader, shape)
     assert any(words in said for words in ("limit", "more than", "at most"))

@@ -3,6 +3,18 @@ import pytest
 from tests.system.install import OFFLINE, PIP, commit_copy, install, run
 from tests.system.machine import NO_SCHEDULES, Machine, services, write_sources
 
+LONGEST_FIRST = ("test_deployments.py", "test_ui.py", "test_limits.py", "test_several_machines.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take files in this order. A long file that began last would keep the run going on one worker."""
+
+    def rank(item):
+        name = item.path.name
+        return LONGEST_FIRST.index(name) if name in LONGEST_FIRST else len(LONGEST_FIRST)
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(scope="session")
 def repository(tmp_path_factory):

@@ -99,7 +99,8 @@ class Machine:
     def __init__(self, programs, home, root, services, **variables):
         self.programs, self.home, self.root, self.services = programs, home, root, services
         path = f"{programs}{os.pathsep}{os.environ['PATH']}"
-        self.environment = fresh_environment(home, PATH=path, **services.variables, **variables)
+        variables = services.variables | {"PATH": path, "PREFECT_WORKER_QUERY_SECONDS": "1"} | variables
+        self.environment = fresh_environment(home, **variables)
 
     def start(self, *command, cwd=None, **variables):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -117,7 +118,7 @@ class Machine:
         return json.loads(self.run("nightdesk", "--json", *arguments, **options))
 
     def up(self, *flags):
-        """Brings the machine up, and points the plain `prefect` command and `ask` at it."""
+        """Runs `nightdesk up`, and points the plain `prefect` command and `ask` at it."""
         self.facts = self.nightdesk("up", "--detach", *flags)
         self.environment |= self.nightdesk("env")
         self.api = Api(self.environment)
@@ -154,6 +155,12 @@ class Machine:
         path = f"/deployments/{self.deployment(flow)['id']}/create_flow_run"
         return self.ask("POST", path, {"parameters": parameters})["id"]
 
+    def complete(self, flow, **parameters):
+        """Runs a deployment to its end. It is quicker than `watch`, which has to start Prefect's command."""
+        run_id = self.submit(flow, **parameters)
+        self.reaches(run_id, "Completed")
+        return run_id
+
     def runs(self, flow):
         return self.ask("POST", "/flow_runs/filter", {"deployments": {"id": {"any_": [self.deployment(flow)["id"]]}}})
 
@@ -163,7 +170,7 @@ class Machine:
     def reaches(self, run_id, name):
         """Waits for a state, and fails at once on another that is final."""
         ends = (name, "Completed", "Failed", "Crashed", "Cancelled")
-        state = wait_for(lambda: (now := self.state(run_id))["name"] in ends and now, 400, pause=1)
+        state = wait_for(lambda: (now := self.state(run_id))["name"] in ends and now, 400, pause=0.5)
         assert state["name"] == name, f"{state}\n{self.worker_log()[-6000:]}"
         return state
 

@@ -1,33 +1,53 @@
-"""One machine, installed from a wheel and brought up as a user would, through a day and its faults."""
+"""nightdesk, installed from a wheel and brought up as a user would. The tests share it, and pass in any order."""
 
 import json
 import shutil
 import signal
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import psutil
 import pytest
 
+from nightdesk.deployments.pool import CRASH_RULE
 from nightdesk.papers.metadata.paper import Paper
-from nightdesk.server.catalog import DEPLOYMENTS
+from nightdesk.server.catalog import DEPLOYMENTS, HEARTBEAT
 from nightdesk.server.local import LocalServer
 from nightdesk.server.slots import LIMIT_NAME
 from tests.support.model import KEY, error
 from tests.support.processes import plant_impostors, wait_for
 from tests.support.web import TAVILY_KEY, page
 from tests.system.machine import NO_SCHEDULES, Machine, write_sources
+from tests.system.workflows import HOSTILE, run_step
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+HEARTBEAT_SECONDS = int(HEARTBEAT["PREFECT_FLOWS_HEARTBEAT_FREQUENCY"])
 ABSTRACT = "We route requests through a table of paths. Routing by table is faster than routing by a list of patterns."
 
 
 @pytest.fixture(scope="module")
-def machine(new_machine):
-    new_machine.impostor_imported = plant_impostors(new_machine.root)
+def impostor_imported(new_machine):
+    """Sets the project up among modules named like ours. Gives the file that appears if one is imported."""
+    imported = plant_impostors(new_machine.root)
     new_machine.nightdesk("init")
-    new_machine.up()
-    return new_machine
+    return imported
+
+
+@pytest.fixture
+def machine(new_machine, impostor_imported):
+    """Up, with no schedule on. Whatever a test did, its bill must be in the ledger, and no impostor imported."""
+    if not new_machine.worker.process():
+        new_machine.up()
+    yield new_machine
+    new_machine.services.model.override = lambda call: None
+    (new_machine.root / "nightdesk.yaml").write_text(NO_SCHEDULES)
+    assert new_machine.services.model.bill <= spent(new_machine) + Decimal("1e-9")
+    assert not impostor_imported.exists(), impostor_imported.read_text()
+
+
+def spent(machine):
+    return Decimal(str(machine.nightdesk("budget")["spent"]))
 
 
 def configure(machine, settings):
@@ -79,10 +99,27 @@ def test_prefect_deploy_registers_just_what_up_does(machine):
 
 
 def test_code_and_web_research_run_on_demand(machine):
-    for flow, question in (("research-code", "How does routing work?"), ("research-web", "How does SQLite lock?")):
-        report = machine.watch(flow, question=question)["state"]["message"].split()[0]
-        assert "Methodology" in (machine.root / report).read_text()
-    assert f"${machine.services.model.bill:.2f} spent" in budget_block(machine)["data"]["today"]
+    machine.watch("research-code", question="How does routing work?")
+    machine.complete("research-web", question="How does SQLite lock?")
+    reports = {each["question"]: each["report"] for each in machine.nightdesk("reports")}
+    for question in ("How does routing work?", "How does SQLite lock?"):
+        assert "Methodology" in (machine.root / reports[question]).read_text()
+    assert spent(machine) > 0
+    assert f"${spent(machine):.2f} spent" in budget_block(machine)["data"]["today"]
+
+
+def test_the_remote_workflow_has_the_worker_research_the_question(machine):
+    context = {
+        "inputs.question": HOSTILE,
+        "inputs.job": "code",
+        "github.event.repository.name": "shop",
+        "secrets.PREFECT_API_URL": machine.api.url,
+        "secrets.PREFECT_API_AUTH_STRING": machine.api.login,
+    }
+    assert run_step(machine, "research-remote.yml", "Research", context) == 0
+    [finished] = [run for run in machine.runs("research-code") if run["parameters"]["question"] == HOSTILE]
+    assert finished["state"]["name"] == "Completed"
+    assert not list(machine.root.rglob("pwned"))
 
 
 def test_a_run_without_a_report_and_a_bad_parameter_exit_1(machine):
@@ -101,9 +138,9 @@ def test_the_paper_deployments_summarise_and_discover(machine):
     )
     (machine.root / "docs/research/analysis/notes.md").write_text(request)
     (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}topics: request routing\n")
-    machine.watch("research-paper", query="2401.00000")
-    machine.watch("papers-auto")
-    machine.watch("discover-papers")
+    machine.complete("research-paper", query="2401.00000")
+    machine.complete("papers-auto")
+    machine.complete("discover-papers")
     assert [paper["status"] for paper in machine.nightdesk("papers", "list")] == ["complete", "complete", "pending"]
 
 
@@ -118,21 +155,22 @@ def test_a_cap_edited_in_the_budget_block_holds_and_deferred_work_goes_on_later(
         assert len(machine.services.model.calls) == calls
     finally:
         machine.ask("PATCH", f"/block_documents/{block}", {"data": {}, "merge_existing_data": False})
-    machine.watch("run-queue")
-    assert [item["query"] for item in machine.nightdesk("queue", "status")["completed"]] == ["Why does sourdough rise?"]
+    machine.complete("run-queue")
+    assert "Why does sourdough rise?" in [item["query"] for item in machine.nightdesk("queue", "status")["completed"]]
 
 
 def test_refresh_and_the_digest_run(machine):
-    machine.watch("refresh-reports")
-    run = machine.watch("morning-digest")
-    [digest] = machine.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run["id"]]}}})
-    assert "Methodology" not in digest["data"] and "$5.00" in digest["data"]
+    machine.nightdesk("code", "How do retries work?", "--writer", "extractive")
+    machine.complete("refresh-reports")
+    run_id = machine.complete("morning-digest")
+    [digest] = machine.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run_id]}}})
+    assert "How do retries work?" in digest["data"] and "$5.00" in digest["data"]
 
 
-def test_of_seven_missed_runs_one_runs(machine):
+def test_of_several_missed_runs_one_runs(machine):
     configure(machine, "schedules: {queue: off, papers: off, digest: 0 7 * * *}\n")
     now, before = datetime.now(UTC), {run["id"] for run in machine.runs("morning-digest")}
-    slept = {"start_time": (now - timedelta(days=7)).isoformat(), "end_time": now.isoformat(), "min_runs": 7}
+    slept = {"start_time": (now - timedelta(days=3)).isoformat(), "end_time": now.isoformat(), "min_runs": 3}
     machine.ask("POST", f"/deployments/{machine.deployment('morning-digest')['id']}/schedule", slept)
 
     def missed():
@@ -140,29 +178,45 @@ def test_of_seven_missed_runs_one_runs(machine):
         due = [run for run in runs if datetime.fromisoformat(run["expected_start_time"]) < now]
         return all(run["end_time"] for run in due) and sorted(due, key=lambda run: run["expected_start_time"])
 
-    assert [run["state"]["name"] for run in wait_for(missed, 600, pause=2)] == ["Skipped"] * 6 + ["Completed"]
+    states = [run["state"]["name"] for run in wait_for(missed, 600, pause=1)]
+    configure(machine, NO_SCHEDULES)
+    assert states == ["Skipped", "Skipped", "Completed"]
+
+
+@contextmanager
+def impatient_crash_rule(machine):
+    """The rule waits for three missed heartbeats. Meanwhile it waits for one, as a user could set it in the UI."""
+    [rule] = machine.ask("POST", "/automations/filter", {"automations": {"name": {"any_": [CRASH_RULE]}}})
+    assert rule["trigger"]["within"] > 3 * HEARTBEAT_SECONDS
+    path, fields = f"/automations/{rule['id']}", {name: rule[name] for name in ("name", "trigger", "actions")}
+    machine.ask("PUT", path, fields | {"trigger": rule["trigger"] | {"within": HEARTBEAT_SECONDS + 10}})
+    try:
+        yield
+    finally:
+        machine.ask("PUT", path, fields)
 
 
 def test_a_schedule_fires_by_itself_and_a_killed_command_is_marked_crashed(machine):
-    """Both take a minute or two of waiting, so they wait together."""
-    with machine.services.holding("plan") as held:
-        command = machine.start("nightdesk", "code", "Who registers a handler?")
-        wait_for(lambda: held)
-        command.kill()
-        command.communicate()
-    [killed] = machine.ask("POST", "/flow_runs/filter", {"flow_runs": {"name": {"like_": "Who registers"}}})
+    """Both take up to a minute of waiting, so they wait together."""
     started = datetime.now(UTC)
-    configure(machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, digest: '* * * * *'}\n")
-    assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
 
     def fired(run):
         due = datetime.fromisoformat(run["expected_start_time"])
         return run["auto_scheduled"] and due > started and run["state"]["name"] == "Completed"
 
-    wait_for(lambda: any(map(fired, machine.runs("morning-digest"))), 400, pause=2)
-    configure(machine, NO_SCHEDULES)
-    assert not machine.deployment("morning-digest")["schedules"][0]["active"]
-    assert "heartbeats" in machine.reaches(killed["id"], "Crashed")["message"]
+    with impatient_crash_rule(machine):
+        configure(machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, digest: '* * * * *'}\n")
+        assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+        with machine.services.holding("plan") as held:
+            command = machine.start("nightdesk", "code", "Who registers a handler?")
+            wait_for(lambda: held)
+            command.kill()
+            command.communicate()
+        [killed] = machine.ask("POST", "/flow_runs/filter", {"flow_runs": {"name": {"like_": "Who registers"}}})
+        wait_for(lambda: any(map(fired, machine.runs("morning-digest"))), 400, pause=1)
+        configure(machine, NO_SCHEDULES)
+        assert not machine.deployment("morning-digest")["schedules"][0]["active"]
+        assert "heartbeats" in machine.reaches(killed["id"], "Crashed")["message"]
 
 
 def test_with_watch_on_a_saved_question_starts_the_queue(machine):
@@ -171,7 +225,6 @@ def test_with_watch_on_a_saved_question_starts_the_queue(machine):
     machine.nightdesk("queue", "add", "--quick", "How does DuckDB handle concurrent writes?")
     [run] = wait_for(lambda: [run for run in machine.runs("run-queue") if "watch" in run["tags"]], pause=1)
     machine.reaches(run["id"], "Completed")
-    (machine.root / "nightdesk.yaml").write_text(NO_SCHEDULES)
     assert machine.nightdesk("queue", "status")["queued"] == []
 
 
@@ -184,7 +237,7 @@ def test_the_next_run_proceeds_after_both_holders_and_the_server_are_killed(mach
         for process in [*map(machine.process_of, holders), first := server.process()]:
             process.kill()
     wait_for(lambda: server.process() not in (None, first) and not machine.api.problem())
-    machine.reaches(machine.submit("research-code", question="What calls a handler?"), "Completed")
+    machine.complete("research-code", question="What calls a handler?")
     for holder in holders:
         machine.reaches(holder, "Crashed")
     assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
@@ -220,14 +273,9 @@ def test_a_second_project_of_the_same_name_has_its_own_runs_and_a_lost_key_fails
     assert machine.worker.process() and not machine.api.problem()
 
 
-def test_the_bill_is_in_the_ledger_and_no_module_of_the_project_was_imported(machine):
-    assert 0 < machine.services.model.bill <= Decimal(str(machine.nightdesk("budget")["spent"])) + Decimal("1e-9")
-    assert not machine.impostor_imported.exists(), machine.impostor_imported.read_text()
-
-
 def test_down_ends_every_process_and_no_key_is_left_in_any_file(machine):
     machine.services.model.override = lambda call: error(400, f"bad request from {KEY}")
-    machine.reaches(machine.submit("research-code", question="What echoes the key?"), "Failed")
+    machine.reaches(machine.submit("research-web", question="Why does an error echo the key?"), "Failed")
     with machine.services.holding("plan") as held:
         machine.submit("research-code", question="What is running at bedtime?")
         wait_for(lambda: held, 300)

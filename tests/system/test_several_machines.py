@@ -18,8 +18,8 @@ from tests.support.postgres import free_port
 from tests.support.processes import fresh_environment, wait_for
 from tests.system.machine import NO_SCHEDULES, Machine, services
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
-QUESTIONS = [f"Why does sourdough bread rise in kitchen{number:02}?" for number in range(60)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+QUESTIONS = [f"Why does sourdough bread rise in kitchen{number:02}?" for number in range(12)]
 BUDGET = 3
 
 
@@ -64,7 +64,21 @@ class Overlap:
             self.flying[question] -= 1
 
 
-def test_sixty_items_are_each_done_once_through_a_kill_and_a_restart(programs, postgres, root, tmp_path):
+def start_queue_on(machine, machines):
+    """A frozen worker polls no more, so the run goes to the one that is left."""
+    others = [other.worker.process() for other in machines if other is not machine]
+    for worker in others:
+        worker.suspend()
+    try:
+        run = machine.submit("run-queue")
+        wait_for(lambda: machine.state(run)["type"] == "RUNNING", 400, pause=0.5)
+    finally:
+        for worker in others:
+            worker.resume()
+    return run
+
+
+def test_each_item_is_done_once_through_a_kill_and_a_restart(programs, postgres, root, tmp_path):
     (root / "reports").mkdir()
     (root / "nightdesk.yaml").write_text(NO_SCHEDULES)
     queue, lines = root / "reports/queue.md", "".join(f'- [ ] --quick "{question}"\n' for question in QUESTIONS)
@@ -83,23 +97,20 @@ def test_sixty_items_are_each_done_once_through_a_kill_and_a_restart(programs, p
         shared = server.api.settings | {"NIGHTDESK_LEDGER_URL": postgres.new_database()}
         machines = [Machine(programs, tmp_path / f"home{number}", root, doubles, **shared) for number in range(3)]
         model, overlap = doubles.model, Overlap()
-        model.override, model.bill_at_max_tokens = overlap, True
-        runs = []
+        model.bill_at_max_tokens = True
         for machine in machines:
             stack.callback(machine.down)
             machine.up()
             assert not (machine.home / "server").exists()
-        for machine in machines:  # a frozen worker polls no more, so each run goes to another
-            for other in machines:
-                other.worker.process().resume() if other is machine else other.worker.process().suspend()
-            runs.append(machine.submit("run-queue"))
-            wait_for(lambda machine=machine: machine.state(runs[-1])["type"] == "RUNNING", 400, pause=1)
-        for machine in machines:
-            machine.worker.process().resume()
+        with doubles.holding("write") as held:
+            runs = [start_queue_on(machines[0], machines)]
+            wait_for(lambda: len(held) == 2, 400)
+            runs += [start_queue_on(machine, machines) for machine in machines[1:]]
+            assert len(held) == 2  # the first worker has both slots
+            end(machines[0].worker.process(), patience=0)
+        model.override = overlap
 
-        wait_for(lambda: finished() >= 12, 900)
-        end(machines[0].worker.process(), patience=0)
-        wait_for(lambda: finished() >= 24, 900)
+        wait_for(lambda: finished() >= 4, 900)
         server.stop()
         server.start()
         assert finished() < len(QUESTIONS)
@@ -112,10 +123,10 @@ def test_sixty_items_are_each_done_once_through_a_kill_and_a_restart(programs, p
         assert sorted(item["query"] for item in status["completed"]) == QUESTIONS
         assert len(list(root.glob("reports/why_*.md"))) == len(QUESTIONS)
         assert overlap.most == 2
-        assert model.repeats() <= 2 * 5  # the calls that the killed worker's two slots had in flight
+        assert model.repeats() == 0  # the killed worker's calls in flight were never answered
         ledger = Decimal(str(machines[1].nightdesk("budget")["spent"]))
         assert 0 < model.bill <= ledger + Decimal("1e-9") <= BUDGET
         wait_for(lambda: machines[1].ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0)
         database = server.environment["PREFECT_SERVER_DATABASE_CONNECTION_URL"].replace("+asyncpg", "")
         dump = subprocess.check_output([postgres.programs / "pg_dump", database])
-        assert b"kitchen59" in dump and KEY.encode() not in dump
+        assert b"kitchen11" in dump and KEY.encode() not in dump

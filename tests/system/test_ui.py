@@ -73,6 +73,7 @@ def keep_picture(page, name):
 
 
 def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_the_report_can_be_read(machine, page):
+    repeats = machine.services.model.repeats()
     with machine.services.holding("write") as held:
         run = machine.submit("research-code", question="How does routing work?")
         wait_for(lambda: held, 400)
@@ -89,7 +90,7 @@ def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_t
     wait_for(lambda: machine.state(run)["name"] != "Crashed")
     machine.reaches(run, "Completed")
     assert len(machine.services.model.answered) > answered > 0
-    assert machine.services.model.repeats() == 0
+    assert machine.services.model.repeats() == repeats
 
     open_run(page, machine, run, "Artifacts").get_by_text(re.compile("^report-")).first.click()
     expect(page.get_by_role("heading", name="Research Methodology")).to_be_visible()
@@ -108,10 +109,8 @@ def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(ma
     page.get_by_role("option", name=re.compile("lexer")).click()
     dialog.get_by_role("button", name="Resume").click()
     machine.reaches(run, "Completed")
-    assert (
-        "lexer"
-        in [call for call in machine.services.model.calls if call.step == "plan"][-1].text.partition("<passage")[0]
-    )
+    plans = [call for call in machine.services.model.calls if call.step == "plan"]
+    assert "lexer" in plans[-1].text.partition("<passage")[0]
 
     run = machine.submit("research-web", question="How do SQLite and DuckDB differ on concurrent writes?")
     machine.reaches(run, "Completed")
@@ -137,6 +136,7 @@ def test_cancel_stops_the_spending_and_frees_the_slot(machine, page):
 
 
 def test_the_budget_block_and_the_form_can_be_read(machine, page):
+    """`up` fills in the block's spend, so this needs no run."""
     block = machine.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
     page.goto(f"{machine.api.ui_url}/v2/blocks/block/{block['id']}")
     expect(page.get_by_role("main").last).to_contain_text(re.compile(r"\$0\.\d+ spent"))

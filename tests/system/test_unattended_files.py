@@ -5,36 +5,12 @@ import shutil
 import subprocess
 
 import pytest
-import yaml
 
-from tests.support.postgres import missing
 from tests.system.install import CHECKOUT, run
 from tests.system.machine import Machine, services, write_sources
+from tests.system.workflows import HOSTILE, WORKFLOWS, program, run_step
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
-WORKFLOWS = CHECKOUT / ".github" / "workflows"
-HOSTILE = "--How does routing work? $(touch pwned) `touch pwned` \"; touch pwned; \" '; touch pwned; '"
-
-
-def program(name):
-    return shutil.which(name) or missing(name)
-
-
-def run_step(machine, workflow, name, context, **variables):
-    """Runs a step as GitHub would, with `context` for its expressions. Returns its exit code."""
-    steps = yaml.safe_load((WORKFLOWS / workflow).read_text())["jobs"]["research"]["steps"]
-    [step] = [step for step in steps if step.get("name") == name]
-    assert "${{" not in step["run"]
-
-    def evaluate(match):
-        choices = (context.get(each, each[1:-1] if each[0] == "'" else "") for each in match[1].split(" || "))
-        return next(filter(None, choices), "")
-
-    variables |= {name: re.sub(r"\$\{\{ (.*?) \}\}", evaluate, value) for name, value in step.get("env", {}).items()}
-    program("jq")
-    process = machine.start("bash", "-e", "-c", step["run"], **variables)
-    print(*process.communicate())
-    return process.returncode
 
 
 @pytest.fixture
@@ -76,21 +52,6 @@ def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend
     codes, summary = job(tmp_path / "second", "How do retries work?", f"{bill:.4f}")
     assert codes == [3, 0, 0] and "deferred: $0.00" in summary.read_text()
     assert machine.services.model.bill == bill
-
-
-def test_the_remote_workflow_has_the_worker_research_the_question(new_machine):
-    new_machine.up()
-    context = {
-        "inputs.question": HOSTILE,
-        "inputs.job": "code",
-        "github.event.repository.name": "shop",
-        "secrets.PREFECT_API_URL": new_machine.api.url,
-        "secrets.PREFECT_API_AUTH_STRING": new_machine.api.login,
-    }
-    assert run_step(new_machine, "research-remote.yml", "Research", context) == 0
-    [finished] = new_machine.runs("research-code")
-    assert (finished["state"]["name"], finished["parameters"]["question"]) == ("Completed", HOSTILE)
-    assert not list(new_machine.root.rglob("pwned"))
 
 
 def test_the_slash_commands_keep_the_question_out_of_the_shell(machine):
