@@ -21,7 +21,7 @@ _SECONDS = 900
 
 
 def is_git_url(repo: str) -> bool:
-    """An https, http, ssh, git or file URL, or `user@host:path`."""
+    """Whether it is an https, http, ssh, git or file URL, or `user@host:path`."""
     return _URL.match(repo.removeprefix("git+")) is not None
 
 
@@ -31,7 +31,7 @@ def without_credentials(url: str) -> str:
 
 
 def checkout(repo: str, home: Path, *, or_earlier: bool = True) -> Path:
-    """The default branch's newest commit. If the remote cannot be reached, an earlier clone may serve."""
+    """Clone or update a repository, and return its folder. With `or_earlier`, a failed update is only a warning."""
     shown = without_credentials(repo)
     if not is_git_url(repo):
         raise InputError(f"{shown} is not a git URL. Use https://, ssh://, git://, file:// or user@host:path.")
@@ -52,7 +52,7 @@ def checkout(repo: str, home: Path, *, or_earlier: bool = True) -> Path:
 
 
 def _fetch(url: str, folder: Path) -> str | None:
-    """Gives the cause of a failure. No remote is recorded, so credentials in the URL never reach the disk."""
+    """Fetch the newest commit, or return why that failed. No remote is recorded, so no credential reaches the disk."""
     fetch = ("fetch", "-q", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
     steps = (
         ("init", "-q", "--template="),

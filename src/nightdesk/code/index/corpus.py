@@ -22,7 +22,7 @@ _STRONG = 0.75  # of the best score
 
 
 class CodeCorpus:
-    """Nothing is read or indexed until it is asked for."""
+    """Surveys, searches and reads a repository. Nothing is read or indexed until it is asked for."""
 
     def __init__(self, repo: Path, home: Path) -> None:
         self.repository = Repository(repo, home)
@@ -41,7 +41,7 @@ class CodeCorpus:
         return await asyncio.to_thread(self.repository.read, locator.source) or ""
 
     async def meanings(self, question: str) -> list[Meaning]:
-        """Two to four, if a term of the question stands for unrelated things in this repository. Else none."""
+        """The two to four unrelated things that a word of the question stands for here. Empty if it is clear."""
         return await asyncio.to_thread(self.index.use, lambda index: meanings(index, question))
 
     @staticmethod
@@ -50,10 +50,14 @@ class CodeCorpus:
         # Tests and documents only mirror the source.
         source = [passage for passage in passages if role_of(passage.locator.source) == "source"] or passages
         best = max((passage.score for passage in source), default=0)
-        files = {hit.locator.source: dirname(hit.locator.source) for hit in source if hit.score >= _STRONG * best}
-        crowded = [folder for folder, number in Counter(files.values()).items() if number >= 3]
-        subpackages = [folder for folder in crowded if "/" in folder.removeprefix("src/")]
-        return list(dict.fromkeys(folder if folder in subpackages else path for path, folder in files.items()))
+        files = dict.fromkeys(hit.locator.source for hit in source if hit.score >= _STRONG * best)
+        files_in = Counter(map(dirname, files))
+        areas = []
+        for path in files:
+            folder = dirname(path)
+            is_subpackage = "/" in folder.removeprefix("src/")
+            areas.append(folder if is_subpackage and files_in[folder] >= 3 else path)
+        return list(dict.fromkeys(areas))
 
     def _ranked(self, query: str, limit: int) -> tuple[list[Passage], str]:
         """The best passages, with a caution if they are weak."""

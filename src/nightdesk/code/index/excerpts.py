@@ -24,42 +24,40 @@ class SourceFile:
 
     def passages(self, start: int, end: int, symbol: str | None = None, score: float = 0) -> list[Passage]:
         """Lines `start` to `end`, as one passage or, past the limits of one, several."""
-        return [
-            Passage(
-                locator=Locator(
-                    kind="code",
-                    source=self.path,
-                    content_hash=self._hash,
-                    start=first,
-                    end=last,
-                    symbol=symbol or self.symbol_at(first, last),
-                    commit=self._commit,
-                ),
-                text="\n".join(self.lines[first - 1 : last]),
-                score=score,
-            )
-            for first, last in pieces(self.lines, max(start, 1), min(end, len(self.lines)))
-        ]
+        ranges = pieces(self.lines, max(start, 1), min(end, len(self.lines)))
+        return [self.passage(first, last, symbol, score) for first, last in ranges]
+
+    def passage(self, start: int, end: int, symbol: str | None = None, score: float = 0) -> Passage:
+        locator = Locator(
+            kind="code",
+            source=self.path,
+            content_hash=self._hash,
+            start=start,
+            end=end,
+            symbol=symbol or self.symbol_at(start, end),
+            commit=self._commit,
+        )
+        return Passage(locator=locator, text="\n".join(self.lines[start - 1 : end]), score=score)
 
     def around(self, numbers: Sequence[int], context: int) -> list[Passage]:
-        """Passages for ascending line numbers with their neighbours, joined where they touch."""
-        ranges: list[list[int]] = []
+        """Passages for ascending line numbers with `context` lines either side, joined where they touch."""
+        runs: list[list[int]] = []
         for number in numbers:
-            if ranges and number - context <= ranges[-1][-1] + context + 1:
-                ranges[-1].append(number)
+            if runs and number - context <= runs[-1][-1] + context + 1:
+                runs[-1].append(number)
             else:
-                ranges.append([number])
-        return [
-            passage
-            for run in ranges
-            for passage in self.passages(run[0] - context, run[-1] + context, self.symbol_at(run[0], run[-1]))
-        ]
+                runs.append([number])
+        passages = []
+        for run in runs:
+            passages += self.passages(run[0] - context, run[-1] + context, self.symbol_at(run[0], run[-1]))
+        return passages
 
     def symbol_at(self, start: int, end: int) -> str | None:
         """The innermost definition that holds all of these lines."""
-        return next(
-            (found.symbol for found in reversed(self.outline) if found.start <= start <= end <= found.end), None
-        )
+        for definition in reversed(self.outline):
+            if definition.start <= start and end <= definition.end:
+                return definition.symbol
+        return None
 
 
 def passages_of(repository: Repository, hits: Iterable[CodeHit]) -> list[Passage]:
@@ -69,8 +67,8 @@ def passages_of(repository: Repository, hits: Iterable[CodeHit]) -> list[Passage
         path, (start, end, owner) = hit.file.path, hit.span
         if path not in sources:
             sources[path] = SourceFile(repository, path, repository.read(path) or "")
-        unchanged = digest(sources[path].text) == hit.file.hash
-        passages += sources[path].passages(
-            start, end, owner.symbol if owner and unchanged else None, round(hit.score, 3)
-        )
+        source = sources[path]
+        is_as_indexed = digest(source.text) == hit.file.hash
+        symbol = owner.symbol if owner and is_as_indexed else None
+        passages += source.passages(start, end, symbol, round(hit.score, 3))
     return passages

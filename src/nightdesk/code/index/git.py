@@ -16,7 +16,7 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", 
 def run_git(
     folder: Path, *arguments: str, seconds: float = 60, protocols: str = "none"
 ) -> subprocess.CompletedProcess[bytes]:
-    """Raises OSError if git is not installed, and TimeoutExpired. With no terminal, it cannot prompt."""
+    """Run git with no terminal, so that it cannot prompt. Raises TimeoutExpired, or OSError if git is missing."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING} | {
         "GIT_ALLOW_PROTOCOL": protocols,
         "GIT_LITERAL_PATHSPECS": "1",

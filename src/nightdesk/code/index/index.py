@@ -5,9 +5,9 @@ import os
 import platform
 import posixpath
 import sqlite3
+import struct
 import threading
 import time
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -36,6 +36,7 @@ _SCHEMA = (
     " PRIMARY KEY (file, number)) WITHOUT ROWID",
     "postings (term TEXT, file INT, counts BLOB, PRIMARY KEY (term, file)) WITHOUT ROWID",
 )
+_POSTING = struct.Struct("4I")
 _WAIT_SECONDS = 900  # for another process that is building the same index
 _SETTLED_SECONDS = 2  # the coarsest file clock: until then a file can change again and keep its stamp
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -47,8 +48,17 @@ class File(NamedTuple):
     role: Role
     hash: str
     length: int
-    """In terms."""
+    """The number of terms in it."""
     spans: int
+
+
+class Posting(NamedTuple):
+    """How often one span holds a term."""
+
+    span: int
+    in_text: int
+    in_name: int
+    span_length: int
 
 
 class Snapshot:
@@ -60,7 +70,7 @@ class Snapshot:
 
     @cached_property
     def files(self) -> dict[int, File]:
-        """Those that have something to rank, by id."""
+        """The files that have something to rank, by id."""
         rows = self._db.execute("SELECT id, path, role, hash, length, spans FROM files WHERE spans ORDER BY path")
         return {row[0]: File(*row) for row in rows}
 
@@ -73,18 +83,16 @@ class Snapshot:
                 holding[term].append(file)
         return dict(holding)
 
-    def postings(self, term: str) -> Iterator[tuple[File, list[tuple[int, int, int, int]]]]:
-        """Each file that holds a term, with (span number, count in its text, count in its name, its length)."""
-        for file, counts in self._db.execute("SELECT file, counts FROM postings WHERE term = ?", (term,)):
-            numbers = iter(array("I", counts))
-            yield self.files[file], list(zip(numbers, numbers, numbers, numbers, strict=True))
+    def postings(self, term: str) -> Iterator[tuple[File, list[Posting]]]:
+        """Each file that holds a term, with the spans that do."""
+        for file, packed in self._db.execute("SELECT file, counts FROM postings WHERE term = ?", (term,)):
+            yield self.files[file], list(map(Posting._make, _POSTING.iter_unpack(packed)))
 
-    def holding(self, term: str) -> int:
-        """How many files hold a term."""
+    def files_holding(self, term: str) -> int:
         return int(self._db.execute("SELECT count(*) FROM postings WHERE term = ?", (term,)).fetchone()[0])
 
     def spans_holding(self, term: str) -> int:
-        return sum(len(spans) for _, spans in self.postings(term))
+        return sum(len(postings) for _, postings in self.postings(term))
 
     def span(self, file: File, number: int) -> Span:
         start, end, *owner = self._db.execute(
@@ -111,7 +119,7 @@ class Snapshot:
 
 
 class CodeIndex:
-    """Brought up to date on first use. Safe to share between threads, and its file between processes."""
+    """A repository's index, brought up to date on first use. Threads and processes may share it."""
 
     def __init__(self, repository: Repository, home: Path) -> None:
         self.repository, self._home = repository, home
@@ -135,12 +143,12 @@ class CodeIndex:
 
     @cached_property
     def path(self) -> Path:
-        """Named after this very folder on this machine, so that an index which came with a clone is never opened."""
+        """The index file. Its name depends on the folder and the machine, so one that was committed is not opened."""
         root = self.repository.root
         folder = root / ".nightdesk"
-        if not _claim(folder):
+        if not _make_cache_folder(folder):
             folder = self._home / "indexes" / digest(str(root))
-            if not _claim(folder):
+            if not _make_cache_folder(folder):
                 raise SetupError(f"Cannot write an index in {root} or {folder}. Point NIGHTDESK_HOME elsewhere.")
         path = folder / f"code-{digest(str(VERSION), platform.node(), str(root), str(folder.stat().st_ino))}.db"
         for other in folder.glob("code-*.db*"):
@@ -166,7 +174,7 @@ class CodeIndex:
         return db
 
 
-def _claim(folder: Path) -> bool:
+def _make_cache_folder(folder: Path) -> bool:
     """Make a folder that ignores itself in git. Says whether we can write in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -179,45 +187,63 @@ def _claim(folder: Path) -> bool:
     return True
 
 
+class _Indexed(NamedTuple):
+    """What the index knows of a file, to tell whether it has changed."""
+
+    id: int
+    stamp: str
+    hash: str
+    role: Role
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def _update(db: sqlite3.Connection, repository: Repository, stats: dict[str, os.stat_result]) -> None:
     db.execute("BEGIN IMMEDIATE")
     for table in _SCHEMA:
         db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
     db.execute("CREATE INDEX IF NOT EXISTS names ON definitions (name)")
-    known = {row[0]: row[1:] for row in db.execute("SELECT path, id, stamp, hash, role FROM files")}
+    known = {path: _Indexed(*rest) for path, *rest in db.execute("SELECT path, id, stamp, hash, role FROM files")}
     for path in known.keys() - stats.keys():
-        _remove(db, known[path][0])
-    stamps = {path: f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" for path, status in stats.items()}
-    changed = [
-        path
-        for path, stamp in stamps.items()
-        if path not in known or known[path][1] != stamp or known[path][3] != repository.role(path)
-    ]
+        _remove(db, known[path].id)
+    changed = []
+    for path, status in stats.items():
+        before = known.get(path)
+        if before is None or before.stamp != _stamp(status) or before.role != repository.role(path):
+            changed.append(path)
     if len(changed) > 2_000:
         log.info("Indexing %s.", count(len(changed), "file"))
     for path in changed:
-        role = repository.role(path)
-        stamp = stamps[path] if time.time() - stats[path].st_mtime > _SETTLED_SECONDS else ""
-        text = "" if role == "generated" else repository.read(path) or ""
-        if path in known and known[path][2:] == (digest(text), role):
-            db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
-            continue
-        if path in known:
-            _remove(db, known[path][0])
-        _add(db, path, role, stamp, text)
+        _update_file(db, repository, path, known.get(path))
     db.execute("COMMIT")
+
+
+def _update_file(db: sqlite3.Connection, repository: Repository, path: str, before: _Indexed | None) -> None:
+    role, status = repository.role(path), repository.stats[path]
+    stamp = _stamp(status) if time.time() - status.st_mtime > _SETTLED_SECONDS else ""
+    text = "" if role == "generated" else repository.read(path) or ""
+    if before and before.hash == digest(text) and before.role == role:
+        db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+        return
+    if before:
+        _remove(db, before.id)
+    _add(db, path, role, stamp, text)
 
 
 def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -> None:
     lines, found = lines_of(text), outline(path, text)
     cut = spans(lines, found)
-    postings: defaultdict[str, list[int]] = defaultdict(list)
+    postings: defaultdict[str, bytearray] = defaultdict(bytearray)
     total = 0
     for number, (start, end, owner) in enumerate(cut):
-        body, name = count_terms("\n".join(lines[start - 1 : end])), count_terms(owner.symbol if owner else "")
-        total += (length := body.total())
-        for term in body.keys() | name.keys():
-            postings[term] += (number, body.get(term, 0), name.get(term, 0), length)
+        in_text = count_terms("\n".join(lines[start - 1 : end]))
+        in_name = count_terms(owner.symbol if owner else "")
+        length = in_text.total()
+        total += length
+        for term in in_text.keys() | in_name.keys():
+            postings[term] += _POSTING.pack(number, in_text.get(term, 0), in_name.get(term, 0), length)
     file = db.execute(
         "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", (path, role, stamp, digest(text), total, len(cut))
     ).lastrowid
@@ -231,10 +257,7 @@ def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -
         "INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [(file, number, definition.name, *definition) for number, definition in enumerate(found)],
     )
-    db.executemany(
-        "INSERT INTO postings VALUES (?, ?, ?)",
-        [(term, file, array("I", counts).tobytes()) for term, counts in postings.items()],
-    )
+    db.executemany("INSERT INTO postings VALUES (?, ?, ?)", [(term, file, packed) for term, packed in postings.items()])
 
 
 def _remove(db: sqlite3.Connection, file: int) -> None:

@@ -27,14 +27,17 @@ class Meaning(BaseModel, frozen=True):
 
 
 def meanings(index: Snapshot, question: str) -> list[Meaning]:
-    """Types named after the word, in files that neither use each other nor share a vocabulary."""
+    """Find types named after a word of the question, in files that neither use each other nor share a vocabulary."""
     words = parse_query(question).words
     if len(words) > _MOST_WORDS:
         return []
     hits = [hit for hit in rank(index, question, 40) if hit.file.role == "source"]
     files = list(dict.fromkeys(hit.file for hit in hits if _is_strong(index, hit, hits[0], words)))
     for word in words:
-        named = {file: found for file in files if (found := _named_after(index, file, word))}
+        named = {}
+        for file in files:
+            if definition := _named_after(index, file, word):
+                named[file] = definition
         kept = _one_of_each_kind(index, list(named))
         if 2 <= len(kept) <= 4:
             return [_meaning(index, file, named[file]) for file in kept]
@@ -49,19 +52,20 @@ def _is_strong(index: Snapshot, hit: CodeHit, best: CodeHit, words: dict[str, se
 
 
 def _named_after(index: Snapshot, file: File, word: str) -> Definition | None:
-    """`Token` is what "token" means, and in tokens.py so is `ResetToken`. `TokenError` never is."""
-    names_the_file = terms_of(posixpath.splitext(posixpath.basename(file.path))[0]) == terms_of(word)
-    found = [
-        definition
-        for definition in index.outline(file)
-        if definition.kind in ("class", "type")
-        and (joined(word) == joined(definition.name) or (names_the_file and _ends_with(definition.name, word)))
-    ]
+    """The type in a file that a word means. "Token" means `Token`, and in tokens.py `ResetToken`; not `TokenError`."""
+    file_name = posixpath.splitext(posixpath.basename(file.path))[0]
+    names_the_file = terms_of(file_name) == terms_of(word)
+    found = []
+    for definition in index.outline(file):
+        is_named = joined(word) == joined(definition.name) or (names_the_file and _ends_with(definition.name, word))
+        if is_named and definition.kind in ("class", "type"):
+            found.append(definition)
     return min(found, key=lambda definition: len(definition.name), default=None)
 
 
 def _ends_with(name: str, word: str) -> bool:
-    return stem(word) in map(stem, parts_of(name)[-1:])
+    parts = parts_of(name)
+    return bool(parts) and stem(parts[-1]) == stem(word)
 
 
 def _one_of_each_kind(index: Snapshot, files: list[File]) -> list[File]:
@@ -69,8 +73,8 @@ def _one_of_each_kind(index: Snapshot, files: list[File]) -> list[File]:
     vocabularies = {file: _vocabulary(index, file) for file in files}
     group = {file: number for number, file in enumerate(files)}
     for one, other in combinations(files, 2):
-        alike = sum(weight * vocabularies[other].get(term, 0) for term, weight in vocabularies[one].items()) > _ALIKE
-        if alike or _uses(index, one, other) or _uses(index, other, one):
+        cosine = sum(weight * vocabularies[other].get(term, 0) for term, weight in vocabularies[one].items())
+        if cosine > _ALIKE or _uses(index, one, other) or _uses(index, other, one):
             low, high = sorted((group[one], group[other]))
             group = {file: low if number == high else number for file, number in group.items()}
     return [files[number] for number in sorted(set(group.values()))]
@@ -79,7 +83,7 @@ def _one_of_each_kind(index: Snapshot, files: list[File]) -> list[File]:
 def _vocabulary(index: Snapshot, file: File) -> dict[str, float]:
     """A unit vector of the file's most telling terms."""
     counts = count_terms("\n".join(index.lines(file.path))).most_common(300)
-    weights = Counter({term: math.log1p(n) * rarity(index.holding(term), len(index.files)) for term, n in counts})
+    weights = Counter({term: math.log1p(n) * rarity(index.files_holding(term), len(index.files)) for term, n in counts})
     length = math.hypot(*weights.values()) or 1
     return {term: weight / length for term, weight in weights.items()}
 
@@ -89,18 +93,17 @@ def _uses(index: Snapshot, user: File, used: File) -> bool:
     folder = posixpath.dirname(user.path)
     if folder == posixpath.dirname(used.path) and folder.removeprefix("src/").count("/"):
         return True
-    words = set(WORD.findall("\n".join(index.lines(user.path))))
-    own = {definition.name for definition in index.outline(user)}
-    return any(
-        found.symbol in words - own and (found.kind == "class" or len(terms_of(found.symbol)) > 1)
-        for found in index.outline(used)
-        if found.kind != "variable" and found.symbol in words
-    )
+    own_names = {definition.name for definition in index.outline(user)}
+    words = set(WORD.findall("\n".join(index.lines(user.path)))) - own_names
+    for definition in index.outline(used):
+        is_distinctive = definition.kind == "class" or len(terms_of(definition.symbol)) > 1
+        if definition.kind != "variable" and is_distinctive and definition.symbol in words:
+            return True
+    return False
 
 
-def _meaning(index: Snapshot, file: File, found: Definition) -> Meaning:
-    summary = summary_of(file.path, index.lines(file.path), found)
-    description = one_line(
-        summary.text if summary else "".join(index.lines(file.path)[found.line - 1 : found.line]), 120
-    )
-    return Meaning(label=f"{found.symbol} in {file.path}", path=file.path, description=description)
+def _meaning(index: Snapshot, file: File, definition: Definition) -> Meaning:
+    lines = index.lines(file.path)
+    summary = summary_of(file.path, lines, definition)
+    description = summary.text if summary else "".join(lines[definition.line - 1 : definition.line])
+    return Meaning(label=f"{definition.symbol} in {file.path}", path=file.path, description=one_line(description, 120))

@@ -48,7 +48,7 @@ _OTHER_FORMS = """
     temporary:tmp temporary:temp transaction:tx utility:util variable:var
 """
 _IMPLIED = 0.5
-"""The weight of a term that the question implies but does not hold, or that any code could be called."""
+"""The weight of another form of a question's word, and of a generic word such as "class"."""
 
 
 class CodeQuery(NamedTuple):
@@ -61,26 +61,50 @@ class CodeQuery(NamedTuple):
 
 
 def parse_query(question: str) -> CodeQuery:
-    question = " ".join(unicodedata.normalize("NFC", question[:MAX_CHARACTERS]).replace("’", "'").split())
-    quoted = WORD.findall(" ".join(" ".join(groups) for groups in _WRITTEN_AS_CODE.findall(question)))
+    question = unicodedata.normalize("NFC", question[:MAX_CHARACTERS])
+    question = " ".join(question.replace("’", "'").split())
+    quoted = _words_written_as_code(question)
+    words = _subject_words(question, quoted)
+
+    weights = dict.fromkeys(sorted(set().union(*words.values())), _IMPLIED)
+    for word in words:
+        for term in terms_of(word):
+            if term not in GENERIC:
+                weights[term] = 1.0
+
+    names = []
+    for word in words:
+        is_compound = "_" in word or len(parts_of(word)) > 1
+        is_lone_capital = len(words) == 1 and word[0].isupper()  # "How does Subscriber work?"
+        if word in quoted or is_compound or is_lone_capital:
+            names.append(word)
+    return CodeQuery(words, weights, names)
+
+
+def _words_written_as_code(question: str) -> set[str]:
+    words = set()
+    for match in _WRITTEN_AS_CODE.finditer(question):
+        words.update(WORD.findall(match[0]))
+    return words
+
+
+def _subject_words(question: str, quoted: set[str]) -> dict[str, set[str]]:
+    """The words that say what the question is about, each with the terms that may stand for it."""
     written = WORD.findall(_FRAME.sub(" ", question))
-    subject = [word for word in written if word in quoted or len(written) == 1 or word.lower() not in _STOP_WORDS]
-    words = {word: {*terms_of(word), *_other_forms(word)} for word in subject if terms_of(word)}
+    words = {}
+    for word in written:
+        is_subject = word in quoted or len(written) == 1 or word.lower() not in _STOP_WORDS
+        if is_subject and terms_of(word):
+            words[word] = {*terms_of(word), *_other_forms(word)}
     for first, second in pairwise(written):
         if first in words and second in words:  # "URL map" may be `url_map`
             words[first].add(joined(first, second))
             words[second].add(joined(first, second))
-    weights = dict.fromkeys(sorted(term for terms in words.values() for term in terms), _IMPLIED)
-    weights |= {term: 1.0 for word in words for term in terms_of(word) if term not in GENERIC}
-    if len(words) == 1:  # alone, a capital is enough: "How does Subscriber work?"
-        quoted += [word for word in words if word[0].isupper()]
-    return CodeQuery(
-        words, weights, [word for word in words if word in quoted or "_" in word or len(parts_of(word)) > 1]
-    )
+    return words
 
 
 def _other_forms(word: str) -> Iterator[str]:
-    """Short forms, and the doer of a deed, which the stemmer keeps apart: "routing" is done by a `Router`."""
+    """The forms of a word that the stemmer keeps apart: `ctx` for "context", and `Router` for "routing"."""
     if len(word) > 5 and word.endswith(("ing", "ed")):
         yield stem(word.removesuffix("ing").removesuffix("ed") + "er")
     for pair in _OTHER_FORMS.split():

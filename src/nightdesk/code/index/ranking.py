@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ _LEADERS = 3
 _NEXT_IN_FILE = 0.85
 _CANDIDATES = 300
 _ROLES = {"source": 1, "docs": 0.75, "test": 0.7, "example": 0.7, "config": 0.6, "vendored": 0.5}
+_ROLE_ASKED_FOR = 0.9
 _ASKS_FOR = {"test": "test tests", "docs": "docs readme", "example": "example", "config": "config yaml toml ci docker"}
 
 
@@ -38,52 +40,61 @@ class CodeHit(NamedTuple):
 
 def rank(index: Snapshot, question: str, limit: int) -> list[CodeHit]:
     """The best spans first. A score means something only beside the others for the same question."""
-    return _spread(scored(index, parse_query(question), max(limit, _CANDIDATES)))[:limit]
+    hits = scored(index, parse_query(question), max(limit, _CANDIDATES))
+    return _spread_over_files(hits)[:limit]
 
 
 def scored(index: Snapshot, query: CodeQuery, limit: int = _CANDIDATES) -> list[CodeHit]:
-    """As `rank`, but one file may fill the list."""
-    hits = _best_first([_with_name(hit, query) for hit in _by_words(index, query, limit)])
-    links = _linked_files(index, hits[:_LEADERS])
-    hits = [hit._replace(score=hit.score + _LINK * links[hit.file] * (hits[0].score - hit.score)) for hit in hits]
-    return _best_first(hits)
+    """The best spans first, even if one file fills the list."""
+    hits = _best_first([_raise_for_name(hit, query) for hit in _by_words(index, query, limit)])
+    closeness = _linked_files(index, hits[:_LEADERS])
+    raised = []
+    for hit in hits:
+        gap = hits[0].score - hit.score
+        raised.append(hit._replace(score=hit.score + _LINK * closeness[hit.file] * gap))
+    return _best_first(raised)
 
 
 def rarity(holding: int, total: int) -> float:
+    """BM25's weight for a term that `holding` of `total` documents hold."""
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
 
 
 def _by_words(index: Snapshot, query: CodeQuery, limit: int) -> list[CodeHit]:
-    """BM25 three times over: of each span, of its whole file and of its path."""
+    """The best spans by the sum of three scores: the span's, its whole file's and its path's."""
+    of_span, of_file = _bm25(index, query)
+    if not of_span:
+        return []
+    of_path, role_weights = _by_path(index, query), _role_weights(query)
+    best_span, best_file, best_path = max(of_span.values()), max(of_file.values()), max(of_path.values(), default=1)
+    totals = []
+    for (file, number), score in of_span.items():
+        context = _FILE * of_file[file] / best_file + _PATH * of_path.get(file, 0) / best_path
+        totals.append(((score / best_span + context) * role_weights[file.role], file, number))
+    best = nlargest(limit, totals, key=lambda total: (total[0], total[1].path, -total[2]))
+    return [CodeHit(file, index.span(file, number), score) for score, file, number in best]
+
+
+def _bm25(index: Snapshot, query: CodeQuery) -> tuple[dict[tuple[File, int], float], dict[File, float]]:
+    """The scores of the spans, by file and number, and those of whole files."""
     files = index.files.values()
-    span_count, length = sum(file.spans for file in files), sum(file.length for file in files) or 1
+    span_count = sum(file.spans for file in files)
+    term_count = sum(file.length for file in files) or 1
     of_span: defaultdict[tuple[File, int], float] = defaultdict(float)
     of_file: defaultdict[File, float] = defaultdict(float)
     for term, weight in query.weights.items():
-        postings = list(index.postings(term))
-        span_weight = weight * rarity(sum(len(spans) for _, spans in postings), span_count)
-        file_weight = weight * rarity(len(postings), len(files))
-        for file, spans in postings:
+        by_file = list(index.postings(term))
+        span_weight = weight * rarity(sum(len(postings) for _, postings in by_file), span_count)
+        file_weight = weight * rarity(len(by_file), len(files))
+        for file, postings in by_file:
             in_file = 0
-            for number, in_text, in_name, size in spans:
-                named = _NAME_COUNTS_AS * min(in_name, 1)
-                relative_size = max(size, _SHORTEST_SPAN) * span_count / length
-                of_span[file, number] += span_weight * _saturated(in_text, relative_size, named)
-                in_file += in_text + named
-            of_file[file] += file_weight * _saturated(in_file, file.length * len(files) / length)
-    if not of_span:
-        return []
-    of_path, roles = _by_path(index, query), _role_weights(query)
-    best_span, best_file, best_path = max(of_span.values()), max(of_file.values()), max(of_path.values(), default=1)
-    context = {
-        file: _FILE * score / best_file + _PATH * of_path.get(file, 0) / best_path for file, score in of_file.items()
-    }
-    scores = [
-        ((score / best_span + context[file]) * roles[file.role], file, number)
-        for (file, number), score in of_span.items()
-    ]
-    best = nlargest(limit, scores, key=lambda scored: (scored[0], scored[1].path, -scored[2]))
-    return [CodeHit(file, index.span(file, number), score) for score, file, number in best]
+            for posting in postings:
+                named = _NAME_COUNTS_AS if posting.in_name else 0
+                relative_size = max(posting.span_length, _SHORTEST_SPAN) * span_count / term_count
+                of_span[file, posting.span] += span_weight * _saturated(posting.in_text, relative_size, named)
+                in_file += posting.in_text + named
+            of_file[file] += file_weight * _saturated(in_file, file.length * len(files) / term_count)
+    return of_span, of_file
 
 
 def _saturated(occurrences: int, relative_size: float, named: int = 0) -> float:
@@ -102,41 +113,55 @@ def _by_path(index: Snapshot, query: CodeQuery) -> dict[File, float]:
 
 def _role_weights(query: CodeQuery) -> dict[str, float]:
     """Source comes first, unless the question asks for tests, documents or the like."""
-    asked = [role for role, words in _ASKS_FOR.items() if any(stem(word) in query.weights for word in words.split())]
-    return _ROLES | dict.fromkeys(asked, 0.9)
+    weights = dict(_ROLES)
+    for role, words in _ASKS_FOR.items():
+        if any(stem(word) in query.weights for word in words.split()):
+            weights[role] = _ROLE_ASKED_FOR
+    return weights
 
 
-def _with_name(hit: CodeHit, query: CodeQuery) -> CodeHit:
-    """`route` answers "routing" better than `_method_route` does, and a name that was asked for beats both."""
-    if (owner := hit.span.owner) is None:
+def _raise_for_name(hit: CodeHit, query: CodeQuery) -> CodeHit:
+    """Raise a definition by the share of its name that the question holds, and more if it is written as code."""
+    owner = hit.span.owner
+    if owner is None:
         return hit
     parts = parts_of(owner.name) or [""]
-    matched = sum(query.weights.get(stem(part), 0) for part in parts) / len(parts)
-    asked = 1 if owner.name in query.names else 0.5 if set(owner.symbol.split(".")) & set(query.names) else 0
-    return hit._replace(score=hit.score * (1 + _NAME_MATCHED * matched + _NAME_ASKED * asked))
+    bonus = _NAME_MATCHED * sum(query.weights.get(stem(part), 0) for part in parts) / len(parts)
+    if owner.name in query.names:
+        bonus += _NAME_ASKED
+    elif set(owner.symbol.split(".")) & set(query.names):  # a member of a type that was asked for
+        bonus += _NAME_ASKED / 2
+    return hit._replace(score=hit.score * (1 + bonus))
 
 
 def _linked_files(index: Snapshot, leaders: list[CodeHit]) -> defaultdict[File, float]:
-    """From 0 to 1: how closely a file defines what the leaders use, or calls, imports or tests what they define."""
-    links: defaultdict[File, float] = defaultdict(float)
-    for file, (start, end, owner), score in leaders:
-        used = set(WORD.findall("\n".join(index.lines(file.path)[start - 1 : end])))
-        groups = [{other for other, _ in index.defined(name)} for name in filter(_is_distinctive, used)]
-        groups = [group for group in groups if len(group) <= 2 and file not in group]
-        for name in filter(_is_distinctive, owner.symbol.split(".") if owner else []):
-            groups.append({other for other, _ in files_mentioning(index, name)} - {file})
-        for group in groups:
-            for other in group:
-                links[other] = max(links[other], score / leaders[0].score / math.sqrt(len(group)))
-    return links
+    """How closely each file is linked to the best hits, from 0 to 1. A link that many files share counts for less."""
+    closeness: defaultdict[File, float] = defaultdict(float)
+    for leader in leaders:
+        for files in _links_of(index, leader):
+            for file in files:
+                closeness[file] = max(closeness[file], leader.score / leaders[0].score / math.sqrt(len(files)))
+    return closeness
+
+
+def _links_of(index: Snapshot, hit: CodeHit) -> Iterator[set[File]]:
+    """The files that define each name which a hit uses, then those that mention each name which it defines."""
+    start, end, owner = hit.span
+    used = set(WORD.findall("\n".join(index.lines(hit.file.path)[start - 1 : end])))
+    for name in filter(_is_distinctive, used):
+        definers = {file for file, _ in index.defined(name)}
+        if len(definers) <= 2 and hit.file not in definers:
+            yield definers
+    for name in filter(_is_distinctive, owner.symbol.split(".") if owner else []):
+        yield {file for file, _ in files_mentioning(index, name)} - {hit.file}
 
 
 def _is_distinctive(name: str) -> bool:
     return len(terms_of(name)) > 1 or name[:1].isupper()
 
 
-def _spread(hits: list[CodeHit]) -> list[CodeHit]:
-    """Each further span of a file counts for less, so that one file does not fill the list."""
+def _spread_over_files(hits: list[CodeHit]) -> list[CodeHit]:
+    """Lower the score of each further span of a file, so that one file does not fill the list."""
     seen: Counter[File] = Counter()
     spread = []
     for hit in hits:

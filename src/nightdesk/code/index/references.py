@@ -20,11 +20,12 @@ class Mention(NamedTuple):
 
 def files_mentioning(index: Snapshot, name: str) -> list[tuple[File, list[int]]]:
     """The files, and their spans' numbers, that may hold a name. Source comes first, then tests."""
-    found = [
-        (file, [number for number, in_text, _, _ in spans if in_text])
-        for term in terms_of(name)[-1:]
-        for file, spans in index.postings(term)
-    ]
+    terms = terms_of(name)
+    if not terms:
+        return []
+    found = []
+    for file, postings in index.postings(terms[-1]):  # the last term is the whole name
+        found.append((file, [posting.span for posting in postings if posting.in_text]))
     return sorted(found, key=lambda pair: (_ROLE_ORDER.index(pair[0].role), pair[0].path))
 
 

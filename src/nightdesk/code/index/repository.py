@@ -33,7 +33,7 @@ class Repository:
     def __init__(self, root: Path, home: Path | None = None) -> None:
         """`home` is nightdesk's own, which is left out if it lies inside."""
         self.root = root.resolve()
-        self._home = home.resolve() if home else None
+        self._home = home.resolve() if home and self.root in home.resolve().parents else None
 
     @cached_property
     def commit(self) -> str | None:
@@ -42,21 +42,18 @@ class Repository:
         return head.strip() if head else None
 
     def files(self) -> list[str]:
-        """Sorted, relative, with `/`. One that turns out to hold binary data or a private key reads as None."""
+        """The sorted paths of the files, from the root. `read` still refuses one that holds binary data or a key."""
         return list(self.stats)
 
     def find(self, written: str) -> str | None:
         """The listed file that a path leads to, however it is spelt, or None."""
-        try:
-            for spelling in (written, written.strip().replace("\\", "/")):
-                target = (self.root / posixpath.normpath(spelling)).resolve()
-                if (
-                    target.is_relative_to(self.root)
-                    and (path := target.relative_to(self.root).as_posix()) in self.stats
-                ):
-                    return path
-        except (OSError, RuntimeError, ValueError):  # a loop of links, or a NUL
-            pass
+        for spelling in (written, written.strip().replace("\\", "/")):
+            try:
+                path = (self.root / posixpath.normpath(spelling)).resolve().relative_to(self.root).as_posix()
+            except (OSError, RuntimeError, ValueError):  # outside the root, a loop of links, or a NUL
+                continue
+            if path in self.stats:
+                return path
         return None
 
     def read(self, path: str) -> str | None:
@@ -71,9 +68,11 @@ class Repository:
         return None if holds_private_key(text) else without_keys(text)
 
     def role(self, path: str) -> Role:
-        """As `role_of`, but `dist/` is generated if the `src/` beside it is here, and the only source otherwise."""
-        package, built, _ = f"/{path}".partition("/dist/")
-        return "generated" if built and package in self._packages_with_source else role_of(path)
+        """The part that a file plays. `dist/` counts as generated only if its `src/` is here too."""
+        package, dist, _ = f"/{path}".partition("/dist/")
+        if dist and package in self._packages_with_source:
+            return "generated"
+        return role_of(path)
 
     @cached_property
     def _packages_with_source(self) -> set[str]:
@@ -84,22 +83,24 @@ class Repository:
         """Each listed file's size and times. No link is listed: what it leads to is, if that may be read."""
         if not self.root.is_dir():
             raise InputError(f"The repository {self.root} is not a folder. Check the path.")
-        inside = self._home and self._home != self.root and self._home.is_relative_to(self.root)
-        home = f"{self._home}/" if inside else "\0"
-        found, is_real = {}, cache(lambda folder: os.path.realpath(folder) == folder)
+        is_not_linked = cache(lambda folder: os.path.realpath(folder) == folder)
+        found = {}
         for path in self._git_listing or _walk(self.root):
             full = f"{self.root}/{path}"
-            if is_excluded(path) or full.startswith(home) or is_report(full):
+            if is_excluded(path) or self._is_in_home(full) or is_report(full):
                 continue
             try:
                 status = os.lstat(full)
             except OSError:
                 continue
-            if stat.S_ISREG(status.st_mode) and is_real(posixpath.dirname(full)):
+            if stat.S_ISREG(status.st_mode) and is_not_linked(posixpath.dirname(full)):
                 found[path] = status
             if len(found) > MAX_FILES:
                 raise InputError(f"{self.root} has more than {MAX_FILES:,} files. Give one of its folders as --repo.")
         return dict(sorted(found.items()))
+
+    def _is_in_home(self, full_path: str) -> bool:
+        return self._home is not None and full_path.startswith(f"{self._home}/")
 
     @cached_property
     def _git_listing(self) -> list[str]:
@@ -141,13 +142,21 @@ def _walk(root: Path) -> Iterator[str]:
             rules = [(prefix, _ignore_rules(root / prefix / ".gitignore")), *rules]
         for name, entry in entries.items():
             path = prefix + name + ("/" if entry.is_dir() else "")
-            verdicts = (spec.check_file(path[len(base) :]).include for base, spec in rules)
-            if next((ignored for ignored in verdicts if ignored is not None), False):
+            if _is_ignored(path, rules):
                 continue
             if not entry.is_dir():
                 yield path
             elif name not in THIRD_PARTY_FOLDERS and not is_excluded(path):
                 pending.append((path, rules))
+
+
+def _is_ignored(path: str, rules: list[tuple[str, "GitIgnoreSpec"]]) -> bool:
+    """Whether the nearest .gitignore that has a rule for a path ignores it."""
+    for folder, spec in rules:
+        ignored = spec.check_file(path.removeprefix(folder)).include
+        if ignored is not None:
+            return ignored
+    return False
 
 
 def _ignore_rules(path: Path) -> "GitIgnoreSpec":

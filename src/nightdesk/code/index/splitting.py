@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from nightdesk.code.index.syntax import Definition, definitions, language_of
@@ -13,6 +13,7 @@ MAX_LINE = 2_000
 MAX_SPAN_LINES = 80
 MAX_SPAN_CHARACTERS = 4_000
 _OWN_SPAN = 3  # lines that a variable needs to be a passage of its own
+_DOCUMENTS = ("md", "mdx", "markdown", "rst", "txt", "readme", "metadata")
 _HASH_HEADING = re.compile(r"#{1,6} +(\S.*)")
 _UNDERLINE = re.compile(r"""([=~^*#"+-])\1{2,} *""")
 
@@ -25,7 +26,7 @@ class Span(NamedTuple):
 
 
 def lines_of(text: str) -> list[str]:
-    """As git and editors count them: `splitlines` would also break at form feeds and the like."""
+    """Split text into lines as git and editors do. `splitlines` would also break at form feeds and the like."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -33,13 +34,19 @@ def outline(path: str, text: str) -> list[Definition]:
     """A source file's definitions, or a document's sections."""
     lines = lines_of(text)
     if language := language_of(path):
-        minified = sum(len(line) for line in lines if len(line) > MAX_LINE) > len(text) / 2
-        return [] if minified else definitions(language, text)
-    if suffix_of(path) in ("md", "mdx", "markdown", "rst", "txt", "readme", "metadata"):
-        headings = list(_headings(lines))
-        ends = [number - 1 for number, _ in headings[1:]] + [len(lines)]
-        return [Definition(title, "section", at, at, end) for (at, title), end in zip(headings, ends, strict=False)]
+        is_minified = sum(len(line) for line in lines if len(line) > MAX_LINE) > len(text) / 2
+        return [] if is_minified else definitions(language, text)
+    if suffix_of(path) in _DOCUMENTS:
+        return _sections(lines)
     return []
+
+
+def _sections(lines: Sequence[str]) -> list[Definition]:
+    headings = [*_headings(lines), (len(lines) + 1, "")]
+    return [
+        Definition(title, "section", start, start, next_start - 1)
+        for (start, title), (next_start, _) in pairwise(headings)
+    ]
 
 
 def _headings(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -56,7 +63,7 @@ def _headings(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def spans(lines: Sequence[str], found: Sequence[Definition]) -> list[Span]:
-    """Every line that is neither blank nor too long lies in exactly one span."""
+    """Cut a file at its definitions. Every line that is neither blank nor too long lies in exactly one span."""
     owners: list[Definition | None] = [None] * len(lines)
     for definition in found:
         end = min(definition.end, len(lines))
@@ -76,17 +83,22 @@ def pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, in
         if not lines[start - 1].strip() or len(lines[start - 1]) > MAX_LINE:
             start += 1
             continue
-        last, size, blank = start, len(lines[start - 1]), 0
-        while last < end and len(lines[last]) <= MAX_LINE:
-            size += len(lines[last]) + 1
-            if size > MAX_SPAN_CHARACTERS or last - start + 1 == MAX_SPAN_LINES:
-                last = blank if blank - start > (last - start) / 2 else last
-                break
-            last += 1
-            if not lines[last - 1].strip():
-                blank = last
-        following = last + 1
+        cut = _last_line_that_fits(lines, start, end)
+        last = cut
         while not lines[last - 1].strip():
             last -= 1
         yield start, last
-        start = following
+        start = cut + 1
+
+
+def _last_line_that_fits(lines: Sequence[str], start: int, end: int) -> int:
+    """Where a piece ends. One that is full ends at its last blank line, if that is in its second half."""
+    last, size, last_blank = start, len(lines[start - 1]), 0
+    while last < end and len(lines[last]) <= MAX_LINE:
+        size += len(lines[last]) + 1
+        if size > MAX_SPAN_CHARACTERS or last - start + 1 == MAX_SPAN_LINES:
+            return last_blank if last_blank > (start + last) / 2 else last
+        last += 1
+        if not lines[last - 1].strip():
+            last_blank = last
+    return last

@@ -22,11 +22,13 @@ def stem(word: str) -> str:
 
 
 def parts_of(word: str) -> list[str]:
-    """`parseHTTPHeader` as parse, HTTP, Header. Scripts without spaces go by pairs of characters."""
+    """Split `parseHTTPHeader` into parse, HTTP and Header. Scripts without spaces give pairs of characters."""
     parts = []
     for part in _PART.findall(word):
-        unspaced = len(part) > 2 and _UNSPACED.search(part)
-        parts += [part[at : at + 2] for at in range(len(part) - 1)] if unspaced else [part]
+        if len(part) > 2 and _UNSPACED.search(part):
+            parts += [part[at : at + 2] for at in range(len(part) - 1)]
+        else:
+            parts.append(part)
     return parts
 
 
@@ -42,7 +44,9 @@ def terms_of(word: str) -> tuple[str, ...]:
         return ()
     parts = parts_of(word)
     terms = [stem(part) for part in parts if len(part) > 1]
-    return (*terms, joined(word)) if len(parts) > 1 and len(word) <= _LONGEST_WORD else tuple(terms)
+    if len(parts) > 1 and len(word) <= _LONGEST_WORD:
+        terms.append(joined(word))
+    return tuple(terms)
 
 
 def count_terms(text: str) -> Counter[str]:

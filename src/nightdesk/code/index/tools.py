@@ -1,4 +1,4 @@
-"""What a gatherer may do in a repository. Each tool only reads, and is bounded in time and output."""
+"""What a reader may do in a repository. Each tool only reads, and is bounded in time and output."""
 
 import asyncio
 import time
