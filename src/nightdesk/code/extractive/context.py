@@ -10,8 +10,8 @@ from nightdesk.code.extractive.notes import Note, cell, code, grouped, indent, l
 from nightdesk.code.extractive.sections import Sections
 from nightdesk.code.extractive.study import is_public
 from nightdesk.code.index.graph import Edge, Symbol
+from nightdesk.code.index.roles import Role
 from nightdesk.code.index.syntax import Definition, language_of
-from nightdesk.documents.paths import Role
 
 RULE = re.compile(
     r"\b(must|never|cannot|can't|should not|shouldn't|only (if|when|be|after)|requires|careful"

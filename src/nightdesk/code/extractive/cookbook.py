@@ -9,7 +9,7 @@ from nightdesk.code.extractive.notes import Note, code, listing
 from nightdesk.code.extractive.recipe import Recipe
 from nightdesk.code.extractive.study import is_public
 from nightdesk.code.index.graph import Edge, Symbol
-from nightdesk.documents.paths import Role
+from nightdesk.code.index.roles import Role
 
 _USERS: tuple[Role, ...] = ("example", "source", "test")
 

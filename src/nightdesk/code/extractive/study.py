@@ -13,8 +13,8 @@ from nightdesk.code.index.modules import module_name
 from nightdesk.code.index.query import parse_query
 from nightdesk.code.index.ranking import CodeHit, scored
 from nightdesk.code.index.relevance import bears_on
+from nightdesk.code.index.roles import Role
 from nightdesk.code.index.terms import count_terms, parts_of, stem
-from nightdesk.documents.paths import Role
 
 _SEEDS = 14
 _MOST_LINES = 400  # of one definition

@@ -12,9 +12,9 @@ from nightdesk.code.index.meanings import Meaning, meanings
 from nightdesk.code.index.ranking import CodeHit, rank
 from nightdesk.code.index.relevance import caution
 from nightdesk.code.index.repository import MAX_FILE_BYTES, Repository
+from nightdesk.code.index.roles import role_of
 from nightdesk.code.index.tools import Toolbox, bounded
 from nightdesk.code.index.tree import file_types, tree
-from nightdesk.documents.paths import role_of
 from nightdesk.evidence.sources import Locator, Passage, Reading, Tool
 from nightdesk.text import count
 

@@ -11,10 +11,10 @@ from nightdesk.code.index.commentary import header_end
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.modules import Modules, likeness
 from nightdesk.code.index.references import files_mentioning, mentions_in
+from nightdesk.code.index.roles import Role, role_of
 from nightdesk.code.index.syntax import Definition, language_of
 from nightdesk.code.index.terms import joined, parts_of
 from nightdesk.code.index.usages import Program, Use
-from nightdesk.documents.paths import Role, role_of
 
 _SELF = ("self", "this", "cls", "Self")
 _BUILT_IN = ("toString", "to_string", "forEach", "indexOf", "isEmpty", "is_empty", "hashCode", "into_iter", "as_ref")

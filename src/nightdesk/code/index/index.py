@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from nightdesk.code.index.repository import Repository
+from nightdesk.code.index.roles import Role
 from nightdesk.code.index.splitting import Span, lines_of, outline, spans
 from nightdesk.code.index.syntax import Definition
 from nightdesk.code.index.terms import count_terms
-from nightdesk.documents.paths import Role
 from nightdesk.errors import SetupError
 from nightdesk.text import count, digest
 

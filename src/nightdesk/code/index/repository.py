@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nightdesk.code.index.git import ask_git
+from nightdesk.code.index.roles import Role, role_of
 from nightdesk.decoding import read_text
-from nightdesk.documents.paths import THIRD_PARTY_FOLDERS, Role, holds_private_key, is_excluded, is_report, role_of
+from nightdesk.documents.paths import THIRD_PARTY_FOLDERS, holds_private_key, is_excluded, is_report
 from nightdesk.errors import InputError
 from nightdesk.secrets import without_keys
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from nightdesk.code.index.roles import suffix_of
 from nightdesk.code.index.syntax import Definition, definitions, language_of
-from nightdesk.documents.paths import suffix_of
 
 MAX_LINE = 2_000
 """Characters. A longer line is minified code or data, and is in no passage."""

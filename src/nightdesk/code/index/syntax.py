@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightdesk.documents.paths import suffix_of
+from nightdesk.code.index.roles import suffix_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

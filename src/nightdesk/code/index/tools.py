@@ -17,9 +17,9 @@ from nightdesk.code.index.index import CodeIndex, Snapshot
 from nightdesk.code.index.ranking import rank
 from nightdesk.code.index.references import mentions
 from nightdesk.code.index.repository import MAX_FILE_BYTES
+from nightdesk.code.index.roles import role_of
 from nightdesk.code.index.splitting import MAX_LINE
 from nightdesk.code.index.tree import tree
-from nightdesk.documents.paths import role_of
 from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Passage, Reading, Tool
 from nightdesk.text import count, one_line

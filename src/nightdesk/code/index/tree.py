@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from nightdesk.documents.paths import suffix_of
+from nightdesk.code.index.roles import suffix_of
 from nightdesk.text import count
 
 _MAX_DEPTH = 12
