@@ -1,6 +1,7 @@
 """Finds a project's reports. It reads only the head of each evidence file, to stay quick."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +15,9 @@ from nightdesk.settings.project import Project
 EVIDENCE_SUFFIX = ".evidence.json"
 _PUBLISHED = "published.txt"
 _NOT_REPORTS = ("queue.md", "queue-archive.md", "readme.md")
+_HEAD_CHARACTERS = 32_000
+_LISTED_FIELDS = {"question", "created_at", "job", "status", "writer", "cost_usd"}
+_NEXT_KEY = re.compile(r'\s*[{,]\s*"(\w+)"\s*:\s*')
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def report_path(path: Path) -> Path:
 
 
 def named_report(path: Path) -> Path:
-    """A user may name a report by its folder or its evidence file, too."""
+    """The report that a path stands for. A user may name it by its folder or its evidence file, too."""
     return report_path(path / "report.md" if path.is_dir() else path)
 
 
@@ -52,13 +56,13 @@ def note_published(project: Project, report: Path) -> None:
 
 
 def list_reports(project: Project) -> list[Listed]:
-    """Newest first."""
+    """Every report of the project, newest first."""
     paths = {path for path in _candidates(project) if path.is_file()}
     return sorted(map(_describe, paths), key=lambda listed: (listed.created_at, listed.path), reverse=True)
 
 
 def checkable_reports(project: Project) -> list[Path]:
-    """Those that have an evidence file."""
+    """The reports that have an evidence file."""
     return [listed.path for listed in list_reports(project) if evidence_path(listed.path).is_file()]
 
 
@@ -86,11 +90,28 @@ def _describe(path: Path) -> Listed:
         return Listed(path, _title(path), datetime.fromtimestamp(int(path.stat().st_mtime)).astimezone())
 
 
-def _head(path: Path) -> Any:
+def _head(path: Path) -> dict[str, Any]:
+    """The fields that a listing needs, in whatever order and layout the file has them."""
     with path.open(encoding="utf-8-sig") as file:
-        start = file.read(32_000)
-        head, cut, _ = start.partition(',\n "claims": [')
-        return json.loads(head + "}" if cut else start + file.read())
+        text = file.read(_HEAD_CHARACTERS)
+        fields = _leading_fields(text)
+        if fields.keys() >= _LISTED_FIELDS:
+            return fields
+        return dict(json.loads(text + file.read()))
+
+
+def _leading_fields(start: str) -> dict[str, Any]:
+    """Parse the start of a JSON object, up to the last field that a listing needs or the first that is cut off."""
+    fields: dict[str, Any] = {}
+    decoder, position = json.JSONDecoder(), 0
+    while not fields.keys() >= _LISTED_FIELDS and (key := _NEXT_KEY.match(start, position)):
+        try:
+            value, position = decoder.raw_decode(start, key.end())
+        except ValueError:
+            break
+        if position < len(start):  # else a number may have lost its last digits
+            fields[key[1]] = value
+    return fields
 
 
 def _title(path: Path) -> str:
