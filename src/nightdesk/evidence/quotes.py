@@ -29,7 +29,7 @@ class Evidence(BaseModel, frozen=True):
 def cite(passage: Passage, quote: str | None = None) -> Evidence | None:
     """Evidence for a quote from the passage, or None if it is not there. With no quote, the whole passage."""
     span = (0, len(passage.text)) if quote is None else _find_abridged(quote, passage.text)
-    return span and cite_span(passage, *span)
+    return cite_span(passage, *span) if span else None
 
 
 def cite_lines(passage: Passage, first: int, last: int) -> Evidence:
@@ -45,12 +45,12 @@ def cite_span(passage: Passage, start: int, end: int) -> Evidence:
     end = start + len(text[start:end].rstrip())
     line_start, line_end = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end)
     in_table = _is_row(text[line_start:line_end])
-    start, end = (line_start, line_end) if locator.kind == "code" or in_table else _whole_words(text, start, end)
+    start, end = (line_start, line_end) if locator.traits.is_code or in_table else _whole_words(text, start, end)
     quote = text[start:end]
     if locator.start is not None:
         first = locator.start + text.count("\n", 0, start)
         locator = locator.model_copy(update={"start": first, "end": first + quote.count("\n")})
-    context = text if locator.kind == "code" else "\n".join(_without_other_rows(text, start, end))
+    context = text if locator.traits.is_code else "\n".join(_without_other_rows(text, start, end))
     return Evidence(id="e" + digest(locator.label, quote, length=7), locator=locator, quote=quote, context=context)
 
 
@@ -73,7 +73,7 @@ def find_whole_quotes(quote: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _find_abridged(quote: str, text: str) -> tuple[int, int] | None:
-    """`first words ... last words` stands for the whole stretch, which saves the model from copying it."""
+    """Where a quote lies, which may be given as `first words ... last words` to save a model from copying it."""
     pieces = [piece for piece in _ELLIPSIS.split(quote.strip()) if piece]
     if sum(len(_fold(piece)[0]) for piece in pieces) < SHORTEST_QUOTE:
         return None
@@ -105,7 +105,7 @@ def _fold(text: str) -> tuple[str, list[int]]:
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """So that "5%" cannot be cut out of "12.5%", nor "able" out of "unable"."""
+    """Widen a span to whole words and numbers, so that "5%" is not cut out of "12.5%", nor "able" out of "unable"."""
     while start > 0 and _joined(text, start):
         start -= 1
     while end < len(text) and _joined(text, end):
@@ -114,6 +114,7 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _joined(text: str, at: int) -> bool:
+    """Whether the characters before and after a position are parts of one word or number."""
     pair = text[at - 1 : at + 1]
     in_number = re.fullmatch(r"\d[.,]\d", text[max(0, at - 2) : at + 1]) or re.match(r"\d[.,]\d", text[at - 1 : at + 2])
     return (pair.isalnum() and max(pair) < "\u0e00") or bool(in_number)  # scripts from Thai on have no spaces

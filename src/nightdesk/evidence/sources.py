@@ -2,17 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from nightdesk.evidence.kinds import TRAITS, SourceKind, SourceTraits
 from nightdesk.text import digest
 
 
 class Locator(BaseModel, frozen=True):
     """Where text came from, exactly enough to find it again."""
 
-    kind: Literal["code", "web", "file", "paper"]
+    kind: SourceKind
     source: str
     """code: the path in its repository. web: the URL. file: a local document's path. paper: its id."""
     content_hash: str
@@ -29,6 +30,10 @@ class Locator(BaseModel, frozen=True):
     version: str | None = None
     section: str | None = None
     page: int | None = None
+
+    @property
+    def traits(self) -> SourceTraits:
+        return TRAITS[self.kind]
 
     @property
     def label(self) -> str:
@@ -63,7 +68,7 @@ class Reading(BaseModel):
 
 @dataclass(frozen=True)
 class Tool:
-    """Something a gatherer may do. `run` takes an `arguments` instance, and refuses by raising InputError."""
+    """Something a reader may do. `run` takes an `arguments` instance, and refuses by raising InputError."""
 
     name: str
     description: str
@@ -78,10 +83,10 @@ class Corpus(Protocol):
         """A first look, for planning: an overview in the note, and the best passages."""
 
     async def search(self, query: str) -> Reading:
-        """The passages that rank for a query, best first. A gatherer starts from these."""
+        """The passages that rank for a query, best first. A reader starts from these."""
 
     def tools(self) -> list[Tool]:
-        """All that a gatherer may call."""
+        """All that a reader may call."""
 
     async def full_text(self, locator: Locator) -> str:
         """The whole text of a source that was read, or "" if it is gone."""

@@ -28,21 +28,21 @@ class References:
     numbers: dict[str, int] = field(default_factory=dict)
 
     def cite(self, locator: Locator) -> str:
-        if locator.kind == "code":
+        if locator.traits.in_repository:
             return link(locator.label, f"{self.target(locator)}#L{locator.start}-L{locator.end}")
         place = ", ".join(filter(None, [locator.section and f"§{one_line(locator.section, 40)}", _page(locator)]))
         target = self.target(locator) + (f"#page={locator.page}" if locator.page else "")
         if not self.numbered:
             return link(place or "source", target)
         number = self.numbers.setdefault(locator.source, len(self.numbers) + 1)
-        detail = place if locator.kind == "paper" else _page(locator)
+        detail = place if locator.traits.is_paper else _page(locator)
         return link(f"[{number}, {detail}]" if detail else f"[{number}]", target)
 
     def target(self, locator: Locator) -> str:
         address = locator.url or locator.source
-        if locator.kind != "code" and re.match(r"https?://", address):
+        if not locator.traits.in_repository and re.match(r"https?://", address):
             return address
-        root = self.code_root if locator.kind == "code" and self.code_root else self.project_root
+        root = self.code_root if locator.traits.in_repository and self.code_root else self.project_root
         return quote(Path(os.path.relpath(root / address, self.folder)).as_posix(), errors="replace")
 
     def links(self, cited: list[Evidence]) -> list[str]:
@@ -50,12 +50,12 @@ class References:
 
     def cite_all(self, cited: list[Evidence]) -> str:
         links = self.links(cited)
-        bare = self.numbered and all(each.locator.kind != "code" for each in cited)
+        bare = self.numbered and not any(each.locator.traits.in_repository for each in cited)
         return " ".join(links) if bare else f"({', '.join(links)})"
 
 
 def describe_source(locator: Locator, references: References) -> str:
-    origin = urlsplit(locator.source).hostname if locator.kind == "web" else locator.source
+    origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source
     details = [origin if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
     title = link(one_line(locator.title or locator.source, 150), references.target(locator))
     return ", ".join([title, *(inline(detail) for detail in details if detail)])
@@ -174,7 +174,7 @@ def _mermaid_text(text: str) -> str:
 
 def _excerpt(caption: str, cited: list[Evidence], references: References) -> str:
     shown, citation = cited[0], references.cite_all(cited)
-    if shown.locator.kind == "code":
+    if shown.locator.traits.is_code:
         suffix = re.sub(r"\W", "", PurePosixPath(shown.locator.source).suffix)
         return (
             f"{caption} {citation}".strip()

@@ -36,7 +36,7 @@ class Verification:
 
     @property
     def edited(self) -> list[int]:
-        """Indexes of claims."""
+        """The indexes of the claims that were reworded after they were checked."""
         return [n for n, place in enumerate(self.places) if place.state == "edited" and self.record.claims[n].cites]
 
     @property
@@ -47,7 +47,7 @@ class Verification:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Of evidence, but for `edited`, which counts claims. `checked` leaves out the unchecked."""
+        """Pieces of evidence by verdict, and the number of edited claims. `checked` leaves out the unchecked."""
         tally: Counter[str] = Counter(checked.verdict for checked in self.evidence.values())
         tally.update(checked=len(self.evidence) - tally["unchecked"], edited=len(self.edited))
         return {name: tally[name] for name in COUNTS}
@@ -93,7 +93,10 @@ async def verify_report(checker: Checker, report: Path) -> Verification:
 
 
 async def check_cited(checker: Checker, claims: Sequence[Claim], record: EvidenceFile) -> dict[str, Checked]:
-    """Evidence is stale, too, if its quote stands but a number or name that a claim took from near it has changed."""
+    """Check the evidence that the claims cite, by id.
+
+    Evidence is stale, too, if its quote stands but a number or name that a claim took from near it has changed.
+    """
     ids = {id for claim in claims for id in claim.cites}
     cited = [each for each in record.evidence if each.id in ids]
     checked = {
@@ -109,7 +112,7 @@ async def check_cited(checker: Checker, claims: Sequence[Claim], record: Evidenc
 
 
 def fault_today(claim: Claim, cited: Sequence[Checked]) -> str | None:
-    """The claim checks, against the sources as they now are."""
+    """Why the claim fails the checks against its sources as they now are, or None."""
     texts = {each.evidence.locator.source: each.text for each in cited}
     return check_claim(
         claim, {each.evidence.id: as_today(each) for each in cited}, lambda locator: texts[locator.source]
@@ -120,7 +123,7 @@ def as_today(checked: Checked) -> Evidence:
     """The evidence without those lines or sentences of its context that have since left the source."""
     if checked.now is None or checked.now.content_hash == checked.evidence.locator.content_hash:
         return checked.evidence
-    source, is_code = _spaced(checked.text), checked.now.kind == "code"
+    source, is_code = _spaced(checked.text), checked.now.traits.is_code
     lines = checked.evidence.context.split("\n")
     parts = [part for line in lines for part in ([line] if is_code or _spaced(line) in source else sentences(line))]
     context = [part for part in parts if not part.strip() or _spaced(part) in source]

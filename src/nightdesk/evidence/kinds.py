@@ -1,0 +1,31 @@
+"""The kinds of source, and how they differ.
+
+A new kind is a row here and a re-reader in `library.verify.rereaders`. Other code asks the row, not the kind's name.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SourceKind = Literal["code", "web", "file", "paper"]
+
+
+@dataclass(frozen=True)
+class SourceTraits:
+    is_code: bool = False
+    """It is quoted in whole lines, and shown in a code block."""
+    in_repository: bool = False
+    """It belongs to a repository, and means nothing outside it."""
+    is_page: bool = False
+    """Its name is a URL, so it is the same source from any project."""
+    is_file: bool = False
+    """Its name is a path from the project."""
+    is_paper: bool = False
+    """It is cited by section, and the project holds its text."""
+
+
+TRAITS: dict[SourceKind, SourceTraits] = {
+    "code": SourceTraits(is_code=True, in_repository=True),
+    "web": SourceTraits(is_page=True),
+    "file": SourceTraits(is_file=True),
+    "paper": SourceTraits(is_paper=True),
+}
