@@ -14,7 +14,7 @@ async def read_again(project: Project, locator: Locator, fetcher: Fetcher | None
 
     Raises FetchError or InputError if we could not look. Share a fetcher between calls, to stay polite.
     """
-    if locator.kind == "file":
+    if locator.traits.is_file:
         path = project.root / locator.source
         return (await asyncio.to_thread(read_document, project, path)).text if path.exists() else ""
     try:
