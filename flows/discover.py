@@ -51,6 +51,6 @@ async def discover_papers(
     return _completed(f"{done} {count(len(picks), 'paper')} as pending, priority {priority}.", picks)
 
 
-def _completed(message: str, picks: list[discovery.Pick]) -> State[Any]:
+def _completed(message: str, picks: list[discovery.DiscoveredPaper]) -> State[Any]:
     result = Result(status="complete", message=message, extra={"papers": [pick.model_dump() for pick in picks]})
     return Completed(message=message, data=result)

@@ -13,9 +13,10 @@ from pydantic import Field
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project, result_of
-from nightdesk.flows.paper_steps import SummaryOptions, summarise_named, summarise_record
+from nightdesk.flows.paper_steps import summarise_named, summarise_record
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
-from nightdesk.papers.batch import SWITCHED_OFF, Allowance, Batch
+from nightdesk.papers.attempt import SummaryOptions
+from nightdesk.papers.batch import SWITCHED_OFF, Batch, PaperCap
 from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.records import paper_of
 from nightdesk.papers.services.arxiv import IDS_A_REQUEST, Arxiv
@@ -49,9 +50,9 @@ async def research_paper(
     """Find one paper and write a checked summary of what it means for the project."""
     settings = await open_project(project)
     chosen = settings.pick_writer(writer)
-    cap = Allowance.of(settings, chosen, run_cap(budget), in_batch=False).summary
-    terms = SummaryOptions(writer=chosen, budget=cap if budget else None, fresh=fresh, commit=commit)
-    result = await summarise_named(settings, query, terms, authors=authors, year=year, priority=priority, topic=topic)
+    cap = PaperCap.of(settings, chosen, run_cap(budget), in_batch=False).summary
+    options = SummaryOptions(writer=chosen, budget=cap if budget else None, fresh=fresh, commit=commit)
+    result = await summarise_named(settings, query, options, authors=authors, year=year, priority=priority, topic=topic)
     return conclude(result, fail_if_deferred)
 
 
@@ -75,8 +76,8 @@ async def papers_auto(
     if not settings.config.enabled:
         return Completed(message=SWITCHED_OFF, data=Result(status="complete", message=SWITCHED_OFF))
     chosen, ceiling = settings.pick_writer(writer, batch=True), run_cap(budget)
-    each = Allowance.of(settings, chosen, ceiling, in_batch=True)
-    terms = SummaryOptions(
+    each = PaperCap.of(settings, chosen, ceiling, in_batch=True)
+    options = SummaryOptions(
         writer=chosen,
         budget=each.summary if budget else None,
         fresh=fresh,
@@ -85,46 +86,46 @@ async def papers_auto(
         batch_api=settings.config.batch_api,
     )
     await read_analyses(project)
-    workflow, records = terms.workflow(settings), read_registry(settings).records
+    workflow, records = options.workflow(settings), read_registry(settings).records
     workflow.close_forgotten_tasks(records)
     waiting = workflow.waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
     limit = settings.config.max_papers_per_session if max_papers is None else max_papers
     batch = Batch(waiting, limit, each, ceiling)
     log.info("%d waiting; this run takes up to %d.", len(waiting), batch.limit)
-    await _ask_arxiv_ahead(workflow, waiting[: min(batch.limit, IDS_A_REQUEST)])
-    await asyncio.gather(*(_work(batch, workflow, terms) for _ in range(AT_A_TIME)))
+    await _prefetch_from_arxiv(workflow, waiting[: min(batch.limit, IDS_A_REQUEST)])
+    await asyncio.gather(*(_work(batch, workflow, options) for _ in range(AT_A_TIME)))
     if batch.rows:
         await show_table("papers", settings.root.name, [row | {"report": row["report"] or ""} for row in batch.rows])
     return conclude(batch.result(chosen), fail_if_deferred)
 
 
 @flow(name="paper", flow_run_name="paper: {title:.70}")
-async def pending_paper(project: str, record_id: str, title: str, terms: SummaryOptions) -> State[Any]:
+async def pending_paper(project: str, record_id: str, title: str, options: SummaryOptions) -> State[Any]:
     """One paper of a batch, as a run of its own."""
     settings = load_project(project)
     try:
         record = read_registry(settings).get(record_id) or Record(record_id, title)
-        return conclude(await summarise_record(terms.workflow(settings), record, terms))
+        return conclude(await summarise_record(settings, record, options))
     except NightdeskError as error:
         return conclude(Result.of(error))
 
 
-async def _ask_arxiv_ahead(workflow: PaperWorkflow, records: list[Record]) -> None:
-    """One request fills the cache for them all. If it fails, each paper finds that out for itself."""
+async def _prefetch_from_arxiv(workflow: PaperWorkflow, records: list[Record]) -> None:
+    """Fetch the papers' metadata in one request, for the cache. If that fails, each paper asks for its own."""
     arxiv_ids = [arxiv_id for record in records if not record.file and (arxiv_id := paper_of(record).arxiv_id)]
     if len(arxiv_ids) > 1 and "arxiv" in workflow.project.config.paper_sources:
         with suppress(NightdeskError):
             await asyncio.to_thread(Arxiv(workflow.project).by_ids, arxiv_ids)
 
 
-async def _work(batch: Batch, workflow: PaperWorkflow, terms: SummaryOptions) -> None:
+async def _work(batch: Batch, workflow: PaperWorkflow, options: SummaryOptions) -> None:
     while record := batch.next():
-        claim = workflow.claim(record.id)
-        with claim or nullcontext():
-            if not claim or read_registry(workflow.project).get(record.id) != record:  # another run has got to it
+        lease = workflow.lease(record.id)
+        with lease or nullcontext():
+            if not lease or read_registry(workflow.project).get(record.id) != record:  # another run has got to it
                 batch.drop()
                 continue
-            log.info("Taking up %s (%s).", record.title, record.priority)
-            own = terms.model_copy(update={"upgrade": record.status == "complete"})
+            log.info("Starting on %s (%s).", record.title, record.priority)
+            own = options.model_copy(update={"upgrade": record.status == "complete"})
             result = await result_of(pending_paper(str(workflow.project.root), record.id, record.title, own))
             batch.note(record, result)

@@ -35,5 +35,5 @@ async def newest_papers(project: str, query: str) -> list[Paper]:
 @retrying_task("Rank new papers")
 async def rank_papers(
     project: str, found: dict[str, list[Paper]], limit: int, days: int | None
-) -> list[discovery.Pick]:
+) -> list[discovery.DiscoveredPaper]:
     return await asyncio.to_thread(discovery.choose, load_project(project), found, limit, days)

@@ -10,7 +10,7 @@ import pytest
 from nightdesk.engine.request import Result
 from nightdesk.errors import InputError
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.papers.batch import Allowance, Batch
+from nightdesk.papers.batch import Batch, PaperCap
 from nightdesk.papers.registry.file import Record
 from nightdesk.papers.summary.files import free_path
 from nightdesk.papers.summary.job import is_unedited
@@ -289,7 +289,7 @@ def test_odd_titles_get_safe_and_distinct_names(project, files):
 
 def test_a_batch_skips_a_paper_that_is_running(project):
     workflow, record = PaperWorkflow(project, "extractive"), Record("a", "A", status="processing")
-    with workflow.claim("a"):
+    with workflow.lease("a"):
         assert workflow.waiting([record], None, retry_failed=False, upgrade=False) == []
     assert workflow.waiting([record], None, retry_failed=False, upgrade=False) == [record]
 
@@ -302,14 +302,14 @@ def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():
-    batch = Batch([Record(str(n), "A") for n in range(50)], limit=2, each=Allowance())
+    batch = Batch([Record(str(n), "A") for n in range(50)], limit=2, each=PaperCap())
     while record := batch.next():
         batch.note(record, Result(status="deferred", cause="service"))
     assert (len(batch.rows), batch.result("claude").exit_code) == (4, 3)
 
 
 def test_a_paper_starts_only_if_its_cap_fits_beside_the_one_that_runs():
-    batch = Batch([Record(str(n), "A") for n in range(9)], 9, Allowance(Decimal("0.30")), Decimal("0.70"))
+    batch = Batch([Record(str(n), "A") for n in range(9)], 9, PaperCap(Decimal("0.30")), Decimal("0.70"))
     first, second = batch.next(), batch.next()
     batch.note(first, Result(status="complete", report="a.md", cost_usd="0.10", unknown_usd="0.05"))
     assert batch.next() is None
@@ -324,10 +324,10 @@ def test_a_paid_search_counts_towards_a_runs_budget(project, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-never-used")
     monkeypatch.setenv("NIGHTDESK_PAPER_SOURCES", "web")
     project = load_project(project.root)
-    each = Allowance.of(project, "claude", Decimal("0.10"), in_batch=True)
+    each = PaperCap.of(project, "claude", Decimal("0.10"), in_batch=True)
     assert (each.search > 0, each.total) == (True, Decimal("0.10"))
-    assert Allowance.of(project, "claude", Decimal(2), in_batch=False).total == 2
+    assert PaperCap.of(project, "claude", Decimal(2), in_batch=False).total == 2
     with pytest.raises(InputError, match="does not cover the search"):
-        Allowance.of(project, "extractive", each.search / 2, in_batch=False)
-    batch = Batch([Record("a", "A")], 5, Allowance(search=each.search), each.search / 2)
+        PaperCap.of(project, "extractive", each.search / 2, in_batch=False)
+    batch = Batch([Record("a", "A")], 5, PaperCap(search=each.search), each.search / 2)
     assert (batch.next(), batch.result("extractive").exit_code) == (None, 3)

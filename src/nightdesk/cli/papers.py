@@ -16,7 +16,7 @@ from nightdesk.storage.files import edit_file
 from nightdesk.text import count, one_line
 
 if TYPE_CHECKING:
-    from nightdesk.papers.registry.intake import Intake
+    from nightdesk.papers.registry.intake import ImportResult
 
 PRIORITY = click.Choice(PRIORITIES, case_sensitive=False)
 _NEW_SHOWN = 20
@@ -83,7 +83,7 @@ def from_reflection(file: str, priority: Priority | None, dry_run: bool) -> None
     show(data, _describe_intake(intake, [each for each in PRIORITIES if each not in unattended], dry_run))
 
 
-def _describe_intake(intake: "Intake", left_alone: list[Priority], dry_run: bool) -> str:
+def _describe_intake(intake: "ImportResult", left_alone: list[Priority], dry_run: bool) -> str:
     if not (found := len(intake.new) + len(intake.known)):
         return (
             "Found 0 papers. It has no table with Paper and URL or Priority columns, "
@@ -92,7 +92,7 @@ def _describe_intake(intake: "Intake", left_alone: list[Priority], dry_run: bool
     merged = f" Merged {count(intake.merged, 'duplicate')} within the file." if intake.merged else ""
     lines = [f"Found {count(found, 'paper')}: {len(intake.new):,} new, {len(intake.known):,} already known.{merged}"]
     lines += [f"  {record.priority:<6}  {one_line(record.title, 100)}" for record in intake.new[:_NEW_SHOWN]]
-    if intake.new[_NEW_SHOWN:]:
+    if len(intake.new) > _NEW_SHOWN:
         lines.append(f"  and {len(intake.new) - _NEW_SHOWN:,} more")
     lines += [f"Took the new link for {one_line(record.title, 100)}." for record in intake.linked]
     if dry_run:

@@ -9,7 +9,7 @@ from nightdesk.cli.papers import PRIORITY
 from nightdesk.errors import Deferred, InputError, NightdeskError, Throttled
 from nightdesk.papers.lists.requests import PaperRequest
 from nightdesk.papers.lookup.lookup import Lookup
-from nightdesk.papers.lookup.related import Linked, linked_papers, patiently
+from nightdesk.papers.lookup.related import LinkedPapers, linked_papers, with_retries
 from nightdesk.papers.metadata.identity import IdentityIndex
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry
@@ -34,7 +34,9 @@ def related(paper: tuple[str, ...], references: bool, citations: bool, limit: in
     """List what PAPER cites and what cites it, the most cited first. PAPER is a title, link, id or file."""
     project = current_project()
     subject = _identify(project, given_question(paper))
-    asked = [each for each, given in zip(_HEADINGS, (references, citations), strict=True) if given] or list(_HEADINGS)
+    asked: list[Relation] = ["references", "citations"]
+    if references != citations:
+        asked = ["references"] if references else ["citations"]
     found = {relation: linked_papers(project, subject, relation) for relation in asked}
     added = []
     if add:
@@ -47,7 +49,9 @@ def related(paper: tuple[str, ...], references: bool, citations: bool, limit: in
         data[relation] = [_entry(each, known) for each in linked.papers[:limit]]
         data["totals"][relation], data["sources"][relation] = len(linked.papers), linked.source
         lines += ["", _heading(relation, linked, limit), *(_line(each, known) for each in linked.papers[:limit])]
-    show(data, "\n".join([*lines, *([f"\nRegistered {count(len(added), 'new paper')}."] if add else [])]))
+    if add:
+        lines += ["", f"Registered {count(len(added), 'new paper')}."]
+    show(data, "\n".join(lines))
 
 
 def _identify(project: Project, written: str) -> Paper:
@@ -56,7 +60,7 @@ def _identify(project: Project, written: str) -> Paper:
     paper = paper_of(record).filled_from(reference.paper) if record else reference.paper
     if not (paper.title and (paper.arxiv_id or paper.doi)):
         try:
-            paper = patiently(project, lambda: Lookup(project).find(paper))
+            paper = with_retries(project, lambda: Lookup(project).find(paper))
         except (Throttled, Deferred) as fault:
             if not (paper.arxiv_id or paper.doi):
                 raise Deferred(str(fault)) from None
@@ -71,11 +75,12 @@ def _entry(paper: Paper, known: IdentityIndex[Record]) -> dict[str, Any]:
     return entry | {"url": paper.url, "id": record and record.id, "status": record and record.status}
 
 
-def _heading(relation: Relation, linked: Linked, limit: int) -> str:
+def _heading(relation: Relation, linked: LinkedPapers, limit: int) -> str:
     number = ("" if linked.whole else "at least ") + count(len(linked.papers), "paper")
-    return f"{_HEADINGS[relation]} {number}, says {linked.source}" + (
-        f"; the {limit} most cited:" if linked.papers[limit:] else ":" if linked.papers else "."
-    )
+    heading = f"{_HEADINGS[relation]} {number}, says {linked.source}"
+    if len(linked.papers) > limit:
+        return f"{heading}; the {limit} most cited:"
+    return f"{heading}:" if linked.papers else f"{heading}."
 
 
 def _line(paper: Paper, known: IdentityIndex[Record]) -> str:

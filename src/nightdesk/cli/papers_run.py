@@ -11,7 +11,7 @@ from nightdesk.cli.research import finish, research_options, run_flow
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import InputError
 from nightdesk.money import ZERO, dollars
-from nightdesk.papers.batch import SWITCHED_OFF, Allowance
+from nightdesk.papers.batch import SWITCHED_OFF, PaperCap
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.registry.file import read_registry
 from nightdesk.papers.resolve import known_record, local_file, read_reference
@@ -46,7 +46,8 @@ def url(reference: str, **options: Any) -> None:
     project = current_project()
     is_link = ids.web_url(reference) and "://" in reference
     path = not is_link and len(reference) < 1000 and local_file(project, str(given_path(reference)))
-    wanted = read_reference(project, query := str(path or reference))
+    query = str(path or reference)
+    wanted = read_reference(project, query)
     if not (wanted.file or wanted.record_id or wanted.paper.url):
         raise InputError(
             f"{one_line(reference, 100)!r} is no URL, arXiv id, DOI or file. For a title, use `papers search`."
@@ -59,10 +60,9 @@ def _one_paper(project: Project, query: str, writer: WriterChoice, dry_run: bool
     chosen = project.pick_writer(writer)
     if dry_run:
         record = known_record(project, reference)
-        done = (
-            record and record.summary_path and (project.root / record.summary_path).is_file() and not options["fresh"]
-        )
-        most = Allowance.of(project, chosen, run_cap(options["budget"]), in_batch=False).total
+        has_summary = record and record.summary_path and (project.root / record.summary_path).is_file()
+        done = has_summary and not options["fresh"]
+        most = PaperCap.of(project, chosen, run_cap(options["budget"]), in_batch=False).total
         _show_dry_run(project, [] if done else [reference.paper.label], chosen, ZERO if done else most)
         return
     result = run_flow(project, "papers:research_paper", query=query, writer=chosen, **options)
@@ -97,7 +97,7 @@ def auto(writer: WriterChoice, dry_run: bool, **options: Any) -> None:
         _finish_batch(Result(status="complete", message=SWITCHED_OFF))
     chosen = project.pick_writer(writer, batch=True)
     if dry_run:
-        _foresee(project, chosen, **options)
+        _dry_run_batch(project, chosen, **options)
     else:
         _finish_batch(run_flow(project, "papers:papers_auto", writer=chosen, **options))
 
@@ -109,7 +109,7 @@ def _finish_batch(result: Result) -> NoReturn:
     raise click.exceptions.Exit(result.exit_code)
 
 
-def _foresee(
+def _dry_run_batch(
     project: Project,
     writer: WriterName,
     max_papers: int | None,
@@ -126,13 +126,14 @@ def _foresee(
     waiting = PaperWorkflow(project, writer).waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
     limit = project.config.max_papers_per_session if max_papers is None else max_papers
     names, ceiling = [record.title for record in waiting[:limit]], run_cap(budget)
-    each = Allowance.of(project, writer, ceiling, in_batch=True).total
+    each = PaperCap.of(project, writer, ceiling, in_batch=True).total
     most, note = each * len(names), ""
     if ceiling and ceiling < most:
-        sure = int(ceiling // each)
-        most = ceiling if sure else ZERO
-        note = f"--budget is sure to cover {sure} of them, at up to {dollars(each)} each."
-        note += " The next starts only if that much is left." * bool(sure)
+        covered = int(ceiling // each)
+        most = ceiling if covered else ZERO
+        note = f"--budget is sure to cover {covered} of them, at up to {dollars(each)} each."
+        if covered:
+            note += " The next starts only if that much is left."
     _show_dry_run(project, names, writer, most, note)
 
 
@@ -148,7 +149,8 @@ def _show_dry_run(project: Project, names: list[str], writer: WriterName, most: 
     }
     cost = "It would cost nothing."
     if most:
-        data["left_today_usd"] = left = Ledger(project).left()
+        left = Ledger(project).left()
+        data["left_today_usd"] = left
         cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
     heading = f"Would summarise {count(len(names), 'paper')} with the {writer} writer. {cost} {note}".strip()
     show(data, "\n".join([heading, *(f"  {one_line(name, 110)}" for name in names)]))

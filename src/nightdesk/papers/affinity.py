@@ -16,7 +16,7 @@ from nightdesk.papers.metadata.paper import Paper
 
 _TITLE_WEIGHT = 3
 _REASONS = 4
-_SAYS_NOTHING = re.compile(
+_UNINFORMATIVE = re.compile(
     r"\w|\d+|not|however|via|using|towards?|need|new|novel|"
     r"us(?:e|ed|es)|based|cases?|paper|abstract|stud(?:y|ies)|approach(?:es)?|methods?|results?|"
     r"(?:propos|introduc|demonstrat)e[sd]?|(?:show|present)s?"
@@ -44,31 +44,38 @@ def rank_by_affinity(interests: Sequence[Paper], candidates: Sequence[Paper], li
     counts = [_counts(paper, spellings) for paper in (*interests, *candidates)]
     papers_with = Counter(term for count in counts for term in count)
     vectors = [_vector(count, papers_with, len(counts)) for count in counts]
-    liked, offered = vectors[: len(interests)], vectors[len(interests) :]
-    usual, shared = _mean(offered), Counter(term for vector in liked for term in vector)
-    profile = {
-        term: (weight - usual.get(term, 0) / 2) * math.sqrt(shared[term])  # a theme, rather than one paper's word
-        for term, weight in _mean(liked).items()
-    }
-    profile = {term: weight for term, weight in profile.items() if weight > 0}
-    scored = sorted(((_dot(vector, profile), at) for at, vector in enumerate(offered)), key=lambda pair: -pair[0])
+    interest_vectors, candidate_vectors = vectors[: len(interests)], vectors[len(interests) :]
+    profile = _profile(interest_vectors, candidate_vectors)
+    scores = [_dot(vector, profile) for vector in candidate_vectors]
     ranked = []
-    for score, at in scored[:limit]:
-        likeness = [_dot(offered[at], vector) for vector in liked]
+    for at in sorted(range(len(candidates)), key=lambda at: -scores[at])[:limit]:
+        likeness = [_dot(candidate_vectors[at], vector) for vector in interest_vectors]
         nearest = interests[likeness.index(max(likeness))] if any(likeness) else None
-        terms = [spellings[term] for term in _weightiest(offered[at], profile)]
-        ranked.append(Affinity(candidates[at], score, terms, nearest))
+        terms = [spellings[term] for term in _top_terms(candidate_vectors[at], profile)]
+        ranked.append(Affinity(candidates[at], scores[at], terms, nearest))
     return ranked
 
 
+def _profile(interests: Sequence[Vector], candidates: Sequence[Vector]) -> Vector:
+    """The terms that set the interests apart. One that several of them share is a theme, and weighs more."""
+    usual = _mean(candidates)
+    shared_by = Counter(term for vector in interests for term in vector)
+    profile = {}
+    for term, weight in _mean(interests).items():
+        above_usual = weight - usual.get(term, 0) / 2
+        if above_usual > 0:
+            profile[term] = above_usual * math.sqrt(shared_by[term])
+    return profile
+
+
 def _counts(paper: Paper, spellings: dict[str, str]) -> Counter[str]:
-    """Stems, and pairs of neighbouring stems."""
+    """How often each stem, and each pair of neighbouring stems, occurs. `spellings` gains a spelling of each."""
     counts: Counter[str] = Counter()
     stemmer = Stemmer.Stemmer("english")
     for text, weight in ((paper.title, _TITLE_WEIGHT), (paper.abstract, 1)):
         words = titles.words(text)
         terms = [
-            (stem, word) if _is_telling(word) else None
+            (stem, word) if _is_informative(word) else None
             for stem, word in zip(stemmer.stemWords(words), words, strict=True)
         ]
         pairs = [(f"{one[0]} {other[0]}", f"{one[1]} {other[1]}") for one, other in pairwise(terms) if one and other]
@@ -79,8 +86,8 @@ def _counts(paper: Paper, spellings: dict[str, str]) -> Counter[str]:
 
 
 @lru_cache(maxsize=50_000)
-def _is_telling(word: str) -> bool:
-    return word not in STOP_WORDS and not _SAYS_NOTHING.fullmatch(word)
+def _is_informative(word: str) -> bool:
+    return word not in STOP_WORDS and not _UNINFORMATIVE.fullmatch(word)
 
 
 def _vector(counts: Counter[str], papers_with: Counter[str], papers: int) -> Vector:
@@ -105,10 +112,11 @@ def _dot(vector: Vector, other: Vector) -> float:
     return sum(weight * other.get(term, 0) for term, weight in vector.items())
 
 
-def _weightiest(vector: Vector, profile: Vector) -> list[str]:
-    """No word twice: "memory" says nothing new beside "episodic memory"."""
+def _top_terms(vector: Vector, profile: Vector) -> list[str]:
+    """The terms that weigh most, with no word twice: "memory" says nothing new beside "episodic memory"."""
     chosen: list[str] = []
     for term in sorted(vector.keys() & profile.keys(), key=lambda term: (-vector[term] * profile[term], term)):
-        if len(chosen) < _REASONS and not set(term.split()) & {word for each in chosen for word in each.split()}:
+        used_words = set(" ".join(chosen).split())
+        if len(chosen) < _REASONS and used_words.isdisjoint(term.split()):
             chosen.append(term)
     return chosen

@@ -22,14 +22,14 @@ _DEFERRED_IN_A_ROW = 4
 
 
 @dataclass(frozen=True)
-class Allowance:
+class PaperCap:
     """The most that one paper may cost: its summary, and one search to look it up."""
 
     summary: Decimal = ZERO
     search: Decimal = ZERO
 
     @classmethod
-    def of(cls, project: Project, writer: WriterName, budget: Decimal | None, *, in_batch: bool) -> "Allowance":
+    def of(cls, project: Project, writer: WriterName, budget: Decimal | None, *, in_batch: bool) -> "PaperCap":
         """The run's `budget` pays for the search first. In a batch it can only lower `paper_cap`."""
         summary, search = project.config.paper_cap, ZERO
         if "web" in project.config.paper_sources:
@@ -54,7 +54,7 @@ class Allowance:
 class Batch:
     """A paper that is only put back does not use up the limit, so it cannot keep the others waiting."""
 
-    def __init__(self, waiting: list[Record], limit: int, each: Allowance, budget: Decimal | None = None) -> None:
+    def __init__(self, waiting: list[Record], limit: int, each: PaperCap, budget: Decimal | None = None) -> None:
         self.limit, self.pending, self.each = limit, len(waiting), each
         self._left = Decimal("Infinity") if budget is None else budget
         self.rows: list[dict[str, Any]] = []

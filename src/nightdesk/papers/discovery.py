@@ -15,7 +15,7 @@ from nightdesk.papers.lists.requests import PaperRequest
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry, registry_path
-from nightdesk.papers.registry.intake import Wanted, register
+from nightdesk.papers.registry.intake import ListedPaper, register
 from nightdesk.papers.registry.records import index_of, paper_of
 from nightdesk.papers.services.arxiv import Arxiv, topic_query
 from nightdesk.papers.summary.project import describe_project
@@ -36,7 +36,7 @@ _MOST_INTERESTS = 300
 _CATEGORY = re.compile(r"([a-z]+(?:-[a-z]+)?)(?:\.([a-z-]+|\*))?", re.IGNORECASE)
 
 
-class Pick(BaseModel):
+class DiscoveredPaper(BaseModel):
     title: str
     arxiv_id: str
     url: str
@@ -60,29 +60,33 @@ def queries(topics: Sequence[str], categories: Sequence[str]) -> dict[str, str]:
 def _category(written: str) -> str:
     if not (match := _CATEGORY.fullmatch(written.strip())):
         raise InputError(f"{written!r} is not an arXiv category. Write one such as cs.AI or quant-ph.")
-    subject = match[2] and (match[2].upper() if len(match[2]) == 2 else match[2].lower())
-    return ".".join(filter(None, [match[1].lower(), subject]))
+    archive, subject = match[1].lower(), match[2]
+    if not subject:
+        return archive
+    return f"{archive}.{subject.upper() if len(subject) == 2 else subject.lower()}"  # cs.AI, but physics.optics
 
 
-def choose(project: Project, found: dict[str, list[Paper]], limit: int, days: int | None = None) -> list[Pick]:
+def choose(
+    project: Project, found: dict[str, list[Paper]], limit: int, days: int | None = None
+) -> list[DiscoveredPaper]:
     """The best of what each topic `found`, leaving out what the project has or was offered before."""
     records = read_registry(project).records
     known, offered = index_of(records), _offered(read_lines(project, _offered_path(project)))
     since = (project.now() - timedelta(days=days)).date().isoformat() if days else ""
-    topic_of = {paper.arxiv_id: topic for topic, papers in reversed(found.items()) for paper in papers}
-    unique = {paper.arxiv_id: paper for papers in found.values() for paper in papers}.values()
-    new = [
-        paper
-        for paper in unique
-        if not (paper.withdrawn or paper.arxiv_id in offered or known.find(paper)) and (paper.published or "") >= since
-    ]
-    library, wishes = (
-        _library(project, records),
-        [Paper(abstract=describe_project(project)[1]), *(Paper(title=topic) for topic in found if topic)],
-    )
+    topic_of: dict[str | None, str] = {}
+    new = []
+    for topic, papers in found.items():
+        for paper in papers:
+            is_seen = paper.arxiv_id in topic_of or paper.arxiv_id in offered or known.find(paper)
+            topic_of.setdefault(paper.arxiv_id, topic)
+            if not (is_seen or paper.withdrawn) and (paper.published or "") >= since:
+                new.append(paper)
+    library = _library(project, records)
+    _, description = describe_project(project)
+    stated_interests = [Paper(abstract=description), *(Paper(title=topic) for topic in found if topic)]
     log.info("Ranking %s against the project and %s.", count(len(new), "new paper"), count(len(library), "known paper"))
     return [
-        Pick(
+        DiscoveredPaper(
             title=ranked.paper.title,
             arxiv_id=str(ranked.paper.arxiv_id),
             url=str(ranked.paper.url),
@@ -90,15 +94,17 @@ def choose(project: Project, found: dict[str, list[Paper]], limit: int, days: in
             score=round(ranked.score, 4),
             why=_why(ranked, topic_of[ranked.paper.arxiv_id], library),
         )
-        for ranked in rank_by_affinity([*wishes, *library], new, limit)
+        for ranked in rank_by_affinity([*stated_interests, *library], new, limit)
         if ranked.score > 0 or topic_of[ranked.paper.arxiv_id]
     ]
 
 
-def offer(project: Project, picks: list[Pick], found: dict[str, list[Paper]], priority: Priority) -> list[Pick]:
+def offer(
+    project: Project, picks: list[DiscoveredPaper], found: dict[str, list[Paper]], priority: Priority
+) -> list[DiscoveredPaper]:
     """Register the picks as pending, and note that they were offered, which outlasts deleting their records."""
     papers = {paper.arxiv_id: paper for each in found.values() for paper in each}
-    wanted = [Wanted([PaperRequest(papers[pick.arxiv_id])], note=pick.why) for pick in picks]
+    wanted = [ListedPaper([PaperRequest(papers[pick.arxiv_id])], note=pick.why) for pick in picks]
     intake = register(project, wanted, SOURCE, priority)
     record_ids = {record.arxiv_id: record.id for record in [*intake.new, *intake.known]}
 
@@ -123,9 +129,8 @@ def _offered(lines: JsonLines) -> set[str]:
 def _library(project: Project, records: list[Record]) -> list[Paper]:
     """The papers that the user chose, with their abstracts. Our own unread picks would only confirm themselves."""
     chosen = [record for record in records if record.status == "complete" or record.source_doc != SOURCE]
-    papers = [
-        paper_of(record) for record in sorted(chosen, key=lambda record: record.status == "complete")[-_MOST_INTERESTS:]
-    ]
+    chosen.sort(key=lambda record: record.status == "complete")  # if there are too many, those summarised stay
+    papers = [paper_of(record) for record in chosen[-_MOST_INTERESTS:]]
     on_arxiv = Arxiv(project).by_ids(paper.arxiv_id for paper in papers if paper.arxiv_id)
 
     def in_full(paper: Paper) -> Paper:
@@ -138,11 +143,10 @@ def _library(project: Project, records: list[Record]) -> list[Paper]:
 
 
 def _why(ranked: Affinity, topic: str, library: list[Paper]) -> str:
-    reasons = [
-        f'Matches the topic "{topic}".'
-        if topic
-        else f"New in {', '.join(ranked.paper.categories[:2]) or 'your categories'}."
-    ]
+    if topic:
+        reasons = [f'Matches the topic "{topic}".']
+    else:
+        reasons = [f"New in {', '.join(ranked.paper.categories[:2]) or 'your categories'}."]
     if ranked.terms:
         reasons.append(
             f"Shares with your {'project and library' if library else 'project'}: {', '.join(ranked.terms)}."

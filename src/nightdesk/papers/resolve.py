@@ -11,7 +11,7 @@ from nightdesk.papers.lookup.matching import contradicts
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry, update_record
-from nightdesk.papers.registry.intake import Wanted, register
+from nightdesk.papers.registry.intake import ListedPaper, register
 from nightdesk.papers.registry.records import index_of, paper_of
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority
@@ -20,24 +20,26 @@ from nightdesk.text import one_line
 _FILE = re.compile(r"\.(?:pdf|x?html?)$", re.IGNORECASE)
 
 
-class Reference(BaseModel):
+class PaperReference(BaseModel):
     paper: Paper
     file: str | None = None
     """Relative to the project if it lies inside."""
     record_id: str | None = None
 
 
-def read_reference(project: Project, written: str, authors: str | None = None, year: int | None = None) -> Reference:
-    """It needs no network. A local file is read for what it says of itself."""
+def read_reference(
+    project: Project, written: str, authors: str | None = None, year: int | None = None
+) -> PaperReference:
+    """Work out which paper the user's words name, with no network. A local file is read for its metadata."""
     text = written.strip()
     if len(text) > ids.MAX_URL:
         raise InputError(
             f"That is longer than the limit of {ids.MAX_URL:,} characters. Give the paper's title or link."
         )
     if text.startswith("paper-") and (record := read_registry(project).get(text)):
-        return Reference(paper=paper_of(record), file=record.file, record_id=record.id)
+        return PaperReference(paper=paper_of(record), file=record.file, record_id=record.id)
     if path := local_file(project, text):
-        return Reference(paper=_describe(path), file=project.relative(path))
+        return PaperReference(paper=_describe(path), file=project.relative(path))
     one_word = len(text.split()) == 1
     places = [text] if one_word or ids.arxiv_id(text) or ids.doi(text) else urls_in(text)
     paper = cited_paper("", places)
@@ -49,7 +51,7 @@ def read_reference(project: Project, written: str, authors: str | None = None, y
         paper = cited_paper(one_line(text), [], re.split(r"[,;&]| and ", authors or ""), year)
     elif not (one_word or paper.arxiv_id or paper.doi):
         paper = cited_paper(one_line(without_urls(text)).strip(" -–—:"), places)
-    return Reference(paper=paper)
+    return PaperReference(paper=paper)
 
 
 def local_file(project: Project, text: str) -> Path | None:
@@ -73,8 +75,8 @@ def _describe(path: Path) -> Paper:
     return paper.filled_from(Paper(title=path.stem, arxiv_id=named))
 
 
-def known_record(project: Project, reference: Reference) -> Record | None:
-    """A title alone finds a record only if the year and authors that came with it agree."""
+def known_record(project: Project, reference: PaperReference) -> Record | None:
+    """The reference's record, if there is one. A bare title finds it only if the year and authors given agree."""
     registry = read_registry(project)
     if reference.record_id:
         return registry.get(reference.record_id)
@@ -87,10 +89,10 @@ def known_record(project: Project, reference: Reference) -> Record | None:
 def record_for(project: Project, paper: Paper, file: str | None, priority: Priority | None, source: str) -> Record:
     """The paper's record, which is added if there is none."""
     listed = paper.model_copy(update={"urls": [paper.url] if paper.url else []})
-    intake = register(project, [Wanted([PaperRequest(listed, asked=True)], file=file)], source, priority)
-    return with_wishes(project, [*intake.new, *intake.known][0], file, priority)
+    intake = register(project, [ListedPaper([PaperRequest(listed, asked=True)], file=file)], source, priority)
+    return set_file_and_priority(project, [*intake.new, *intake.known][0], file, priority)
 
 
-def with_wishes(project: Project, record: Record, file: str | None, priority: Priority | None) -> Record:
+def set_file_and_priority(project: Project, record: Record, file: str | None, priority: Priority | None) -> Record:
     changes = {name: value for name, value in (("file", file), ("priority", priority)) if value}
     return update_record(project, record, **changes) if changes else record

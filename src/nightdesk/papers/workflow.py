@@ -1,4 +1,4 @@
-"""A paper's way through the registry: chosen, taken up, and then finished, failed or put back.
+"""The changes to a paper's record as it is chosen, started, and then finished, failed or postponed.
 
 The record turns `complete` last. Every step before that is safe to repeat, so a run that dies anywhere heals.
 """
@@ -16,9 +16,9 @@ from nightdesk.papers.registry.commits import commit_files
 from nightdesk.papers.registry.file import PRIORITIES, Record, Registry, edit_registry, read_registry, update_record
 from nightdesk.papers.registry.intake import with_task
 from nightdesk.papers.registry.marks import mark_source
-from nightdesk.papers.registry.records import index_of, learned, paper_of
+from nightdesk.papers.registry.records import fields_from_lookup, index_of, paper_of
 from nightdesk.papers.registry.task_file import close_task, open_task_ids
-from nightdesk.papers.summary.files import THIN, Summary
+from nightdesk.papers.summary.files import PARTIAL_COVERAGE, Summary
 from nightdesk.report.evidence_file import trace_path
 from nightdesk.report.listing import evidence_path
 from nightdesk.settings.project import Project
@@ -30,30 +30,34 @@ from nightdesk.text import count, digest, one_line
 log = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
-"""After this many runs that failed or died, a paper is parked: only asking for it by name takes it up again."""
+"""After this many runs that failed or died, a paper is parked: it is tried again only if asked for by name."""
 
 
 @dataclass(frozen=True)
 class PaperWorkflow:
+    """Edits the registry and the task file for the papers of one run."""
+
     project: Project
     writer: WriterName
     commit: bool = False
 
-    def claim(self, name: str) -> Lease | None:
+    def lease(self, name: str) -> Lease | None:
+        """The right to work on a paper, or None while another run has it."""
         return Leases.of(self.project).take(self._prefix + name)
 
     def waiting(
         self, records: list[Record], priority: Priority | None, *, retry_failed: bool, upgrade: bool
     ) -> list[Record]:
-        """What a batch should work on: HIGH first and then oldest, and upgrades after all else."""
+        """The records that a batch should work on: HIGH first and then oldest, and upgrades after all else."""
         priorities = [priority] if priority else self.project.config.auto_process_priorities
         running = Leases.of(self.project).living(self._prefix)
         chosen, parked = [], 0
         for record in records:
             died = record.status == "processing"
-            if self._prefix + record.id in running or not (record.priority in priorities or (died and not priority)):
+            in_scope = record.priority in priorities or (died and not priority)
+            if not in_scope or self._prefix + record.id in running:
                 continue
-            again = retry_failed if record.status == "failed" else upgrade and self._is_upgradable(record)
+            again = (retry_failed and record.status == "failed") or (upgrade and self._is_upgradable(record))
             if again and (record.attempts or 0) >= MOST_ATTEMPTS:
                 parked += 1
             elif again or died or record.status == "pending":
@@ -64,31 +68,27 @@ class PaperWorkflow:
                 count(parked, "paper"),
                 MOST_ATTEMPTS,
             )
-        return sorted(
-            chosen,
-            key=lambda record: (
-                record.status == "complete",
-                PRIORITIES.index(record.priority),
-                record.created_at or "new",
-            ),
-        )
+        return sorted(chosen, key=_batch_order)
 
     def summary_of(self, record: Record) -> Summary | None:
         path = self.project.root / (record.summary_path or "")
         return Summary.at(path) if record.status == "complete" and path.is_file() else None
 
     def allow(self, file: str) -> None:
-        """Note that the user named this file."""
-        write_file(self._permit(file), "")
+        """Note that the user named this file, so that it may be read although it lies outside the project."""
+        write_file(self._permission_file(file), "")
 
     def file_of(self, record: Record) -> str | None:
-        """A registry may come with a cloned repository, so a file outside the project must have been named here."""
+        """The record's local file, if it may be read.
+
+        A registry may come with a cloned repository, so a file outside the project must have been named by the user.
+        """
         if not record.file or (self.project.root / record.file).resolve().is_relative_to(self.project.root):
             return record.file
-        return record.file if self._permit(record.file).exists() else None
+        return record.file if self._permission_file(record.file).exists() else None
 
-    def take_up(self, record: Record) -> Record:
-        """Count the attempt beforehand, since a crash leaves no chance to."""
+    def start(self, record: Record) -> Record:
+        """Mark the record `processing`, and count the attempt now, since a crash leaves no chance to."""
 
         def change(registry: Registry) -> Record:
             if not (current := registry.get(record.id)):
@@ -100,30 +100,31 @@ class PaperWorkflow:
 
         return edit_registry(self.project, change)
 
-    def learn(self, record: Record, paper: Paper) -> Record:
-        """Note what the look-up found, and keep it until the summary is written."""
-        record = update_record(self.project, record, **learned(record, paper))
+    def save_lookup(self, record: Record, paper: Paper) -> Record:
+        """Add what the look-up found to the record, and keep the whole of it until the summary is written."""
+        record = update_record(self.project, record, **fields_from_lookup(record, paper))
         write_file(self._lookup_path(record), paper.model_dump_json())
         return record
 
-    def looked_up(self, record: Record) -> Paper | None:
-        """What an unfinished run found. Other metadata would make another investigation, to be paid for anew."""
+    def saved_lookup(self, record: Record) -> Paper | None:
+        """The metadata that an unfinished run found. A new look-up might differ, and the run could not resume."""
         with suppress(OSError, ValueError):
             if time.time() - self._lookup_path(record).stat().st_mtime < RESUMABLE_DAYS * DAY:
                 return Paper.model_validate_json(self._lookup_path(record).read_bytes())
         return None
 
-    def twin_of(self, record: Record) -> Record | None:
+    def finished_duplicate(self, record: Record) -> Record | None:
         """Another record that the look-up has shown to be the same paper, if that one has its summary."""
         others = [
             each for each in read_registry(self.project).records if each.status == "complete" and each.id != record.id
         ]
-        twin = index_of(others).find(paper_of(record))
-        return twin if twin and self.summary_of(twin) else None
+        duplicate = index_of(others).find(paper_of(record))
+        return duplicate if duplicate and self.summary_of(duplicate) else None
 
-    def finish(self, record: Record, summary: Summary, twin: Record | None = None) -> Record:
+    def finish(self, record: Record, summary: Summary, duplicate: Record | None = None) -> Record:
+        """Commit the summary and mark its source document if so configured, close the task, and complete the record."""
         record.summary_path = self.project.relative(summary.path)
-        commit = self._commit(record, summary.path) if self.commit and not twin else None
+        commit = self._commit(record, summary.path) if self.commit and not duplicate else None
         if self.project.config.mark_sources:
             try:
                 mark_source(self.project, record)
@@ -131,26 +132,35 @@ class PaperWorkflow:
                 log.warning("The paper is not marked in its source document: %s", error)
         if record.task_id and self.project.config.tasks:
             close_task(self.project, record.task_id, record.summary_path, commit)
-        written = {"summary_path": record.summary_path, "writer": summary.writer, "coverage": summary.coverage}
-        cleared = {"error": None, "attempts": None, "duplicate_of": twin and twin.id}
-        finished = update_record(self.project, record, status="complete", **written, **cleared)
+        finished = update_record(
+            self.project,
+            record,
+            status="complete",
+            summary_path=record.summary_path,
+            writer=summary.writer,
+            coverage=summary.coverage,
+            error=None,
+            attempts=None,
+            duplicate_of=duplicate.id if duplicate else None,
+        )
         self._lookup_path(record).unlink(missing_ok=True)
         return finished
 
     def fail(self, record: Record, why: str) -> Record:
-        """Its task stays open."""
+        """Mark the record failed, with the reason, and leave its task open. A failed upgrade stays complete."""
         status = "complete" if record.status == "complete" else "failed"
         return update_record(self.project, record, status=status, error=one_line(why, 2000))
 
-    def put_back(self, record: Record, why: str | None) -> Record:
-        """The paper is not to blame, so the attempt does not count."""
-        status, attempts = "complete" if record.status == "complete" else "pending", (record.attempts or 1) - 1
+    def postpone(self, record: Record, why: str | None) -> Record:
+        """Make the record pending again. The paper is not to blame, so the attempt does not count."""
+        status = "complete" if record.status == "complete" else "pending"
+        attempts = (record.attempts or 1) - 1
         return update_record(
             self.project, record, status=status, attempts=attempts or None, error=why and one_line(why, 2000)
         )
 
     def close_forgotten_tasks(self, records: list[Record]) -> None:
-        """For records that turned `complete` without us, or while tasks were switched off."""
+        """Close the tasks of records that another tool completed, or that ended while tasks were switched off."""
         still_open = open_task_ids(self.project) if self.project.config.tasks else set()
         for record in records:
             if record.status == "complete" and record.summary_path and record.task_id in still_open:
@@ -160,21 +170,29 @@ class PaperWorkflow:
     def _prefix(self) -> str:
         return f"paper:{self.project.root}:"
 
-    def _permit(self, file: str) -> Path:
+    def _permission_file(self, file: str) -> Path:
         return self.project.home / "named-files" / digest(str(self.project.root), file)
 
     def _lookup_path(self, record: Record) -> Path:
         return self.project.state_dir() / "lookups" / f"{digest(record.id, record.arxiv_id or '', *record.urls)}.json"
 
     def _is_upgradable(self, record: Record) -> bool:
-        """Never from Claude's summary to an extractive one."""
+        """Whether this run could write a better summary. It never replaces a model's with an extractive one."""
         if record.status != "complete" or record.duplicate_of:
             return False
+        has_model = self.writer != "extractive"
         if record.writer == "extractive":
-            return self.writer == "claude" or record.coverage in THIN
-        return self.writer == "claude" and record.coverage in THIN
+            return has_model or record.coverage in PARTIAL_COVERAGE
+        return has_model and record.coverage in PARTIAL_COVERAGE
 
     def _commit(self, record: Record, summary: Path) -> str | None:
+        if not evidence_path(summary).exists():  # the user wrote this summary
+            return None
         ours = [summary, evidence_path(summary), trace_path(summary)]
         subject = f"Add a summary of {one_line(record.published_title or record.title, 54)}"
-        return commit_files(self.project, ours, f"{subject}\n\nPaper: {record.id}") if ours[1].exists() else None
+        return commit_files(self.project, ours, f"{subject}\n\nPaper: {record.id}")
+
+
+def _batch_order(record: Record) -> tuple[bool, int, str]:
+    is_upgrade = record.status == "complete"
+    return is_upgrade, PRIORITIES.index(record.priority), record.created_at or "new"  # which sorts after any date

@@ -8,7 +8,7 @@ from nightdesk.papers.metadata import bibtex, ids
 from nightdesk.papers.registry.file import Record
 from nightdesk.papers.registry.intake import merge
 from nightdesk.papers.registry.marks import mark_source
-from nightdesk.papers.registry.records import fields_of, stand_in_title
+from nightdesk.papers.registry.records import fields_of, placeholder_title
 from tests.fuzz.targets import is_within, project_with
 
 NAMES = ["list.md", "list.csv", "list.txt", "list.html"]
@@ -55,7 +55,7 @@ def check(data):
 
 
 def _check_mark(content, paper):
-    title = paper.title or stand_in_title(paper)
+    title = paper.title or placeholder_title(paper)
     record = Record("p", title, urls=paper.urls, source_doc="list.md", summary_path="s.md", **fields_of(paper))
     with project_with({"list.md": content}) as project:
         mark_source(project, record)

@@ -72,7 +72,7 @@ class PaperCorpus:
         return self._read
 
     def source_files(self) -> list[str]:
-        """The project's code, as against its notes and saved papers. It blocks."""
+        """The paths of the project's code, leaving out its notes and saved papers. It blocks."""
         paths = self.code.repository.files()
         return [path for path in paths if role_of(path) == "source" and not path.lower().endswith(_NOT_CODE)]
 
@@ -84,13 +84,13 @@ class PaperCorpus:
     async def search(self, query: str) -> Reading:
         index = (await self._opened())[1]
         if query == Part.CODE:
-            return await self._beside_code(index)
+            return await self._paper_and_related_code(index)
         if query in tuple(Part):
             return Reading(passages=_part(index.pieces, Part(query)), note=outline(index.pieces))
         return Reading(passages=await asyncio.to_thread(index.rank, query, 10))
 
     async def code_about(self, query: str) -> list[Passage]:
-        """Only the project's source, as its documents may well be notes on this very paper."""
+        """Passages of the project's source for a query. Its documents are left out: they may be notes on this paper."""
         source = set(await asyncio.to_thread(self.source_files))
 
         def ranked(index: Snapshot) -> list[Passage]:
@@ -99,7 +99,7 @@ class PaperCorpus:
 
         return await asyncio.to_thread(self.code.index.use, ranked) if source else []
 
-    async def _beside_code(self, index: PaperIndex) -> Reading:
+    async def _paper_and_related_code(self, index: PaperIndex) -> Reading:
         abstract = [piece.passage for piece in index.pieces if piece.block.role == "abstract"][:3]
         method = [p.passage for p in index.pieces if p.block.role == "method" and p.block.kind == "text"][:2]
         hits = await self.code_about(" ".join(keywords(await self.document())))
@@ -152,35 +152,48 @@ def read_section(pieces: Sequence[Piece], asked: ReadSection) -> Reading:
 def _part(pieces: Sequence[Piece], part: Part) -> list[Passage]:
     """As much of the part as a reader can be shown. Each section's opening goes in before any section's end."""
     seen: Counter[tuple[str, ...]] = Counter()
-    worth = []
+    weights = []
     for piece in pieces:
         seen[piece.block.headings] += 1
-        worth.append(_worth(piece, part) / (1 if piece.block.caption else seen[piece.block.headings] ** 0.3))
+        weights.append(_weight_in_part(piece, part) / (1 if piece.block.caption else seen[piece.block.headings] ** 0.3))
     chosen, room = [], _PART_CHARACTERS
-    for number in sorted(range(len(pieces)), key=lambda number: -worth[number]):
+    for number in sorted(range(len(pieces)), key=lambda number: -weights[number]):
         passage = pieces[number].passage
         size = len(f"{passage.text}{passage.locator.label}{passage.locator.title}") + _TAG_CHARACTERS
-        if worth[number] and size <= room:
+        if weights[number] and size <= room:
             chosen.append(number)
             room -= size
     return [pieces[number].passage for number in sorted(chosen)]
 
 
-def _worth(piece: Piece, part: Part) -> float:
+def _weight_in_part(piece: Piece, part: Part) -> float:
+    """How much a passage belongs to that part of the paper. 0 leaves it out."""
     block, text = piece.block, piece.passage.text
     role, prose = block.role, block.kind == "text"
     if role == "abstract":
         return 9
+    if part == Part.RESULTS:
+        return _weight_in_results(piece)
+    if not prose:
+        return 0.5 if part == Part.METHOD and role == "method" else 0
     if part == Part.OVERVIEW:
-        return prose * {"introduction": 2, "conclusion": 2, "method": 0.5 * (not block.headings)}.get(role, 0)
+        if role in ("introduction", "conclusion"):
+            return 2
+        return 0 if block.headings or role != "method" else 0.5  # text before any heading may be the introduction
     if part == Part.METHOD:
-        return {"method": 2 if prose else 0.5, "introduction": 0.4 * prose}.get(role, 0)
-    if part == Part.LIMITATIONS:
-        mentions = bool(_CAVEAT.search(text)) and role != "related"
-        return prose * (3 * (role == "limitations") + 2 * (role == "conclusion") + mentions)
-    if role in ("appendix", "related"):
+        return {"method": 2, "introduction": 0.4}.get(role, 0)
+    weight = {"limitations": 3, "conclusion": 2}.get(role, 0)
+    return weight + 1 if role != "related" and _CAVEAT.search(text) else weight
+
+
+def _weight_in_results(piece: Piece) -> float:
+    block = piece.block
+    if block.role in ("appendix", "related"):
         return 0
-    figures = bool(_FIGURES.search(text))
+    has_figures = _FIGURES.search(piece.passage.text)
     if block.caption:
-        return 3 if figures else 0.3
-    return (1 if prose else 0.4) * (0.7 * (role == "results") + figures)
+        return 3 if has_figures else 0.3
+    weight = 0.7 if block.role == "results" else 0
+    if has_figures:
+        weight += 1
+    return weight if block.kind == "text" else 0.4 * weight

@@ -31,7 +31,7 @@ _ARTICLE = 4_000
 
 
 def parse(data: bytes, name: object = "The file", url: str = "") -> Document:
-    """A PDF or a web page, told apart by content. It blocks. What cannot be read is an InputError."""
+    """Parse a PDF or a web page, told apart by content. It blocks. What cannot be read is an InputError."""
     return paper_from_pdf(data, name) if pdf.is_pdf(data) else paper_from_html(data, name, url)
 
 
@@ -50,11 +50,12 @@ async def read_paper(project: Project, paper: Paper, file: str | None = None, *,
     If arXiv is down or a site is throttling, it raises TransientError rather than settle for the abstract.
     """
     before = await asyncio.to_thread(held.kept, project.root, source_of(paper, file or ""))
-    current = before and before.is_full and paper.version in (None, before.paper.version)
-    if before and current and not fresh and not (file and (project.root / file).exists()):
+    is_current = before and before.is_full and paper.version in (None, before.paper.version)
+    must_read = fresh or (file and (project.root / file).exists())
+    if before and is_current and not must_read:
         document = before.model_copy(update={"paper": paper.filled_from(before.paper)})
     else:
-        document = await _Search(project, paper).fullest(file)
+        document = await _TextFinder(project, paper).read_fullest(file)
     if document.blocks and (document.is_full or not (before and before.is_full)):
         await asyncio.to_thread(held.keep, project, document)
     return document
@@ -71,7 +72,7 @@ async def paper_text(project: Project, locator: Locator, *, online: bool = False
         if origin and not is_remote and (project.root / origin).is_file():
             return _all_text(await asyncio.to_thread(_read_file, project.root / origin))
         if online and is_remote:
-            return await _Search(project, Paper()).text_at(origin)
+            return await _TextFinder(project, Paper()).text_at(origin)
     except (InputError, TransientError, Deferred, Refused, FetchError) as error:
         log.warning("%s could not be read again: %s", locator.source, error)
         return None
@@ -87,13 +88,13 @@ def _read_file(path: Path) -> Document:
     return parse(read_bytes(path, pdf.MAX_BYTES, "Split it or compress it."), path.name)
 
 
-class _Search:
+class _TextFinder:
     def __init__(self, project: Project, paper: Paper) -> None:
         self.project, self.paper = project, paper
         self.arxiv, self.fetcher = Arxiv(project), Fetcher(project.user)
         self.problems: list[str] = []
 
-    async def fullest(self, file: str | None) -> Document:
+    async def read_fullest(self, file: str | None) -> Document:
         best = None
         async for document in self._candidates(file):
             if document.is_full and len(document.text) >= _FULL_TEXT:
@@ -158,7 +159,8 @@ class _Search:
         arxiv_id, is_html = paper.arxiv_id or "", form == "html"
         data = (self.arxiv.html if is_html else self.arxiv.pdf)(arxiv_id, paper.version)
         if data is None:
-            self.problems += [] if is_html else ["arXiv has no full text of it."]
+            if not is_html:  # many papers have no HTML, which is no problem while there is a PDF
+                self.problems.append("arXiv has no full text of it.")
             return None
         document = paper_from_html(data, "arXiv's HTML") if is_html else paper_from_pdf(data, "arXiv's PDF")
         origin = self.arxiv.address("html" if is_html else "pdf", arxiv_id, paper.version)

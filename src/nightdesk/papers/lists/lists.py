@@ -38,7 +38,7 @@ def read_requests(path: Path) -> PaperRequests:
 
 
 def parse_requests(text: str, path: Path) -> PaperRequests:
-    """The content decides the format, since reference managers also export to .txt."""
+    """The requests in a file's text. Its content decides the format, since reference managers export to .txt."""
     suffix = path.suffix.lower()
     if suffix in MARKDOWN:
         return _markdown(text, path, plain=False)
@@ -65,7 +65,7 @@ def parse_requests(text: str, path: Path) -> PaperRequests:
 
 
 def _at_most(limit: int, things: str, number: int, path: Path) -> None:
-    """Tiny entries cost far more than their bytes, so they are counted before they are parsed."""
+    """Refuse a file with too many of something. Tiny entries cost far more to parse than their bytes suggest."""
     if number > limit:
         raise InputError(f"{path} has {number:,} {things}, past the limit of {limit:,}. Split it into smaller files.")
 

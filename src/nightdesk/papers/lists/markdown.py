@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from nightdesk.papers.lists import phrases
-from nightdesk.papers.lists.markdown_spans import Heading, Inline, ListItem, MarkdownTable, blocks
+from nightdesk.papers.lists.markdown_spans import Inline, ListItem, MarkdownHeading, MarkdownTable, blocks
 from nightdesk.papers.lists.requests import (
     PaperRequest,
     PaperRequests,
@@ -50,14 +50,14 @@ class HeadingContext:
 
 
 def read_markdown(text: str, *, plain: bool = False) -> PaperRequests:
-    """`plain` is for a file of links, in which any address counts and `#` begins a comment."""
+    """The requests in Markdown. `plain` is for a file of links, where any address counts and `#` begins a comment."""
     requests, sections = PaperRequests(), [HeadingContext()]
     for block in blocks(text):
         if isinstance(block, MarkdownTable):
             _read_table(block, sections[-1], requests)
         elif isinstance(block, ListItem):
             _read_item(block, sections[-1], requests)
-        elif heading := block if isinstance(block, Heading) else _label_as_heading(block):
+        elif heading := _as_heading(block):
             while sections[-1].level >= heading.level:
                 sections.pop()
             sections.append(sections[-1].under(heading.span.text, heading.level))
@@ -76,27 +76,25 @@ def _heading_priority(heading: str) -> Priority | None:
     return read_priority(heading) if re.search("[A-Za-z]{3}|[Pp][0-4]", heading) else None
 
 
-def _label_as_heading(span: Inline) -> Heading | None:
-    """A line such as "**High priority**" or "Papers to read:" heads the list below it."""
-    if (
-        span.links
-        or len(span.text) > 60
-        or urls_in(span.text)
-        or not (span.text == span.stressed or span.text.endswith(":"))
-    ):
+def _as_heading(span: Inline | MarkdownHeading) -> MarkdownHeading | None:
+    """The heading itself, or one for a line such as "**High priority**" or "Papers to read:", which acts as one."""
+    if isinstance(span, MarkdownHeading):
+        return span
+    is_label = span.text == span.emphasised or span.text.endswith(":")
+    if not is_label or len(span.text) > 60 or span.links or urls_in(span.text):
         return None
     section = HeadingContext().under(span.text, 7)
-    return Heading(7 if section.lists_papers else 8, span) if section.lists_papers or section.priority else None
+    return MarkdownHeading(7 if section.lists_papers else 8, span) if section.lists_papers or section.priority else None
 
 
 def _read_table(table: MarkdownTable, section: HeadingContext, requests: PaperRequests) -> None:
-    """The header may lie under a title row."""
+    """Add the requests in a table, whose header may lie under a title row."""
     headers = [[cell.text for cell in row] for row in table.rows[:4]]
     header = max(headers, key=lambda row: len(columns_of(row)))
     columns = columns_of(header)
     of_papers = any("paper" in header[position].lower() for position in columns.get("title", []))
     has_links, has_priority = bool({"url", "arxiv", "doi"} & columns.keys()), "priority" in columns
-    every_row_asks = section.lists_papers or of_papers + has_links + has_priority >= 2
+    every_row_asks = section.lists_papers or [of_papers, has_links, has_priority].count(True) >= 2
     for row in table.rows[headers.index(header) + 1 :] if columns else table.rows:
         linked = [paper for span in row for paper in phrases.linked_papers(span, titled=False)]
         cells, first = [ListCell(span.text, [link.url for link in span.links]) for span in row], len(requests.found)
@@ -114,7 +112,7 @@ def _read_table(table: MarkdownTable, section: HeadingContext, requests: PaperRe
 
 
 def _names_a_paper(title: ListCell, linked: list[Paper], of_papers: bool, has_links: bool) -> bool:
-    """Under the heading Paper, a title may link anywhere."""
+    """Whether a row's title cell names a paper. In a column headed Paper, a title may link anywhere."""
     if any(map(ids.web_url, title.links)):
         return any(map(ids.is_paper_link, title.links)) or (of_papers and len(title.text.split()) > 2)
     return has_links and bool(linked)
@@ -128,12 +126,10 @@ def _read_item(item: ListItem, section: HeadingContext, requests: PaperRequests)
     details = [child for child in item.children if _is_detail(child.span)]
     others = [child for child in item.children if not _is_detail(child.span)]
     papers = phrases.linked_papers(span, titled=True)
-    if priority or (
-        not papers
-        and any(
-            phrases.linked_papers(child.span, titled=False) for child in others if not phrases.field_name(child.span)
-        )
-    ):
+    lists_others = any(
+        phrases.linked_papers(child.span, titled=False) for child in others if not phrases.field_name(child.span)
+    )
+    if priority or (lists_others and not papers):
         for child in item.children:  # the item only groups papers
             _read_item(child, replace(section, priority=priority or section.priority), requests)
         return
@@ -156,13 +152,15 @@ def _item_papers(
     below = [paper for fact in facts for paper in phrases.linked_papers(fact, titled=False)]
     urls = [link.url for each in [span, *facts] for link in phrases.all_links(each)]
     names_one = (section.lists_papers and (section.asks or tagged or not urls)) or (
-        section.asks and phrases.opens_stressed(span)
+        section.asks and phrases.opens_emphasised(span)
     )
     if not linked and span.text and (below or names_one) and not any(url.startswith("#") for url in urls):
         linked = [cited_paper(phrases.own_title(span), [] if below else urls[:1])]
     papers = phrases.join_labels([*linked[:1], *below]) + linked[1:]
     year = next((titles.year_in(fact.text) for fact in facts if phrases.field_name(fact) == "year"), None)
-    return [paper.filled_from(phrases.credit(span)).filled_from(Paper(year=year)) for paper in papers[:1]] + papers[1:]
+    if papers:
+        papers[0] = papers[0].filled_from(phrases.credit(span)).filled_from(Paper(year=year))
+    return papers
 
 
 def _is_detail(span: Inline) -> bool:

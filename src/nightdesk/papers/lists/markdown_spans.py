@@ -19,7 +19,7 @@ _TAG = re.compile(
 
 
 @dataclass
-class Link:
+class MarkdownLink:
     text: str
     url: str
 
@@ -30,10 +30,10 @@ class Inline:
 
     line: int
     text: str = ""
-    links: list[Link] = field(default_factory=list)
+    links: list[MarkdownLink] = field(default_factory=list)
     unlinked: str = ""
     """The text outside links."""
-    stressed: str = ""
+    emphasised: str = ""
     """The first stretch in bold or italics."""
     struck: bool = False
     """It begins with text that is struck through."""
@@ -46,7 +46,7 @@ class ListItem:
 
 
 @dataclass
-class Heading:
+class MarkdownHeading:
     level: int
     span: Inline
 
@@ -56,26 +56,25 @@ class MarkdownTable:
     rows: list[list[Inline]] = field(default_factory=list)
 
 
-Block = Inline | ListItem | Heading | MarkdownTable
+MarkdownBlock = Inline | ListItem | MarkdownHeading | MarkdownTable
 
 
-def blocks(text: str) -> list[Block]:
-    """In order. Fenced code and comments are left out, and HTML is reduced to its text and links."""
+def blocks(text: str) -> list[MarkdownBlock]:
+    """The text's blocks in order. Fenced code and comments are left out, and HTML is reduced to its text and links."""
     text = _TAG.sub("", _ANCHOR.sub(r"[\2](\1)", _without_comments(MARK.sub("", text))))
     parser = MarkdownIt("js-default", {"maxNesting": 24}).disable("code")
-    found: list[Block] = []
+    found: list[MarkdownBlock] = []
     open_items: list[ListItem] = []
     tokens = parser.parse(text)
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
         if token.type == "list_item_open":
-            item = ListItem(Inline(line))
-            open_items[-1].children.append(item) if open_items else found.append(item)
-            open_items.append(item)
+            _open_item(ListItem(Inline(line)), open_items, found)
         elif token.type == "list_item_close":
             open_items.pop()
         elif token.type == "table_open":
-            found.append(table := MarkdownTable())
+            table = MarkdownTable()
+            found.append(table)
         elif token.type == "tr_open":
             table.rows.append([])
         elif token.type != "inline":
@@ -86,21 +85,29 @@ def blocks(text: str) -> list[Block]:
             _extend(open_items[-1], list(_lines(token, line)))
         elif before.type == "heading_open":
             first, *others = _lines(token, line)
-            found += [Heading(int(before.tag[1]), first), *others]
+            found += [MarkdownHeading(int(before.tag[1]), first), *others]
         else:
             found += _lines(token, line)
     return found
 
 
+def _open_item(item: ListItem, open_items: list[ListItem], found: list[MarkdownBlock]) -> None:
+    if open_items:
+        open_items[-1].children.append(item)
+    else:
+        found.append(item)
+    open_items.append(item)
+
+
 def _extend(item: ListItem, lines: list[Inline]) -> None:
-    """An item's later lines describe it, as its sub-bullets do."""
+    """Add lines to a list item. Those after its first describe it, so they count as sub-bullets."""
     if not item.span.text:
         item.span = lines.pop(0)
     item.children += map(ListItem, lines)
 
 
 def _lines(inline: Token, line: int) -> Iterator[Inline]:
-    parts: list[tuple[str, Link | None, bool]] = []
+    parts: list[tuple[str, MarkdownLink | None, bool]] = []
     link, depth, start, struck = None, 0, line, False
     for token in inline.children or []:
         if token.type.endswith("break"):
@@ -110,40 +117,50 @@ def _lines(inline: Token, line: int) -> Iterator[Inline]:
                 parts, start, struck = [], line, False
                 continue
         if token.type == "link_open":
-            link = Link("", str(token.attrs["href"]))
+            link = MarkdownLink("", str(token.attrs["href"]))
         elif token.type == "link_close":
             link = None
         elif token.type == "s_open":
             struck = struck or not any(text.strip("[xX] ") for text, _, _ in parts[:10])
         elif token.tag in ("strong", "em"):
             depth += token.nesting
-        text = " " if token.type.endswith("break") else "" if token.type == "image" else token.content
-        parts.append((text, link, depth > 0))
+        parts.append((_shown_text(token), link, depth > 0))
     yield _span(start, parts, struck)
 
 
-def _span(line: int, parts: list[tuple[str, Link | None, bool]], struck: bool) -> Inline:
-    links: list[Link] = []
-    stressed, closed = "", False
-    for text, link, is_stressed in parts:
+def _shown_text(token: Token) -> str:
+    if token.type.endswith("break"):
+        return " "
+    return "" if token.type == "image" else token.content
+
+
+def _span(line: int, parts: list[tuple[str, MarkdownLink | None, bool]], struck: bool) -> Inline:
+    links: list[MarkdownLink] = []
+    emphasised, closed = "", False
+    for text, link, is_emphasised in parts:
         if link:
             link.text += text
             if not links or links[-1] is not link:
                 links.append(link)
-        closed = closed or bool(stressed and not is_stressed)
-        if is_stressed and not closed:
-            stressed += text
+        closed = closed or bool(emphasised and not is_emphasised)
+        if is_emphasised and not closed:
+            emphasised += text
     whole = one_line("".join(text for text, _, _ in parts))
     unlinked = one_line("".join(" " if link else text for text, link, _ in parts))
-    return Inline(line, whole, links, unlinked, one_line(stressed), struck)
+    return Inline(line, whole, links, unlinked, one_line(emphasised), struck)
 
 
 def _without_comments(text: str) -> str:
+    """The text with each HTML comment reduced to its line breaks, so that line numbers stay."""
     kept, position = [], 0
-    while (start := text.find("<!--", position)) >= 0 and (end := text.find("-->", start)) >= 0:
-        if text[start - 1 : start] == "`":  # quoted, not begun
-            kept.append(text[position : (position := start + 4)])
-            continue
-        kept += [text[position:start], "\n" * text.count("\n", start, end)]
-        position = end + 3
-    return "".join(kept) + text[position:]
+    while True:
+        start = text.find("<!--", position)
+        end = text.find("-->", start) if start >= 0 else -1
+        if end < 0:
+            return "".join(kept) + text[position:]
+        if text[start - 1 : start] == "`":  # it is quoted as code, and begins no comment
+            kept.append(text[position : start + len("<!--")])
+            position = start + len("<!--")
+        else:
+            kept += [text[position:start], "\n" * text.count("\n", start, end)]
+            position = end + len("-->")

@@ -2,7 +2,7 @@
 
 import re
 
-from nightdesk.papers.lists.markdown_spans import Inline, Link
+from nightdesk.papers.lists.markdown_spans import Inline, MarkdownLink
 from nightdesk.papers.lists.requests import cited_paper, read_priority, urls_in, without_urls
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.identity import ids_differ
@@ -32,7 +32,7 @@ _PUNCTUATION = " -–—:,;|([<"
 def linked_papers(span: Inline, *, titled: bool, in_prose: bool = False) -> list[Paper]:
     """The papers that a span links to. If `titled`, its own words name a paper whose link is only a label."""
     links = [link for link in all_links(span) if ids.is_paper_link(link.url)]
-    links += [Link("", mention) for mention in mentioned_ids(span, in_prose)]
+    links += [MarkdownLink("", mention) for mention in mentioned_ids(span, in_prose)]
     papers = join_labels(
         [cited_paper("" if is_label(link.text) else link.text.strip(_PUNCTUATION), [link.url]) for link in links]
     )
@@ -41,8 +41,8 @@ def linked_papers(span: Inline, *, titled: bool, in_prose: bool = False) -> list
     return papers
 
 
-def all_links(span: Inline) -> list[Link]:
-    return [*span.links, *(Link("", url) for url in urls_in(span.unlinked))]
+def all_links(span: Inline) -> list[MarkdownLink]:
+    return [*span.links, *(MarkdownLink("", url) for url in urls_in(span.unlinked))]
 
 
 def mentioned_ids(span: Inline, in_prose: bool = False) -> list[str]:
@@ -58,7 +58,7 @@ def mentioned_ids(span: Inline, in_prose: bool = False) -> list[str]:
 
 
 def join_labels(papers: list[Paper]) -> list[Paper]:
-    """A link that is only a label, such as "[pdf]", belongs to the paper before it unless their ids differ."""
+    """Merge each link that is only a label, such as "[pdf]", into the paper before it, unless their ids differ."""
     joined: list[Paper] = []
     for paper in papers:
         last = joined[-1] if joined else None
@@ -86,7 +86,7 @@ def own_title(span: Inline) -> str:
     """The title in an item's own words: a link's text, what is in bold or quotes, or all up to the reason."""
     text = _LEAD_IN.sub("", span.text[: titles.MAX_TITLE])
     quoted = re.search(r'["“]([^"”]{12,})["”]', text)
-    named = [span.stressed, *(link.text for link in span.links[:1])]
+    named = [span.emphasised, *(link.text for link in span.links[:1])]
     leading = [name for name in named if not is_label(name) and not read_priority(name) and 0 <= text.find(name) < 12]
     if reference := _APA.match(text):
         title = reference["title"]
@@ -107,7 +107,7 @@ def _untagged(text: str) -> str:
 
 
 def tagged_priority(span: Inline) -> Priority | None:
-    """As in "(HIGH)", "[low]" or "Priority: Medium"."""
+    """The priority in a tag such as "(HIGH)", "[low]" or "Priority: Medium"."""
     return next(filter(None, map(_priority_of, _TAG.finditer(span.unlinked[: titles.MAX_TITLE]))), None)
 
 
@@ -122,7 +122,8 @@ def credit(span: Inline) -> Paper:
     match = _CREDIT.search(span.unlinked[: titles.MAX_TITLE])
     _, who, year = titles.split_credit(f"Title {match[0]}" if match else "")
     if reference := _APA.match(_LEAD_IN.sub("", span.text[: titles.MAX_TITLE])):
-        who = reference["who"] + " et al." * (reference.string[: reference.start("title")].count(",") > 1)
+        has_more_authors = reference.string[: reference.start("title")].count(",") > 1
+        who = f"{reference['who']} et al." if has_more_authors else reference["who"]
     return Paper(authors=[who] if who else [], year=year)
 
 
@@ -135,13 +136,13 @@ def is_numbered(span: Inline) -> bool:
     return bool(_LEAD_IN.match(span.text))
 
 
-def opens_stressed(span: Inline) -> bool:
-    return bool(span.stressed) and _LEAD_IN.sub("", span.text).lstrip('"“').startswith(span.stressed)
+def opens_emphasised(span: Inline) -> bool:
+    return bool(span.emphasised) and _LEAD_IN.sub("", span.text).lstrip('"“').startswith(span.emphasised)
 
 
 def links_only_in_passing(span: Inline) -> bool:
-    """As in "**Notebook** - keeps notes, as [Diary](...) did", where the link is to another paper."""
-    if not (opens_stressed(span) and span.links) or any(is_label(link.text) for link in all_links(span)):
+    """Whether its link is to another paper, as in "**Notebook** - keeps notes, as [Diary](...) did"."""
+    if not (opens_emphasised(span) and span.links) or any(is_label(link.text) for link in all_links(span)):
         return False
-    before = span.text.partition(span.links[0].text)[0].partition(span.stressed)[2]
+    before = span.text.partition(span.links[0].text)[0].partition(span.emphasised)[2]
     return len(titles.words(_CREDIT.sub("", _untagged(before[: titles.MAX_TITLE])))) > 1

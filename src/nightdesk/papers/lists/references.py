@@ -37,7 +37,7 @@ def read_bibtex(text: str) -> PaperRequests:
 
 
 def _unwrapped(value: str) -> str:
-    """The entries that bibtexparser sets aside keep their quotes."""
+    """A field's value without its quotes, which the entries that bibtexparser sets aside still have."""
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] == '"' else value
 
 
@@ -79,7 +79,7 @@ def _latex() -> Any:
 
 
 def read_ris(text: str) -> PaperRequests:
-    """Each record is read by itself, so that it has a line number and one without its `ER` loses nothing."""
+    """The requests in RIS. Each record is read alone, so that it has a line number and a missing `ER` loses nothing."""
     text = _RIS_TAG.sub(lambda tag: f"{tag[1].upper()}  - ", text)
     starts = [match.start() for match in re.finditer("^TY  - ", text, re.MULTILINE)]
     requests, line = PaperRequests(), 1

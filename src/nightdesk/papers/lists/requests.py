@@ -84,7 +84,7 @@ def without_urls(text: str) -> str:
 
 
 def read_priority(text: str) -> Priority | None:
-    """Of a cell or tag such as "HIGH", "🔴 High (core)" or "P2"."""
+    """The priority that a cell or tag such as "HIGH", "🔴 High (core)" or "P2" stands for."""
     plain = " ".join(
         word for word in titles.words(text[:200].partition("(")[0] or text[:200]) if word not in ("priority", "very")
     )
@@ -92,6 +92,6 @@ def read_priority(text: str) -> Priority | None:
 
 
 def given_name_first(name: str) -> str:
-    """ "Shinn, Noah" as "Noah Shinn"."""
+    """Turn "Shinn, Noah" into "Noah Shinn"."""
     family, *others = [part.strip() for part in name.split(",")]
     return one_line(" ".join([*others[-1:], family, *others[:-1]]))

@@ -102,7 +102,7 @@ def _priority(written: str, line: int, requests: PaperRequests) -> Priority | No
 
 
 def read_csv(text: str, name: str, least_columns: int) -> PaperRequests | None:
-    """None if no row near the top is a header that names a title, URL or id."""
+    """The requests in a CSV file, or None if no row near the top is a header that names a title, URL or id."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if not (header := _header(text)) or len(columns_of(header[2])) < least_columns:
         return None
@@ -127,16 +127,14 @@ def read_csv(text: str, name: str, least_columns: int) -> PaperRequests | None:
 
 def _header(text: str) -> tuple[str, int, list[str]] | None:
     """The separator, line and headings that name the most columns."""
-    options = [
-        (len(columns), -line, separator, row)
-        for separator in ",;\t|"
-        for line, row in islice(_rows(text[:200_000], separator, "", strict=False), HEADER_WITHIN)
-        if (columns := columns_of(row)).keys() & {"title", "url", "doi", "arxiv"}
-    ]
-    if not options:
-        return None
-    _, line, separator, row = max(options, key=lambda option: (option[0], len(option[3]), option[1]))
-    return separator, -line, row
+    best, best_rank = None, (0, 0, 0)
+    for separator in ",;\t|":
+        for line, row in islice(_rows(text[:200_000], separator, "", strict=False), HEADER_WITHIN):
+            columns = columns_of(row)
+            rank = (len(columns), len(row), -line)
+            if columns.keys() & {"title", "url", "doi", "arxiv"} and rank > best_rank:
+                best, best_rank = (separator, line, row), rank
+    return best
 
 
 def _rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:

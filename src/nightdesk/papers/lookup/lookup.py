@@ -39,8 +39,10 @@ class NotFound(NightdeskError):
 
 
 class Lookup:
-    """Its calls block, and raise NotFound, or, if a source that might know could not be asked, Throttled
-    when trying again soon may help and Deferred when not.
+    """Asks the configured sources in turn.
+
+    Its calls block. They raise NotFound, or, if a source that might know could not be asked, Throttled when trying
+    again soon may help and Deferred when not.
     """
 
     def __init__(self, project: Project) -> None:
@@ -56,7 +58,7 @@ class Lookup:
         self._faults: dict[str, NightdeskError] = {}
 
     def find(self, wanted: Paper, *, topic: bool | None = False) -> Paper:
-        """With `topic` None, the title is taken as a topic if it reads as one and resembles no title."""
+        """The paper's metadata. With `topic` None, the title is a topic if it reads as one and resembles no title."""
         self._faults = {}
         if topic:
             return self._by_topic(wanted)
@@ -67,7 +69,7 @@ class Lookup:
             if found:
                 return found
         if wanted.arxiv_id:
-            raise self._nothing(f"There is no paper arXiv:{wanted.arxiv_id}. Check the id.")
+            raise self._not_found(f"There is no paper arXiv:{wanted.arxiv_id}. Check the id.")
         if wanted.url:
             return self._by_page(wanted.model_copy(update={"urls": wanted.urls or [wanted.url]}))
         return self._by_title(wanted, may_be_topic=topic is None and matching.reads_as_topic(wanted.title))
@@ -75,18 +77,18 @@ class Lookup:
     def _by_id(self, wanted: Paper) -> Paper | None:
         found = None
         for source in [Arxiv(self.project)] if wanted.arxiv_id else self.sources:
-            with self._asking(source.name):
+            with self._noting_faults(source.name):
                 if known := source.by_id(wanted):
                     found = found.filled_from(known) if found else known
             if found and (found.arxiv_id or (found.abstract and found.pdf_url)):
                 break
-        return found and self._completed(found.filled_from(wanted.model_copy(update={"venue": None})))
+        return found and self._with_arxiv_metadata(found.filled_from(wanted.model_copy(update={"venue": None})))
 
     def _by_page(self, wanted: Paper) -> Paper:
-        """A page that is not the paper itself, such as a project's site, gives way to a search for the title."""
+        """The paper at its URL. If the page is only about the paper, as a project's site is, search for the title."""
         page, why = None, ""
         for url in [url for url in wanted.urls if ids.url_key(url) or not wanted.title][:3]:
-            with self._asking(url):
+            with self._noting_faults(url):
                 try:
                     described = describe_page(self.project, url)
                 except InputError as error:
@@ -96,10 +98,10 @@ class Lookup:
                     page = described.filled_from(wanted)
                     break
         if page and (page.pdf_url or page.arxiv_id or page.doi):
-            return self._completed(page)
+            return self._with_arxiv_metadata(page)
         named = wanted if wanted.title else page
         if not named or not named.title:
-            raise self._nothing(
+            raise self._not_found(
                 f"No paper could be read at {wanted.urls[0]}. {why} Give its title, id or file instead."
             )
         try:
@@ -112,36 +114,37 @@ class Lookup:
     def _by_title(self, wanted: Paper, *, may_be_topic: bool = False) -> Paper:
         seen: list[Paper] = []
         for source in self.sources:
-            with self._asking(source.name):
+            with self._noting_faults(source.name):
                 for hits in source.by_title(wanted.title):
                     choice = matching.choose(wanted, hits)
                     if choice.paper:
-                        return self._completed(choice.paper)
+                        return self._with_arxiv_metadata(choice.paper)
                     if choice.tied:
                         advice = "Give the year, an author or the link."
                         raise NotFound(f'Several papers could be "{wanted.title}". {advice}', choice.candidates[:10])
                     seen += hits
-                may_be_topic &= not any(matching.is_near(wanted.title, hit.title) for hit in seen)
-                if may_be_topic and (about := self._about(source, wanted)):
+                if any(matching.is_near(wanted.title, hit.title) for hit in seen):
+                    may_be_topic = False  # it is a title, if a mistyped one
+                if may_be_topic and (about := self._best_for_topic(source, wanted)):
                     return about
         names = ", ".join(source.name for source in self.sources)
         message = f'No paper is surely "{wanted.title}" (looked in: {names}). Give its exact title or its link.'
-        raise self._nothing(message, matching.likeliest(wanted.title, seen))
+        raise self._not_found(message, matching.likeliest(wanted.title, seen))
 
     def _by_topic(self, wanted: Paper) -> Paper:
         for source in self.sources:
-            with self._asking(source.name):
-                if about := self._about(source, wanted):
+            with self._noting_faults(source.name):
+                if about := self._best_for_topic(source, wanted):
                     return about
-        raise self._nothing(f'No paper is about "{wanted.title}". Try fewer or other words.')
+        raise self._not_found(f'No paper is about "{wanted.title}". Try fewer or other words.')
 
-    def _about(self, source: PaperSource, wanted: Paper) -> Paper | None:
+    def _best_for_topic(self, source: PaperSource, wanted: Paper) -> Paper | None:
         if paper := matching.choose_for_topic(wanted, source.by_topic(wanted.title)):
             log.info('For the topic "%s", chose %s.', wanted.title, paper.label)
-        return paper and self._completed(paper)
+        return paper and self._with_arxiv_metadata(paper)
 
-    def _completed(self, paper: Paper) -> Paper:
-        """With arXiv's own metadata where that can be had, since it knows the version and any withdrawal."""
+    def _with_arxiv_metadata(self, paper: Paper) -> Paper:
+        """The paper with arXiv's own metadata if that can be had, since it has the version and any withdrawal."""
         arxiv = next((source for source in self.sources if isinstance(source, Arxiv)), None)
         if arxiv and paper.arxiv_id and not paper.version and arxiv.name not in self._faults:
             with suppress(TransientError, Deferred, Refused):
@@ -149,7 +152,7 @@ class Lookup:
         return paper
 
     @contextmanager
-    def _asking(self, name: str) -> Iterator[None]:
+    def _noting_faults(self, name: str) -> Iterator[None]:
         try:
             yield
         except (TransientError, Deferred, SetupError) as fault:
@@ -157,7 +160,7 @@ class Lookup:
         except Refused as refusal:
             log.warning("%s", refusal)
 
-    def _nothing(self, message: str, candidates: Sequence[Paper] = ()) -> NightdeskError:
+    def _not_found(self, message: str, candidates: Sequence[Paper] = ()) -> NightdeskError:
         if not (faults := list(self._faults.values())):
             return NotFound(message, candidates)
         message = "Could not look the paper up. " + " ".join(map(str, faults))

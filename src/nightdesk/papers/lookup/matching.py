@@ -16,13 +16,13 @@ CANDIDATES = 5
 _REVISED_SUBTITLE = 0.75
 """The share of words that a subtitle keeps when its authors revise it."""
 _NEAR = 85
-_TURNS_THE_MEANING = re.compile(
+_CHANGES_THE_MEANING = re.compile(
     r"no|not|non|t|never|without|cannot|un\w+|\d+|[ivx]{1,4}|part|revisited|reply|comments?"
 )
 _SENTENCE_WORDS = {"is", "are", "can", "do", "does", "you", "we"}
 
 
-class Fit(IntEnum):
+class TitleMatch(IntEnum):
     NONE = 0
     CLOSE = 1
     """Its short name, a revised subtitle, or nearly its title with the same authors and year."""
@@ -30,7 +30,7 @@ class Fit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Choice:
+class MatchResult:
     paper: Paper | None
     candidates: list[Paper]
     """The likeliest hits, if none was accepted."""
@@ -38,15 +38,16 @@ class Choice:
     """Several fit equally well, so looking further cannot help."""
 
 
-def choose(wanted: Paper, hits: Sequence[Paper]) -> Choice:
+def choose(wanted: Paper, hits: Sequence[Paper]) -> MatchResult:
+    """The one hit that is surely the wanted paper, else the likeliest candidates."""
     fits = [(_fit(wanted, hit), hit) for hit in _distinct(hits)]
-    best = max((fit for fit, _ in fits), default=Fit.NONE)
-    if best is Fit.NONE:
-        return Choice(None, likeliest(wanted.title, hits))
-    rivals = [hit for fit, hit in fits if fit is best]
+    best = max((fit for fit, _ in fits), default=TitleMatch.NONE)
+    if best is TitleMatch.NONE:
+        return MatchResult(None, likeliest(wanted.title, hits))
+    best_hits = [hit for fit, hit in fits if fit is best]
     if wanted.year:
-        rivals = [hit for hit in rivals if hit.year == wanted.year] or rivals
-    return Choice(rivals[0], []) if len(rivals) == 1 else Choice(None, rivals, tied=True)
+        best_hits = [hit for hit in best_hits if hit.year == wanted.year] or best_hits
+    return MatchResult(best_hits[0], []) if len(best_hits) == 1 else MatchResult(None, best_hits, tied=True)
 
 
 def likeliest(title: str, hits: Sequence[Paper]) -> list[Paper]:
@@ -61,7 +62,7 @@ def likeliest(title: str, hits: Sequence[Paper]) -> list[Paper]:
 
 
 def reads_as_topic(query: str) -> bool:
-    """A few keywords, as in "LLM agent memory". Capitals, a colon or a sentence make it a title."""
+    """Whether it is a few keywords, as "LLM agent memory" is. Capitals, a colon or a sentence make it a title."""
     words = query.split()
     capitalised = any(re.fullmatch(r"[A-Z][a-z-]+", word) for word in words)
     return 1 < len(words) <= 8 and not (capitalised or ":" in query or _SENTENCE_WORDS.intersection(words))
@@ -87,35 +88,36 @@ def could_be(title: str, found: Paper) -> bool:
 
 
 def contradicts(wanted: Paper, known: Paper) -> bool:
-    return _share_an_author(wanted, known) is False or _same_time(wanted, known) is False
+    return _share_an_author(wanted, known) is False or _years_agree(wanted, known) is False
 
 
-def _same_time(one: Paper, other: Paper) -> bool | None:
-    """None if either does not say. A preprint often comes a year before the print."""
+def _years_agree(one: Paper, other: Paper) -> bool | None:
+    """Whether the years are at most one apart, as a preprint's and the print's often are. None if one is unknown."""
     return abs(one.year - other.year) <= 1 if one.year and other.year else None
 
 
-def _fit(wanted: Paper, hit: Paper) -> Fit:
+def _fit(wanted: Paper, hit: Paper) -> TitleMatch:
     same_authors = _share_an_author(wanted, hit)
-    same_time = _same_time(wanted, hit)
+    years_agree = _years_agree(wanted, hit)
     length = len(wanted.title.split())
     if same_authors is False or not titles.key(hit.title):
-        return Fit.NONE
+        return TitleMatch.NONE
     if titles.key(wanted.title) == titles.key(hit.title):
-        if same_time is False and length <= 3 and not same_authors:
-            return Fit.NONE
-        return Fit.SAME if length > 1 else Fit.CLOSE  # one word may as well be another paper's short name
-    if same_time is False:
-        return Fit.NONE
+        if years_agree is False and length <= 3 and not same_authors:
+            return TitleMatch.NONE
+        return TitleMatch.SAME if length > 1 else TitleMatch.CLOSE  # one word may as well be another paper's short name
+    if years_agree is False:
+        return TitleMatch.NONE
     if titles.key(wanted.title) in (titles.key(titles.head_and_rest(hit.title)[0]), _name(hit.title)):
-        return Fit.CLOSE
-    confirmed = same_authors and same_time and (is_near(wanted.title, hit.title) or _begins(hit.title, wanted.title))
+        return TitleMatch.CLOSE
+    confirmed = same_authors and years_agree and (is_near(wanted.title, hit.title) or _begins(hit.title, wanted.title))
     retitled = _is_revision(wanted.title, hit.title) or _gained_a_name(wanted.title, hit.title)
-    return Fit.CLOSE if (confirmed or retitled) and _turns(wanted.title) == _turns(hit.title) else Fit.NONE
+    same_meaning = _meaning_changers(wanted.title) == _meaning_changers(hit.title)
+    return TitleMatch.CLOSE if (confirmed or retitled) and same_meaning else TitleMatch.NONE
 
 
 def _is_revision(cited: str, found: str) -> bool:
-    """The same coined name before the colon, and much the same after it."""
+    """Whether the titles have the same one-word name before the colon, and much the same words after it."""
     (name, subtitle), (found_name, found_subtitle) = titles.head_and_rest(cited), titles.head_and_rest(found)
     if len(name.split()) != 1 or titles.key(name) != titles.key(found_name):
         return False
@@ -124,11 +126,11 @@ def _is_revision(cited: str, found: str) -> bool:
 
 
 def _gained_a_name(one: str, other: str) -> bool:
-    """As "Communicative Agents for Software Development" became "ChatDev: Communicative Agents for ..."."""
+    """Whether one title is the other behind a name, as in "ChatDev: Communicative Agents for ..."."""
     for named, plain in ((one, other), (other, one)):
         name, subtitle = titles.head_and_rest(named)
-        telling = len(set(titles.keywords(plain)) - {"large", "language", "models", "survey"}) >= 4
-        if len(name.split()) == 1 and not name.istitle() and telling and titles.key(subtitle) == titles.key(plain):
+        distinctive = len(set(titles.keywords(plain)) - {"large", "language", "models", "survey"}) >= 4
+        if len(name.split()) == 1 and not name.istitle() and distinctive and titles.key(subtitle) == titles.key(plain):
             return True
     return False
 
@@ -138,8 +140,8 @@ def _begins(whole: str, start: str) -> bool:
     return len(stems) >= 3 and _stems(whole)[: len(stems)] == stems
 
 
-def _turns(title: str) -> set[str]:
-    return {word for word in titles.words(title) if _TURNS_THE_MEANING.fullmatch(word)}
+def _meaning_changers(title: str) -> set[str]:
+    return {word for word in titles.words(title) if _CHANGES_THE_MEANING.fullmatch(word)}
 
 
 def _name(title: str) -> str:
@@ -151,19 +153,20 @@ def _stems(text: str) -> list[str]:
 
 
 def _share_an_author(one: Paper, other: Paper) -> bool | None:
-    """None if either does not say."""
+    """Whether the papers have a family name in common. None if either names no author."""
     asked = {word for author in one.authors for word in titles.words(author.partition(" et al")[0]) if len(word) > 1}
     names = {word for author in other.authors for word in titles.words(family_name(author))}
     return bool(asked & names) if asked and names else None
 
 
 def _distinct(hits: Sequence[Paper]) -> list[Paper]:
-    """A paper that is listed twice, as a preprint and in print, is one hit."""
+    """The hits, with a paper that is listed twice, as a preprint and in print, merged into one."""
     papers: dict[tuple[str, str], Paper] = {}
     for hit in sorted(hits, key=lambda hit: hit.withdrawn):
         who = family_name(hit.authors[0]).casefold() if hit.authors else hit.url or ""
         identity = titles.key(hit.title), who
-        papers[identity] = (
-            papers[identity].filled_from(hit.model_copy(update={"withdrawn": False})) if identity in papers else hit
-        )
+        if identity in papers:  # a withdrawn copy does not make the one that stands withdrawn
+            papers[identity] = papers[identity].filled_from(hit.model_copy(update={"withdrawn": False}))
+        else:
+            papers[identity] = hit
     return list(papers.values())

@@ -24,8 +24,11 @@ _HITS = TypeAdapter(list[SearchHit])
 
 
 def describe_page(project: Project, url: str) -> Paper:
-    """It blocks. A page that is gone, barred or unreadable is an InputError; one that is down, a TransientError."""
-    from nightdesk.papers.fulltext.reading import describe  # slow to import
+    """The metadata that a page gives of itself. It blocks.
+
+    A page that is gone, barred or unreadable is an InputError; one that is down, a TransientError.
+    """
+    from nightdesk.papers.fulltext.reading import describe  # its PDF and HTML parsers are slow to import
 
     async def fetch() -> tuple[bytes, str]:
         fetched = await Fetcher(project.user).fetch(url)
@@ -34,15 +37,17 @@ def describe_page(project: Project, url: str) -> Paper:
     try:
         body, final_url = asyncio.run(fetch())
     except FetchError as error:
-        raise (Throttled if error.status == 429 else TransientError if error.passing else InputError)(
-            str(error)
-        ) from None
+        if error.status == 429:
+            raise Throttled(str(error)) from None
+        if error.passing:
+            raise TransientError(str(error)) from None
+        raise InputError(str(error)) from None
     paper = describe(body, url, final_url)
     return paper.model_copy(update={"urls": [url], "pdf_url": url if b"%PDF-" in body[:1024] else paper.pdf_url})
 
 
 class WebSearch:
-    """A hit's own title is cut and decorated, so a paper is known by arXiv's record of it or by its page."""
+    """Web search as a source of papers. A hit's title is unreliable, so metadata comes from arXiv or the page."""
 
     name = "web search"
 
@@ -66,7 +71,7 @@ class WebSearch:
         return next(self.by_title(topic))
 
     def _search(self, query: str) -> list[SearchHit]:
-        """Kept for a day, so that a retry does not pay again."""
+        """Pay for one search. Its hits are cached for a day, so that a retry does not pay again."""
         if kept := self._cache.recall(query):
             return _HITS.validate_json(kept)
         ledger, price = Ledger(self.project), self.engine.price

@@ -20,11 +20,11 @@ MOST_FOLLOWED = 1000
 _MOST_PAGES = 50
 _TRIES = 3
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 @dataclass
-class Linked:
+class LinkedPapers:
     source: str
     papers: list[Paper] = field(default_factory=list)
     """The most cited first."""
@@ -33,8 +33,11 @@ class Linked:
     fault: NightdeskError | None = None
 
 
-def linked_papers(project: Project, paper: Paper, relation: Relation) -> Linked:
-    """From the first source that knows the paper and answers. If all break off, the longest part that was read."""
+def linked_papers(project: Project, paper: Paper, relation: Relation) -> LinkedPapers:
+    """The paper's references or citations, from the first source that gives them.
+
+    If every source breaks off, it is the longest part that was read.
+    """
     kinds: dict[str, type[SemanticScholar | OpenAlex]] = {"semanticscholar": SemanticScholar, "openalex": OpenAlex}
     sources = [kinds[name](project) for name in project.config.paper_sources if name in kinds]
     if not sources:
@@ -55,8 +58,8 @@ def linked_papers(project: Project, paper: Paper, relation: Relation) -> Linked:
     return best
 
 
-def patiently(project: Project, call: Callable[[], Answer]) -> Answer:
-    """Retries for a command that runs no flow, and so has no task to do it."""
+def with_retries(project: Project, call: Callable[[], T]) -> T:
+    """Call again after a transient error. It is for commands that run no flow, and so have no task to retry."""
     for attempt in range(1, _TRIES):
         try:
             return call()
@@ -65,12 +68,12 @@ def patiently(project: Project, call: Callable[[], Answer]) -> Answer:
     return call()
 
 
-def _follow(project: Project, source: SemanticScholar | OpenAlex, paper: Paper, relation: Relation) -> Linked:
-    linked, cursor = Linked(source.name), None
+def _follow(project: Project, source: SemanticScholar | OpenAlex, paper: Paper, relation: Relation) -> LinkedPapers:
+    linked, cursor = LinkedPapers(source.name), None
     index: IdentityIndex[Paper] = IdentityIndex()
     try:
         for _ in range(_MOST_PAGES):
-            if not (page := patiently(project, partial(source.linked, paper, relation, cursor))):
+            if not (page := with_retries(project, partial(source.linked, paper, relation, cursor))):
                 break
             papers, cursor = page
             for each in papers:

@@ -42,7 +42,7 @@ def kind_of(paper: Paper) -> str:
 
 
 def cited_year(paper: Paper) -> int | None:
-    """A preprint of 2017 that appeared at "ICLR 2018" is cited by the later year."""
+    """The year to cite. A preprint of 2017 that appeared at "ICLR 2018" is cited by the later year."""
     if kind_of(paper) != "inproceedings" or not paper.year:
         return paper.year
     named = map(int, re.findall(r"(?<![\d–-])\d{4}(?![\d–-])", paper.venue or ""))
@@ -86,7 +86,7 @@ def _text(text: str) -> str:
 
 
 def _author(name: str) -> str:
-    """Braces make one name of what BibTeX would split."""
+    """An author's name for BibTeX, in braces if BibTeX would otherwise split it in two."""
     if name.endswith(" et al."):
         return f"{_author(name.removesuffix(' et al.'))} and others"
     whole = name.count(",") > 1 or re.search(r"\band\b", name, re.IGNORECASE)

@@ -7,7 +7,7 @@ from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
 
 Entry = TypeVar("Entry")
-_NAMESAKES = 20
+_MOST_WITH_ONE_KEY = 20
 """How many papers that share a title, such as "Editorial", are compared. Their ids still find the others."""
 
 
@@ -22,17 +22,19 @@ class IdentityIndex(Generic[Entry]):
         self._known: dict[int, Paper] = {}
 
     def add(self, paper: Paper, entry: Entry) -> None:
-        """Adding an entry again gives it further names."""
+        """Index the entry under the paper's ids and title. Adding an entry again gives it further keys."""
         known = self._known.get(id(entry))
         self._known[id(entry)] = known.filled_from(paper) if known else paper
-        name = titles.key(titles.short_name(paper.title) or "")
-        for key in [*_keys(paper), *([f"name:{name}"] if name else [])]:
-            if not any(other is entry for other in self._entries[key][-_NAMESAKES:]):
+        keys = _keys(paper)
+        if name := titles.key(titles.short_name(paper.title) or ""):
+            keys.append(f"name:{name}")
+        for key in keys:
+            if not any(other is entry for other in self._entries[key][-_MOST_WITH_ONE_KEY:]):
                 self._entries[key].append(entry)
 
     def find(self, paper: Paper) -> Entry | None:
         for key in _keys(paper):
-            for entry in self._entries.get(key, [])[:_NAMESAKES]:
+            for entry in self._entries.get(key, [])[:_MOST_WITH_ONE_KEY]:
                 if key.startswith("arxiv:") or not ids_differ(paper, self._known[id(entry)]):
                     return entry
         return None if paper.url else self._by_short_name(paper)
@@ -47,12 +49,15 @@ class IdentityIndex(Generic[Entry]):
 
 
 def ids_differ(one: Paper, other: Paper) -> bool:
-    return any(
-        mine and theirs and mine != theirs for mine, theirs in ((one.arxiv_id, other.arxiv_id), (one.doi, other.doi))
-    )
+    """Whether both have an arXiv id, or both a DOI, and they are not the same."""
+    other_arxiv_id = one.arxiv_id and other.arxiv_id and one.arxiv_id != other.arxiv_id
+    other_doi = one.doi and other.doi and one.doi != other.doi
+    return bool(other_arxiv_id or other_doi)
 
 
 def _keys(paper: Paper) -> list[str]:
-    """The surest first."""
-    keys = [("arxiv", paper.arxiv_id), ("doi", paper.doi), *(("url", ids.url_key(url)) for url in paper.urls)]
-    return [f"{kind}:{value}" for kind, value in [*keys, ("title", titles.key(paper.title))] if value]
+    """The keys under which a paper is indexed, the surest first."""
+    keys = [("arxiv", paper.arxiv_id), ("doi", paper.doi)]
+    keys += [("url", ids.url_key(url)) for url in paper.urls]
+    keys.append(("title", titles.key(paper.title)))
+    return [f"{kind}:{value}" for kind, value in keys if value]

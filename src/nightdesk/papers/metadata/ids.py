@@ -71,7 +71,7 @@ def doi(text: str) -> str | None:
 
 
 def trimmed(address: str) -> str:
-    """Without the punctuation of the sentence around it."""
+    """The address without the punctuation of the sentence around it."""
     address = address.rstrip(".,;:!*'\"`}")
     for opening, closing in ("()", "[]"):
         if address.endswith(closing) and address.count(closing) > address.count(opening):

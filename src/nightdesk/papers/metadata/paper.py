@@ -45,12 +45,19 @@ class Paper(BaseModel):
     @property
     def label(self) -> str:
         """Enough to tell it from its namesakes, such as `Reflexion: ... (Shinn et al., 2023, arXiv:2303.11366)`."""
-        who = self.authors and family_name(self.authors[0]) + (
-            " et al." if self.authors[1:] or " et al" in self.authors[0] else ""
-        )
         where = f"arXiv:{self.arxiv_id}" if self.arxiv_id else self.url
-        details = ", ".join(str(part) for part in (who, self.year, where) if part)
-        return f"{self.title} ({details})" if self.title and details else self.title or details
+        details = ", ".join(str(part) for part in (self.short_authors, self.year, where) if part)
+        if self.title and details:
+            return f"{self.title} ({details})"
+        return self.title or details
+
+    @property
+    def short_authors(self) -> str:
+        """The first author's family name, with "et al." if there are more."""
+        if not self.authors:
+            return ""
+        name = family_name(self.authors[0])
+        return f"{name} et al." if len(self.authors) > 1 or " et al" in self.authors[0] else name
 
     def filled_from(self, other: "Paper") -> "Paper":
         """This paper, with what it lacks taken from `other`."""
@@ -59,10 +66,7 @@ class Paper(BaseModel):
 
 
 def family_name(author: str) -> str:
-    """Of "Given Family" or "Family, Given"."""
-    words = [
-        word
-        for word in author.partition(" et al")[0].split(",")[0].split()
-        if word.rstrip(".") not in ("Jr", "Sr", "II", "III")
-    ]
+    """The family name in "Given Family" or "Family, Given"."""
+    before_comma = author.partition(" et al")[0].partition(",")[0]
+    words = [word for word in before_comma.split() if word.rstrip(".") not in ("Jr", "Sr", "II", "III")]
     return words[-1] if words else ""

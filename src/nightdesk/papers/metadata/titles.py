@@ -28,7 +28,7 @@ _ONLY_CREDIT = re.compile(rf"(?:{_GROUP}),? ?\(?(?:{_YEAR}[a-z]?)?\)?|{_PERSON}(
 
 
 def words(text: str) -> list[str]:
-    """In lower case, without accents, punctuation or formatting."""
+    """The text's words in lower case, without accents, punctuation or formatting."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", _FORMATTING.sub("", text).replace("&", " and ")))
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain).casefold())
 
@@ -38,7 +38,7 @@ def keywords(text: str) -> list[str]:
 
 
 def key(title: str) -> str:
-    """What two spellings of one title share. A plus stays, since "UNet++" is not "UNet"."""
+    """A normalised title, which two spellings of it share. A plus stays, since "UNet++" is not "UNet"."""
     title = _ACRONYM.sub("", split_credit(title)[0])
     return "".join(words(title.replace("+", " plus ")))
 

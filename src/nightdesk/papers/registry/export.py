@@ -20,7 +20,8 @@ def as_bibtex(records: Sequence[Record]) -> str:
     used: Counter[str] = Counter()
     entries = []
     for paper in map(paper_of, records):
-        used[key := bibtex.citation_key(paper)] += 1
+        key = bibtex.citation_key(paper)
+        used[key] += 1
         entries.append(bibtex.entry(paper, key if used[key] == 1 else f"{key}-{used[key]}") + "\n")
     return "\n".join(entries)
 
@@ -66,7 +67,7 @@ def as_csv(records: Sequence[Record]) -> str:
 
 
 def _as_text(value: object) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    """A value for a CSV cell. A leading apostrophe keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^(?=[=+@-])", "'", one_line(str(value or "")))
 
 

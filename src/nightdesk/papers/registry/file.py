@@ -16,12 +16,12 @@ from nightdesk.text import slug
 
 log = logging.getLogger(__name__)
 
-Status = Literal["pending", "processing", "complete", "failed"]
-STATUSES: tuple[Status, ...] = get_args(Status)
+RecordStatus = Literal["pending", "processing", "complete", "failed"]
+STATUSES: tuple[RecordStatus, ...] = get_args(RecordStatus)
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 _WARNINGS_SHOWN = 10
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ class Record:
     year: int | None = None
     urls: list[str] = field(default_factory=list)
     priority: Priority = "MEDIUM"
-    status: Status = "pending"
+    status: RecordStatus = "pending"
     source_doc: str | None = None
     summary_path: str | None = None
     task_id: str | None = None
@@ -51,7 +51,7 @@ class Record:
     file: str | None = None
     """The local file that it is read from."""
     attempts: int | None = None
-    """Runs that took it up and then failed or died."""
+    """Runs that started on it and then failed or died."""
     duplicate_of: str | None = None
     note: str | None = None
 
@@ -71,7 +71,7 @@ class Registry:
         self.problems: list[tuple[int, str]] = []
         self._lines = lines
         self._by_id: dict[str, tuple[Record, JsonLine]] = {}
-        self._namesakes: Counter[str] = Counter()
+        self._ids_given: Counter[str] = Counter()
         for line in lines:
             try:
                 record = _record(line.read())
@@ -86,7 +86,7 @@ class Registry:
         return self._by_id[record_id][0] if record_id in self._by_id else None
 
     def as_written(self, record: Record) -> dict[str, Any]:
-        """With the fields of other tools."""
+        """The record as JSON, with the fields of other tools."""
         written = self._by_id[record.id][1].read() or {}
         return {key: value for key, value in written.items() if not _name(key)} | record.stored()
 
@@ -94,9 +94,9 @@ class Registry:
         """An id that no record has, nor was given out before."""
         stem = "-".join(filter(None, ["paper", slug(title, 50), str(year or "")]))
         while True:
-            self._namesakes[stem] += 1
-            candidate = stem if self._namesakes[stem] == 1 else f"{stem}-{self._namesakes[stem]}"
-            if candidate not in self._by_id and (candidate == stem or not self._namesakes[candidate]):
+            self._ids_given[stem] += 1
+            candidate = stem if self._ids_given[stem] == 1 else f"{stem}-{self._ids_given[stem]}"
+            if candidate not in self._by_id and (candidate == stem or not self._ids_given[candidate]):
                 return candidate
 
     def add(self, record: Record) -> None:
@@ -109,7 +109,10 @@ class Registry:
         changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
         if changes:
             written = line.read() or {}
-            spelled = _KEYS | {known: key for key in written if (known := _name(key)) and key != "url"}
+            spelled = _KEYS.copy()  # a key that the line spells in its own way keeps that spelling
+            for key in written:
+                if key != "url" and (known := _name(key)):
+                    spelled[known] = key
             for name, value in (changes | {"updated_at": timestamp()}).items():
                 setattr(record, name, value)
                 written[spelled[name]] = value
@@ -138,7 +141,7 @@ def read_registry(project: Project) -> Registry:
     return registry
 
 
-def edit_registry(project: Project, change: Callable[[Registry], Answer]) -> Answer:
+def edit_registry(project: Project, change: Callable[[Registry], T]) -> T:
     return edit_lines(project, registry_path(project), lambda lines: change(Registry(lines)))
 
 
@@ -159,9 +162,10 @@ def _name(key: str) -> str | None:
 def _record(written: dict[str, Any] | None) -> Record:
     if written is None:
         raise ValueError("it is not a whole JSON object")
-    values = {
-        name: _value(name, value) for key, value in written.items() if (name := _name(key)) and value not in (None, "")
-    }
+    values = {}
+    for key, value in written.items():
+        if (name := _name(key)) and value not in (None, ""):
+            values[name] = _value(name, value)
     for name in ("id", "title", "status"):
         if name not in values:
             raise ValueError(f"it has no {name}")
@@ -169,14 +173,15 @@ def _record(written: dict[str, Any] | None) -> Record:
 
 
 def _value(name: str, value: Any) -> Any:
-    """Forgives other letter case, a number in quotes, and a list for a string or the reverse."""
+    """A field's value, forgiving other letter case, a number in quotes, and a list for a string or the reverse."""
     if isinstance(value, list) and name in ("urls", "authors") and all(isinstance(each, str) for each in value):
         return value if name == "urls" else ", ".join(value)
     if isinstance(value, list | dict | bool):
         raise ValueError(f"its {_KEYS[name]} is not {'a list of strings' if name == 'urls' else 'a plain value'}")
     text = str(value).strip()
     if name in ("status", "priority"):
-        choices, text = (STATUSES, text.lower()) if name == "status" else (PRIORITIES, text.upper())
+        choices = STATUSES if name == "status" else PRIORITIES
+        text = text.lower() if name == "status" else text.upper()
         if text not in choices:
             raise ValueError(f"its {name} is {text[:30]!r}, not one of {', '.join(choices)}")
     if name in ("year", "attempts"):

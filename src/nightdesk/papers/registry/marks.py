@@ -15,11 +15,10 @@ from nightdesk.storage.files import edit_file
 
 
 def mark_source(project: Project, record: Record) -> None:
-    """Only Markdown inside the project is marked. Nothing but the mark is added, and only once."""
+    """Add the mark, once, to each line that asks for the paper. Only Markdown inside the project is marked."""
     path = (project.root / (record.source_doc or "")).resolve()
-    if not (
-        record.summary_path and path.suffix.lower() in MARKDOWN and path.is_relative_to(project.root) and path.is_file()
-    ):
+    is_own_markdown = path.suffix.lower() in MARKDOWN and path.is_relative_to(project.root) and path.is_file()
+    if not (record.summary_path and is_own_markdown):
         return
     target = quote(os.path.relpath(project.root / record.summary_path, path.parent).replace(os.sep, "/"))
     index = index_of([record])
@@ -39,7 +38,7 @@ def mark_source(project: Project, record: Record) -> None:
 
 
 def _marked(line: str, mark: str, encoding: str) -> str:
-    """In a table's last cell, else at the end of the line."""
+    """The line with the mark at its end, or in its last cell if it is a table's row."""
     if MARK.search(line):
         return line
     text = line.rstrip().removesuffix("|").removesuffix("\\").rstrip()

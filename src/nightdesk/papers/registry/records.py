@@ -12,9 +12,13 @@ from nightdesk.papers.registry.file import Record
 _AUTHORS_KEPT = 100
 
 
-def stand_in_title(paper: Paper) -> str:
+def placeholder_title(paper: Paper) -> str:
     """What a record is called until its paper is looked up."""
-    return f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else f"doi:{paper.doi}" if paper.doi else paper.url or "Untitled"
+    if paper.arxiv_id:
+        return f"arXiv:{paper.arxiv_id}"
+    if paper.doi:
+        return f"doi:{paper.doi}"
+    return paper.url or "Untitled"
 
 
 def has_title(record: Record) -> bool:
@@ -22,15 +26,13 @@ def has_title(record: Record) -> bool:
 
 
 def paper_of(record: Record) -> Paper:
-    """Records of other tools have their ids only in their URLs, and may have an author in their title."""
+    """The metadata in a record. Other tools put ids only in the URLs, and may put an author in the title."""
     title, credit, year = titles.split_credit(record.title) if has_title(record) else ("", None, None)
+    separator = "; " if "; " in (record.authors or "") else ", "
+    authors = (record.authors or credit or "").split(separator)
     return Paper(
         title=record.published_title or title,
-        authors=[
-            name
-            for name in re.split(r"; " if "; " in (record.authors or "") else ", ", record.authors or credit or "")
-            if name
-        ],
+        authors=[name for name in authors if name],
         year=record.year or year,
         arxiv_id=next(filter(None, map(ids.arxiv_id, [record.arxiv_id or "", *record.urls])), None),
         doi=next(filter(None, map(ids.doi, [record.doi or "", *record.urls])), None),
@@ -42,13 +44,15 @@ def paper_of(record: Record) -> Paper:
 def fields_of(paper: Paper) -> dict[str, Any]:
     """The record's fields that the metadata can fill."""
     separator = "; " if any("," in name for name in paper.authors) else ", "
-    authors = separator.join(paper.authors[:_AUTHORS_KEPT]) + (" et al." if paper.authors[_AUTHORS_KEPT:] else "")
+    authors = separator.join(paper.authors[:_AUTHORS_KEPT])
+    if len(paper.authors) > _AUTHORS_KEPT:
+        authors += " et al."
     known = {"authors": authors, "year": paper.year, "arxiv_id": paper.arxiv_id, "doi": paper.doi, "venue": paper.venue}
     return {name: value for name, value in known.items() if value}
 
 
-def learned(record: Record, paper: Paper) -> dict[str, Any]:
-    """What a look-up adds. A title or year that the user gave stays, so that their document still matches."""
+def fields_from_lookup(record: Record, paper: Paper) -> dict[str, Any]:
+    """The fields that a look-up adds. The user's own title and year stay, so that their document still matches."""
     changes = fields_of(paper) | ({"year": record.year} if record.year else {})
     if paper.title and not has_title(record):
         changes["title"] = paper.title
@@ -60,7 +64,7 @@ def learned(record: Record, paper: Paper) -> dict[str, Any]:
 
 
 def index_of(records: Iterable[Record]) -> IdentityIndex[Record]:
-    """Finished records come first, so that a paper that is known twice is found where its summary is."""
+    """An index of the records. Where a paper has two, it finds the one with the summary."""
     index: IdentityIndex[Record] = IdentityIndex()
     for record in sorted(records, key=lambda record: (record.status != "complete", bool(record.duplicate_of))):
         index.add(paper_of(record), record)

@@ -44,7 +44,7 @@ def open_tasks(project: Project, records: Sequence[Record], taken: set[str]) -> 
 
 
 def close_task(project: Project, task_id: str, summary_path: str, commit: str | None = None) -> None:
-    """Safe to repeat. A task that is gone stays gone, and one that someone else closed keeps its reason."""
+    """Close the task, which is safe to repeat. One that is gone stays gone; one already closed keeps its reason."""
 
     def change(lines: JsonLines) -> None:
         for line, task in _tasks(project, lines):
@@ -54,7 +54,8 @@ def close_task(project: Project, task_id: str, summary_path: str, commit: str | 
             if not _is_closed(task):
                 reason = f"Summary created at {summary_path}"
                 changes = {"status": "closed", "closedAt": timestamp(), "closeReason": reason}
-            if commit and isinstance(commits := task.get("commits") or [], list) and commit not in commits:
+            commits = task.get("commits") or []
+            if commit and isinstance(commits, list) and commit not in commits:
                 changes["commits"] = [*commits, commit]
             if changes:
                 lines.replace(line, task | changes | {"updatedAt": timestamp()})
@@ -84,10 +85,11 @@ def _title(record: Record) -> str:
 
 
 def _new_id(project: Project, used: set[str]) -> str:
-    while (task_id := f"{project.config.id_prefix}-{secrets.token_hex(3)}") in used:
-        pass
-    used.add(task_id)
-    return task_id
+    while True:
+        task_id = f"{project.config.id_prefix}-{secrets.token_hex(3)}"
+        if task_id not in used:
+            used.add(task_id)
+            return task_id
 
 
 def _task(project: Project, task_id: str, record: Record) -> dict[str, Any]:

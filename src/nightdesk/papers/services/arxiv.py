@@ -41,7 +41,10 @@ class Arxiv:
     def by_ids(self, arxiv_ids: Iterable[str]) -> dict[str, Paper]:
         """The papers that exist, asked for in batches. Each is cached by itself, so one batch serves later calls."""
         wanted = list(dict.fromkeys(arxiv_ids))
-        found = {each: Paper.model_validate_json(kept) for each in wanted if (kept := self.service.recall(each))}
+        found = {}
+        for arxiv_id in wanted:
+            if cached := self.service.recall(arxiv_id):
+                found[arxiv_id] = Paper.model_validate_json(cached)
         missing = [each for each in wanted if each not in found]
         for start in range(0, len(missing), IDS_A_REQUEST):
             for paper in self._batch(missing[start : start + IDS_A_REQUEST]):

@@ -13,15 +13,15 @@ from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 
 Relation = Literal["references", "citations"]
-Page = tuple[list[Paper], str | None]
+ResultsPage = tuple[list[Paper], str | None]
 """Some papers, and the cursor of the next page if there is one."""
 
 HITS = 10
 _QUERY_LENGTH = 300
 
 
-def _gap(project: Project, seconds: float) -> float:
-    """Whoever turns arXiv's delay down, for a mirror or a test, does so for the others."""
+def _request_interval(project: Project, seconds: float) -> float:
+    """The time between requests. Turning arXiv's delay down, for a mirror or a test, turns this down too."""
     return min(seconds, project.config.arxiv_delay_seconds)
 
 
@@ -30,12 +30,13 @@ class SemanticScholar:
     _FIELDS = "title,authors,year,venue,abstract,externalIds,openAccessPdf,publicationDate,citationCount,url"
 
     def __init__(self, project: Project) -> None:
-        self.service = Service(project, self.name, project.user.semanticscholar_url, _gap(project, 1))
+        self.service = Service(project, self.name, project.user.semanticscholar_url, _request_interval(project, 1))
         if key := project.keys.get("SEMANTIC_SCHOLAR_API_KEY"):
             self.service.headers["x-api-key"] = key
 
     def by_id(self, paper: Paper) -> Paper | None:
-        found = self._ask(name) if (name := self._id(paper)) else {}
+        name = self._id(paper)
+        found = self._get(name) if name else {}
         return self._paper(found) if found.get("title") else None
 
     def by_title(self, title: str) -> Iterator[list[Paper]]:
@@ -47,9 +48,10 @@ class SemanticScholar:
     def by_topic(self, topic: str) -> list[Paper]:
         return self._hits("search", query=topic[:_QUERY_LENGTH].replace("-", " "), limit=HITS)
 
-    def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> Page | None:
-        """None if the paper is unknown here, or its publisher withholds the list."""
-        page = self._ask(f"{name}/{relation}", offset=cursor or 0, limit=500) if (name := self._id(paper)) else {}
+    def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> ResultsPage | None:
+        """A page of references or citations. None if the paper is unknown, or its publisher withholds the list."""
+        name = self._id(paper)
+        page = self._get(f"{name}/{relation}", offset=cursor or 0, limit=500) if name else {}
         if page.get("data") is None:
             return None
         found = [_at(item, "citedPaper" if relation == "references" else "citingPaper") for item in page["data"]]
@@ -59,11 +61,11 @@ class SemanticScholar:
     def _id(self, paper: Paper) -> str | None:
         return f"ARXIV:{paper.arxiv_id}" if paper.arxiv_id else paper.doi and f"DOI:{quote(paper.doi)}"
 
-    def _ask(self, path: str, **parameters: str | int) -> dict[str, Any]:
+    def _get(self, path: str, **parameters: str | int) -> dict[str, Any]:
         return self.service.json(f"/graph/v1/paper/{path}", parameters | {"fields": self._FIELDS})
 
     def _hits(self, path: str, **parameters: str | int) -> list[Paper]:
-        return [self._paper(item) for item in self._ask(path, **parameters).get("data") or [] if item]
+        return [self._paper(item) for item in self._get(path, **parameters).get("data") or [] if item]
 
     def _paper(self, item: dict[str, Any]) -> Paper:
         doi = _text(item, "externalIds", "DOI")
@@ -90,7 +92,7 @@ class OpenAlex:
     )
 
     def __init__(self, project: Project) -> None:
-        self.service = Service(project, self.name, project.user.openalex_url, _gap(project, 0.1))
+        self.service = Service(project, self.name, project.user.openalex_url, _request_interval(project, 0.1))
         if key := project.keys.get("OPENALEX_API_KEY"):
             self.service.credentials["api_key"] = key
 
@@ -105,7 +107,7 @@ class OpenAlex:
         query = one_line(re.sub(r"[^\w\s-]", " ", topic.lower()))  # capitals and punctuation are its operators
         return self._page({"search": query[:_QUERY_LENGTH], "per-page": HITS})[0]
 
-    def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> Page | None:
+    def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> ResultsPage | None:
         if not (work := _text(self._work(paper), "id").rpartition("/")[2]):
             return None
         link = "cited_by" if relation == "references" else "cites"
@@ -116,7 +118,7 @@ class OpenAlex:
         doi = paper.doi or (paper.arxiv_id and f"10.48550/arxiv.{paper.arxiv_id}")
         return self.service.json(f"/works/https://doi.org/{quote(doi, '')}", {"select": self._FIELDS}) if doi else {}
 
-    def _page(self, parameters: dict[str, Any]) -> Page:
+    def _page(self, parameters: dict[str, Any]) -> ResultsPage:
         page = self.service.json("/works", parameters | {"select": self._FIELDS})
         works = [work for work in page.get("results") or [] if _at(work, "title")]
         return [self._paper(work) for work in works], _at(page, "meta", "next_cursor") if works else None
@@ -149,7 +151,7 @@ class Crossref:
     name = "Crossref"
 
     def __init__(self, project: Project) -> None:
-        self.service = Service(project, self.name, project.user.crossref_url, _gap(project, 1))
+        self.service = Service(project, self.name, project.user.crossref_url, _request_interval(project, 1))
         if project.user.contact_email:
             self.service.credentials["mailto"] = project.user.contact_email
 
@@ -192,7 +194,7 @@ def _at(data: Any, *path: str | int) -> Any:
 
 
 def _text(data: Any, *path: str | int) -> str:
-    """A string without the publisher's markup, or nothing."""
+    """The string at that path without the publisher's markup, or ""."""
     value = _at(data, *path)
     if not isinstance(value, str):
         return ""

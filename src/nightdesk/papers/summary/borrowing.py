@@ -35,11 +35,13 @@ def borrow(project: Project, paper: Paper, writer: WriterName) -> Summary | None
     """Copy the paper's summary from another project's library, unless `writer` would write a better one."""
     for library in other_projects(project):
         try:
-            if (theirs := _summary_in(library, paper)) and not (theirs.writer == "extractive" and writer == "claude"):
-                copy = _Copy(library, theirs, project, free_path(project, paper))
-                if copy.write():
-                    log.info("Reused the summary in the library %s.", library.root)
-                    return replace(theirs, path=copy.path)
+            theirs = _summary_in(library, paper)
+            if not theirs or (theirs.writer == "extractive" and writer != "extractive"):
+                continue
+            copy = _SummaryCopy(library, theirs, project, free_path(project, paper))
+            if copy.write():
+                log.info("Reused the summary in the library %s.", library.root)
+                return replace(theirs, path=copy.path)
         except InputError as error:
             log.warning("The library %s is left out: %s", library.root, error)
     return None
@@ -53,14 +55,14 @@ def _summary_in(library: Project, paper: Paper) -> Summary | None:
 
 
 @dataclass(frozen=True)
-class _Copy:
+class _SummaryCopy:
     library: Project
     original: Summary
     project: Project
     path: Path
 
     def write(self) -> bool:
-        """False if the name has been taken meanwhile."""
+        """Write the copy and its evidence. Returns False if its name has been taken meanwhile."""
         whole = self._relinked(read_text(self.original.path, _MAX_BYTES))
         text = self._for_this_project(whole)
         if not create_file(self.path, text):
@@ -82,7 +84,10 @@ class _Copy:
         return f"{title}\n\n> Reused from {origin}, at no cost.\n{body}"
 
     def _evidence(self, whole: str, text: str) -> EvidenceFile:
-        """For the claims about the paper. One that was edited over there stays, so that `verify` still says so."""
+        """The evidence file, cut down to the claims about the paper.
+
+        A claim that was edited in the library stays, so that `verify` still reports the edit.
+        """
         record = read_evidence(self.original.path)
         evidence = [self._relocated(each) for each in record.evidence if each.locator.kind == "paper"]
         ids, left_out = {each.id for each in evidence}, "".join(_RELEVANCE.findall(whole))
@@ -98,12 +103,12 @@ class _Copy:
             "rejected": [],
             "options": record.options | {"file": self._from_here(record.options.get("file"))},
             "cost_usd": ZERO,
-            "report_hash": digest(text) if self.original.untouched else record.report_hash,
+            "report_hash": digest(text) if self.original.unedited else record.report_hash,
         }
         return record.model_copy(update=changes)
 
     def _hold_paper(self, source: str) -> None:
-        """So that `verify`, `find` and `papers ask` have its text offline."""
+        """Copy the paper's text too, so that `verify`, `find` and `papers ask` have it offline."""
         if not held.kept(self.project.root, source) and (document := held.kept(self.library.root, source)):
             held.keep(self.project, document.model_copy(update={"origin": self._from_here(document.origin)}))
 

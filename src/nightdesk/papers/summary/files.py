@@ -16,7 +16,8 @@ from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 from nightdesk.text import slug
 
-THIN = ("abstract", "page")
+PARTIAL_COVERAGE = ("abstract", "page")
+"""The coverage of a summary that was not written from the full text."""
 _NAME_LENGTH = 60
 
 
@@ -25,7 +26,7 @@ class Summary:
     path: Path
     writer: WriterName | None = None
     coverage: str | None = None
-    untouched: bool = False
+    unedited: bool = False
     """We wrote it, and nobody has edited it since."""
 
     @classmethod
@@ -37,13 +38,15 @@ class Summary:
 
 
 def free_path(project: Project, paper: Paper) -> Path:
-    """`{short-name}-summary.md`. A name that is taken gains the year, then a number."""
+    """An unused path, `{short-name}-summary.md`. A name that is taken gains the year, then a number."""
     title = titles.split_credit(paper.title)[0]
     name = slug(titles.short_name(title) or title or paper.arxiv_id or "", _NAME_LENGTH + 1, fallback="paper")
     if len(name) > _NAME_LENGTH:
         name = name.rpartition("-")[0] or name
-    names = chain([name], [f"{name}-{paper.year}"] if paper.year else [], (f"{name}-{number}" for number in count(2)))
-    paths = (project.root / project.config.summary_output_dir / f"{name}-summary.md" for name in names)
+    with_year = [f"{name}-{paper.year}"] if paper.year else []
+    numbered = (f"{name}-{number}" for number in count(2))
+    folder = project.root / project.config.summary_output_dir
+    paths = (folder / f"{each}-summary.md" for each in chain([name], with_year, numbered))
     return next(path for path in paths if not path.is_symlink() and not path.exists())
 
 

@@ -17,6 +17,9 @@ from nightdesk.text import count, fenced, inline, link, one_line
 _NOT_STATED = "not stated"
 _MOST_AUTHORS, _MOST_RELATED, _MOST_REFERENCES = 30, 5, 1_000
 _YEAR = r"(?:19|20)\d\d[a-z]?\b"
+_BETWEEN_FIELDS = re.compile(r"[.?!,]?[”\"]|[.?!] |[“\"]|, (?=(?:19|20)\d\d)")
+"""What parts the authors, title and venue of a reference."""
+_AFTER_FIRST_AUTHOR = re.compile(r",|\(| and | & | et al|(?<=\w\w)\. ")
 _BY_NUMBER = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,20})\]")
 _BY_NAME = re.compile(
     rf"\b([^\W\da-z][\w’'-]{{1,30}})(?: et al\.?|(?:, \w{{1,30}},)? (?:and|&) \w{{1,30}})?,? \(?({_YEAR})"
@@ -24,12 +27,11 @@ _BY_NAME = re.compile(
 
 
 def preface(document: Document, project: Project, summary: Path) -> str:
+    """The list of authors, venue and source that opens a summary, under a warning if the paper was withdrawn."""
     paper = document.paper
     more = f" and {len(paper.authors) - _MOST_AUTHORS} more" if len(paper.authors) > _MOST_AUTHORS else ""
-    year = "" if not paper.year or str(paper.year) in (paper.venue or "") else str(paper.year)
     venue = paper.venue or ("arXiv" if paper.arxiv_id else "")
-    if paper.venue and re.search(_YEAR, paper.venue):
-        year = ""
+    year = str(paper.year) if paper.year and not re.search(_YEAR, venue) else ""
     address = paper.url or document.origin
     fields = {
         "Authors": inline(", ".join(paper.authors[:_MOST_AUTHORS]) + more),
@@ -49,6 +51,7 @@ def preface(document: Document, project: Project, summary: Path) -> str:
 
 
 def appendix(document: Document, project: Project, summary: Path) -> str:
+    """The Citation and Related papers sections."""
     references = [block.text for block in document.blocks if block.kind == "reference"][:_MOST_REFERENCES]
     blocks = ["## Citation", fenced(bibtex.entry(document.paper), "bibtex"), "## Related papers"]
     if held := list(_in_the_library(references, project, summary)):
@@ -65,12 +68,14 @@ def _target(address: str, project: Project, summary: Path) -> str:
 
 
 def _in_the_library(references: list[str], project: Project, summary: Path) -> Iterator[str]:
+    """A bullet for each paper that the references name and that has a summary in this project."""
     try:
         records = read_registry(project).records if references else []
     except InputError:
         return
-    parts = (part for text in references for part in re.split(r"[.?!,]?[”\"]|[.?!] |[“\"]|, (?=(?:19|20)\d\d)", text))
-    cited = {"".join(titles.words(part)) for part in parts} | set(filter(None, map(ids.arxiv_id, references)))
+    cited = set(filter(None, map(ids.arxiv_id, references)))
+    for reference in references:
+        cited.update("".join(titles.words(part)) for part in _BETWEEN_FIELDS.split(reference))
     for record in records:
         path = project.root / (record.summary_path or "")
         names = {"".join(titles.words(record.published_title or record.title)), record.arxiv_id} - {""}
@@ -79,17 +84,18 @@ def _in_the_library(references: list[str], project: Project, summary: Path) -> I
 
 
 def _most_cited(references: list[str], document: Document) -> Iterator[str]:
+    """A bullet for each of the references that the paper's text mentions most."""
     prose = " ".join(block.whole for block in document.blocks if block.role != "appendix")
     by_number = Counter(int(number) for group in _BY_NUMBER.findall(prose) for number in group.split(","))
     by_name = Counter(_BY_NAME.findall(prose))
     mentions: Counter[str] = Counter()
     for text in references:
-        number, year = re.match(r"\[?(\d{1,3})[\].] ", text), re.findall(rf"(?<![\d./:–-]){_YEAR}(?!\.\d)", text)
-        first_author = re.split(r",|\(| and | & | et al|(?<=\w\w)\. ", text.removeprefix(number[0] if number else ""))[
-            0
-        ]
-        named = sum(by_name[name, year[0]] for name in first_author.split()[:5]) if year else 0
-        mentions[text] = max(by_number[int(number[1])] if number else 0, named)
+        number = re.match(r"\[?(\d{1,3})[\].] ", text)
+        year = re.search(rf"(?<![\d./:–-]){_YEAR}(?!\.\d)", text)
+        first_author = _AFTER_FIRST_AUTHOR.split(text[number.end() :] if number else text)[0]
+        times_by_name = sum(by_name[name, year[0]] for name in first_author.split()[:5]) if year else 0
+        times_by_number = by_number[int(number[1])] if number else 0
+        mentions[text] = max(times_by_number, times_by_name)
     for text, times in mentions.most_common(_MOST_RELATED):
         if times > 1:
             arxiv_id = ids.arxiv_id(text)
@@ -98,7 +104,7 @@ def _most_cited(references: list[str], document: Document) -> Iterator[str]:
 
 
 def _shortened(reference: str) -> str:
-    """Without its number, and with a long list of authors cut short."""
+    """The reference without its number, and with a long list of authors cut short."""
     text = re.sub(r"^\[?\d{1,3}[\].] ", "", one_line(reference, 2_000))
     text = re.sub(r"^(?:[^()]{1,60} \((?:19|20)\d\d[a-z]?\)) (?=[A-Z])", "", text)  # LaTeXML's label
     authors = re.match(r"([^,;]{2,40})(?:[,;](?:[^,;.\d]|(?<=\b\w)\.){1,40}){4,}\.? ", text)

@@ -25,12 +25,8 @@ def describe_project(project: Project) -> tuple[str, str]:
 
 def _from_readme(root: Path) -> tuple[str, str]:
     """Its title, if that is a name, and its first paragraph of prose."""
-    heading, text = "", ""
-    for path in sorted(root.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name)):
-        with suppress(InputError):
-            text = text or (read_text(path, _MAX_BYTES)[:10_000] if path.resolve().is_relative_to(root) else "")
-    tokens = MarkdownIt().parse(text)
-    for opening, content in pairwise(tokens):
+    heading = ""
+    for opening, content in pairwise(MarkdownIt().parse(_readme_opening(root))):
         parts = [part for part in content.children or [] if part.type in ("text", "code_inline", "softbreak")]
         words = one_line("".join(part.content or " " for part in parts))
         if opening.type == "heading_open" and opening.tag == "h1" and not heading:
@@ -38,6 +34,15 @@ def _from_readme(root: Path) -> tuple[str, str]:
         elif opening.type == "paragraph_open" and len(words.split()) > 4 and not words.startswith(("..", "|")):
             return _as_name(heading), words
     return _as_name(heading), ""
+
+
+def _readme_opening(root: Path) -> str:
+    """The start of the README with the shortest name. One that links out of the project is not read."""
+    for path in sorted(root.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name)):
+        with suppress(InputError):
+            if path.resolve().is_relative_to(root) and (text := read_text(path, _MAX_BYTES)):
+                return text[:10_000]
+    return ""
 
 
 def _as_name(heading: str) -> str:
