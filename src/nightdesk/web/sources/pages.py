@@ -87,7 +87,7 @@ class PageLoader:
             document = await fetch_document(self._fetcher, url)
         except (FetchError, InputError) as error:
             log.warning("Skipped %s", error)
-            return WebPage(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.passing)
+            return WebPage(url=url, problem=str(error), passing=isinstance(error, FetchError) and error.transient)
         if query and set(terms(query)).isdisjoint(await asyncio.to_thread(terms, f"{document.title} {document.text}")):
             return WebPage(url=url)
         if not await asyncio.to_thread(self._duplicates.admit, document.text):
