@@ -13,9 +13,9 @@ from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.code.index.excerpts import passages_of
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.ranking import rank
+from nightdesk.code.index.roles import role_of
 from nightdesk.code.index.tools import bounded
 from nightdesk.code.index.tree import tree
-from nightdesk.documents.paths import role_of
 from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Locator, Passage, Reading, Tool
 from nightdesk.papers.fulltext.document import Document, unnumbered
@@ -127,7 +127,7 @@ class PaperCorpus:
         return read_section(await self.pieces(), asked)
 
     async def full_text(self, locator: Locator) -> str:
-        return await self.code.full_text(locator) if locator.kind == "code" else (await self.document()).text
+        return await self.code.full_text(locator) if locator.traits.in_repository else (await self.document()).text
 
 
 def outline(pieces: Sequence[Piece]) -> str:

@@ -89,7 +89,7 @@ class _SummaryCopy:
         A claim that was edited in the library stays, so that `verify` still reports the edit.
         """
         record = read_evidence(self.original.path)
-        evidence = [self._relocated(each) for each in record.evidence if each.locator.kind == "paper"]
+        evidence = [self._relocated(each) for each in record.evidence if each.locator.traits.is_paper]
         ids, left_out = {each.id for each in evidence}, "".join(_RELEVANCE.findall(whole))
         claims = [claim.model_copy(update={"markdown": self._relinked(claim.markdown)}) for claim in record.claims]
         changes = {
