@@ -64,12 +64,12 @@ def test_a_page_comes_with_its_type_charset_and_final_address():
 
 
 @pytest.mark.parametrize(
-    ("status", "gone", "passing"), [(404, True, False), (410, True, False), (403, False, False), (503, False, True)]
+    ("status", "gone", "transient"), [(404, True, False), (410, True, False), (403, False, False), (503, False, True)]
 )
-def test_gone_is_told_from_could_not_look(status, gone, passing):
+def test_gone_is_told_from_could_not_look(status, gone, transient):
     with site({"/page": Response(status=status)}) as server:
         error = failure(f"{server.url}/page")
-    assert (error.gone, error.passing) == (gone, passing)
+    assert (error.gone, error.transient) == (gone, transient)
     assert str(error) == f"{server.url}/page: HTTP {status}"
 
 
@@ -79,7 +79,7 @@ def test_a_refused_connection_is_not_gone():
 
     with pytest.raises(FetchError) as caught:
         Mock(refuse, {}).fetch(f"http://{PUBLIC}/")
-    assert (caught.value.gone, caught.value.passing) == (False, True)
+    assert (caught.value.gone, caught.value.transient) == (False, True)
 
 
 def test_loopback_is_refused_unless_that_host_or_port_is_allowed():
@@ -143,7 +143,7 @@ def test_robots_txt_is_obeyed_at_every_hop_and_read_once():
 
 def test_a_robots_txt_that_fails_keeps_us_out_for_now():
     with site({"/robots.txt": Response(status=500), "/": Response("hello")}) as server:
-        assert failure(server.url).passing
+        assert failure(server.url).transient
 
 
 def test_at_most_two_requests_reach_a_host_at_once():
@@ -175,7 +175,7 @@ def test_an_endless_body_is_cut_off():
 def test_a_body_that_drips_runs_out_of_time():
     with site({"/": Response(time.sleep(0.05) or b"x" for _ in itertools.count())}) as server:
         error = failure(server.url, seconds=0.5)
-    assert error.passing
+    assert error.transient
     assert not error.gone
 
 

@@ -19,7 +19,7 @@ async def look_up(host: str) -> list[str]:
 
 
 async def addresses_of(host: str, resolve: Resolver) -> list[str]:
-    """IPv4 first, as more networks can reach it."""
+    """The IP addresses of a host: IPv4 first, as more networks can reach it."""
     try:
         return [str(ip_address(host))]
     except ValueError:
@@ -27,6 +27,7 @@ async def addresses_of(host: str, resolve: Resolver) -> list[str]:
 
 
 def is_public(written: str) -> bool:
+    """Whether an IP address is on the open internet. An IPv6 address that wraps an IPv4 one is judged by that."""
     address = ip_address(written)
     if isinstance(address, IPv6Address):
         if any(address in network for network in _CARRIES_IPV4):

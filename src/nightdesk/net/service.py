@@ -1,18 +1,19 @@
-"""Polite HTTP for the scholarly services: turns, timeouts, `Retry-After`, size limits and a day's cache."""
+"""Polite HTTP for the scholarly services: a gap between requests, the pauses that they ask for, and a day's cache."""
 
+import asyncio
 import json
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import httpx
 
 from nightdesk.errors import Deferred, NightdeskError, SetupError, Throttled, TransientError
+from nightdesk.net.client import BodyTooLarge, HttpReply, RequestError, TimedOut, send
+from nightdesk.net.headers import retry_after, user_agent
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import write_file
 from nightdesk.storage.leases import Leases
@@ -38,12 +39,11 @@ class TooLarge(Refused):
 
 
 class Service:
-    """One service. Its calls block, and never retry: that is for the caller's task."""
+    """One service. Its calls block, so make them outside the event loop. Retrying is for the caller's task."""
 
     def __init__(self, project: Project, name: str, url: str, gap_seconds: float) -> None:
         self.project, self.name, self.url, self.gap_seconds = project, name, url, gap_seconds
-        contact = f"; mailto:{project.user.contact_email}" if project.user.contact_email else ""
-        self.headers = {"user-agent": f"nightdesk/{version('nightdesk')} (research tool{contact})"}
+        self.headers = {"user-agent": user_agent(project.user)}
         self.credentials: dict[str, str] = {}
         """Query parameters sent with every request."""
         self._cache = project.home / "cache" / "scholar"
@@ -52,15 +52,16 @@ class Service:
     def get(self, path: str, parameters: Parameters | None = None, limit: int = MAX_REPLY_BYTES) -> bytes | None:
         """The reply's body, or None if the service has no such thing."""
         url = httpx.URL(self.url + path).copy_merge_params({**(parameters or {}), **self.credentials})
-        self._wait_turn()
-        with self._client() as client:
-            for _ in range(_REDIRECTS):
-                with client.stream("GET", url) as reply:
-                    if not reply.next_request:
-                        return self._body(reply, limit) if self._is_found(reply) else None
-                    if _site(reply.next_request.url) != _site(url):  # a key must not follow it
-                        break
-                    url = reply.next_request.url
+        self._wait_for_rate_limit()
+        for _ in range(_REDIRECTS):
+            reply = self._send(url, limit)
+            if not reply.redirect:
+                self._raise_for_status(reply)
+                self._obey_announced_limit(reply)
+                return reply.body if reply.status == 200 else None
+            if _site(reply.redirect) != _site(url):  # a key must not follow it
+                break
+            url = reply.redirect
         raise Refused(f"{self.name} redirects to another site, or without end. Check its address, {self.url}.")
 
     def json(self, path: str, parameters: Parameters | None = None) -> dict[str, Any]:
@@ -78,6 +79,7 @@ class Service:
         raise TransientError(f"{self.name} answered with an error page instead of data.")
 
     def recall(self, key: str) -> bytes | None:
+        """What was stored under this key within a day."""
         path = self._cache / digest(self.url, key)
         with suppress(OSError):
             if time.time() - path.stat().st_mtime < DAY:
@@ -89,10 +91,11 @@ class Service:
         with suppress(SetupError):  # a cache that cannot be written costs only time
             write_file(self._cache / digest(self.url, key), body)
 
-    def _wait_turn(self) -> None:
+    def _wait_for_rate_limit(self) -> None:
         """Sit out the service's pause, then the gap since anyone's last request, on any machine."""
         while True:
-            if (wait := self._paused_until() - time.time()) > LONGEST_WAIT_SECONDS:
+            wait = self._paused_until() - time.time()
+            if wait > LONGEST_WAIT_SECONDS:
                 raise Deferred(f"{self.name} is throttling requests, and its pause lasts another {_span(wait)}.")
             if wait <= 0 and self.gap_seconds:
                 wait = Leases.of(self.project).try_turn(f"scholar:{self.url}", self.gap_seconds)
@@ -109,20 +112,24 @@ class Service:
         with suppress(SetupError):
             write_file(self._pause, str(time.time() + seconds))
 
-    @contextmanager
-    def _client(self) -> Iterator[httpx.Client]:
+    def _send(self, url: httpx.URL, limit: int) -> HttpReply:
+        timeout = httpx.Timeout(SILENCE_SECONDS).as_dict()
+        request = httpx.Request("GET", url, headers=self.headers, extensions={"timeout": timeout})
         try:
-            with httpx.Client(headers=self.headers, timeout=SILENCE_SECONDS, verify=_certificates()) as client:
-                yield client
-        except httpx.TimeoutException:
-            raise TransientError(f"{self.name} timed out: no answer in {SILENCE_SECONDS:g} s.") from None
-        except httpx.HTTPError as error:
+            return asyncio.run(send(request, max_bytes=limit, seconds=WHOLE_REPLY_SECONDS))
+        except BodyTooLarge as error:
+            raise TooLarge(f"{self.name}'s reply is {error}.") from None
+        except TimedOut:
+            raise TransientError(f"{self.name} timed out: no whole answer came.") from None
+        except RequestError as error:
             raise TransientError(f"{self.name} could not be reached at {self.url}: {error}.") from None
 
-    def _is_found(self, reply: httpx.Response) -> bool:
-        status = reply.status_code
+    def _raise_for_status(self, reply: HttpReply) -> None:
+        """Lets through only a reply that has the thing, or says that there is none."""
+        status = reply.status
         if status in (406, 429, 503):  # arXiv throttles with each of these
-            if wait := _retry_after(reply.headers.get("retry-after", "")):
+            wait = retry_after(reply.headers)
+            if wait:
                 self._pause_for(wait)
             asked = f" and asks for a pause of {_span(wait)}" if wait else ""
             message = f"{self.name} is throttling requests (HTTP {status}){asked}."
@@ -133,37 +140,20 @@ class Service:
             raise TransientError(f"{self.name} has a fault (HTTP {status}).")
         if status not in (200, 404, 410):
             raise Refused(f"{self.name} refused the request (HTTP {status}).")
-        with suppress(KeyError, ValueError, ZeroDivisionError):  # Crossref announces its limit
+
+    def _obey_announced_limit(self, reply: HttpReply) -> None:
+        """Crossref says in each reply how many requests it takes in an interval."""
+        with suppress(KeyError, ValueError, ZeroDivisionError):
             interval = float(reply.headers["x-rate-limit-interval"].removesuffix("s"))
-            if (gap := interval / int(reply.headers["x-rate-limit-limit"])) > self.gap_seconds:
+            gap = interval / int(reply.headers["x-rate-limit-limit"])
+            if gap > self.gap_seconds:
                 self._pause_for(min(gap, DAY))
-        return status == 200
-
-    def _body(self, reply: httpx.Response, limit: int) -> bytes:
-        body, deadline = bytearray(), time.monotonic() + WHOLE_REPLY_SECONDS
-        for chunk in reply.iter_bytes():
-            body += chunk
-            if len(body) > limit:
-                raise TooLarge(f"{self.name}'s reply is larger than the limit of {limit / 2**20:g} MB.")
-            if time.monotonic() > deadline:
-                raise TransientError(f"{self.name} timed out: its reply took more than {WHOLE_REPLY_SECONDS:g} s.")
-        return bytes(body)
-
-
-_certificates = cache(httpx.create_ssl_context)
 
 
 def _site(url: httpx.URL) -> tuple[str, list[str], int | None]:
-    named = not url.host.replace(".", "").isdigit()
-    return url.scheme, url.host.split(".")[-2:] if named else [url.host], url.port
-
-
-def _retry_after(header: str) -> float:
-    """Seconds, from a number or a date."""
-    seconds = 0.0
-    with suppress(ValueError, OverflowError):
-        seconds = float(header) if header[:1].isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
-    return min(max(seconds, 0), DAY)
+    """What two addresses of one site share. Subdomains may differ."""
+    is_ip_address = url.host.replace(".", "").isdigit()
+    return url.scheme, [url.host] if is_ip_address else url.host.split(".")[-2:], url.port
 
 
 def _span(seconds: float) -> str:
