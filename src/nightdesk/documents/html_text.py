@@ -7,6 +7,7 @@ output runs nested code into one line.
 import copy
 import logging
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from typing import Any, Literal
 import lxml.html
 from lxml import etree
 
+from nightdesk.documents.html_tables import HtmlCell, PlacedCell, expand, read_cell
 from nightdesk.text import fenced, one_line
 
 Element = Any  # lxml's stubs do not cover lxml.html
@@ -33,6 +35,8 @@ _WORD = re.compile(r"[^\W_]+")
 _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_SPAN = 20
 _WIDEST_ROW = 500
+_LONGEST_CELL = 1500
+_LONGEST_REPEAT = 80
 _LONGEST_HEADING = 400
 _MOST_WAITING = 30
 
@@ -41,7 +45,7 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloa
 
 
 @dataclass(frozen=True)
-class _Block:
+class _PageBlock:
     kind: Literal["heading", "text", "code", "table"]
     text: str
 
@@ -62,7 +66,7 @@ def main_text(html: str) -> tuple[str, str]:
     chosen = trafilatura.extract(_with_plain_tables(page), fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
-    text = "\n\n".join(block.text for block in _among(_Walk(page).blocks, chosen))
+    text = "\n\n".join(block.text for block in _main_blocks(_BlockReader(page).blocks, chosen))
     if len(text) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         text = "\n\n".join(filter(None, map(one_line, chosen.split("\n"))))
     return title, text
@@ -88,7 +92,7 @@ def rough_text(html: str) -> str:
 
 
 def without_control_codes(html: str) -> str:
-    """lxml parses a control character, written out or as `&#1;`, but then refuses to move the text that holds it."""
+    """Blanks control characters, also as `&#1;`. lxml parses them, but then refuses to move their text."""
     html = _CHARACTER_CODE.sub(lambda code: " " if _is_control(code[0]) else code[0], html)
     return _NOT_XML.sub(" ", html)
 
@@ -110,8 +114,13 @@ def _title(page: Element) -> str:
     shared_as = page.xpath("string(//meta[@property='og:title']/@content)")
     title = one_line(shared_as or page.findtext(".//title") or "")
     headings = [one_line(heading.text_content()).rstrip("¶# ") for heading in page.findall(".//h1")[:5]]
-    confirmed = [heading for heading in headings if title.startswith(heading) or 2 * len(heading) > len(title)]
-    return one_line(max((h for h in confirmed if h in title or not title), key=len, default="") or title, 200)
+    confirmed = [heading for heading in headings if _confirms(title, heading)]
+    return one_line(max(confirmed, key=len, default="") or title, 200)
+
+
+def _confirms(title: str, heading: str) -> bool:
+    """Whether the heading opens the title or is most of it. With no title, any heading will do."""
+    return not title or title.startswith(heading) or (heading in title and 2 * len(heading) > len(title))
 
 
 def _tidy(page: Element) -> None:
@@ -128,7 +137,7 @@ def _tidy(page: Element) -> None:
 
 
 def _drop_navigation(page: Element) -> None:
-    """A table of contents has the words of the headings, and so would pass for main text."""
+    """Empties menus. A table of contents has the words of the headings, and so would pass for main text."""
     for menu in page.xpath("//nav[not(.//h1)] | //*[@role='navigation'][not(.//h1)]"):
         menu.clear(keep_tail=True)
     for link in page.xpath("//li/a[starts-with(@href, '#')] | //li/p/a[starts-with(@href, '#')]"):
@@ -136,11 +145,11 @@ def _drop_navigation(page: Element) -> None:
             link.clear(keep_tail=True)
 
 
-class _Walk:
+class _BlockReader:
     """Turns a tree into blocks. The parser bounds its depth."""
 
     def __init__(self, page: Element) -> None:
-        self.blocks: list[_Block] = []
+        self.blocks: list[_PageBlock] = []
         self._pending: list[str] = []
         self._bullet = ""
         self._heading = self._shown_heading = ""
@@ -193,13 +202,13 @@ class _Walk:
 
     def _add(self, kind: Literal["heading", "text", "code", "table"], text: str) -> None:
         if kind != "heading" and self._heading and self._heading != self._shown_heading:
-            self.blocks.append(_Block("heading", self._heading))
+            self.blocks.append(_PageBlock("heading", self._heading))
         self._shown_heading = self._heading
-        self.blocks.append(_Block(kind, text))
+        self.blocks.append(_PageBlock(kind, text))
 
 
 def _is_definition(element: Element) -> bool:
-    """A term that can be linked to, as API references and glossaries have, heads what follows."""
+    """Whether it is a term that can be linked to, as in API references and glossaries. It acts as a heading."""
     return bool(element.tag == "dt" and element.get("id"))
 
 
@@ -207,44 +216,48 @@ def _data_rows(table: Element) -> list[str]:
     """A line for each row; none if the table only lays out the page."""
     if next(table.iterdescendants("table", "pre", "h1", "h2", "h3"), None) is not None:
         return []
-    rows: list[list[str]] = []
-    room = 5000 + 5 * len(table.text_content())  # for repeating the cells that span
-    from_above: dict[int, tuple[str, int]] = {}  # column: a spanning cell's text, and its last row
-    for number, row in enumerate(table.iter("tr")):
-        cells: list[str] = []
-        for cell in row.iterchildren("td", "th"):
-            while from_above.get(len(cells), ("", -1))[1] >= number:
-                cells.append(from_above[len(cells)][0])
-            for part in cell.iter("br", "p", "li", "div"):
-                part.tail = f" {part.tail or ''}"
-            text = one_line(cell.text_content()).replace("|", "\\|")
-            for repeat in range(_span(cell, "colspan")):
-                from_above[len(cells)] = (one_line(text, 80), number + _span(cell, "rowspan") - 1)
-                cells.append(one_line(text, 80) if repeat else text)
-            room -= (_span(cell, "colspan") * _span(cell, "rowspan") - 1) * (min(len(text), 80) + 3)
-            if room < 0:
-                return []
-        if any(cells):
-            rows.append(cells)
-    if len(rows) < 2 or max(map(len, rows)) < 2 or any(len(cell) > 1500 for row in rows for cell in row):
+    cells = [[_cell(element) for element in row.iterchildren("td", "th")] for row in table.iter("tr")]
+    repeated = sum(_repeated_length(cell) for row in cells for cell in row)
+    if repeated > 5000 + 5 * len(table.text_content()):
+        return []
+    rows = [_row_texts(number, places) for number, places in enumerate(expand(cells, sys.maxsize))]
+    rows = [row for row in rows if any(row)]
+    if len(rows) < 2 or max(map(len, rows)) < 2 or any(len(text) > _LONGEST_CELL for row in rows for text in row):
         return []
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
-def _span(cell: Element, attribute: str) -> int:
-    written = cell.get(attribute, "").strip()[:4]
-    return max(1, min(int(written), _WIDEST_SPAN)) if written.isdecimal() else 1
+def _cell(element: Element) -> HtmlCell:
+    for part in element.iter("br", "p", "li", "div"):
+        part.tail = f" {part.tail or ''}"
+    return read_cell(element, one_line(element.text_content()).replace("|", "\\|"), _WIDEST_SPAN)
 
 
-def _among(blocks: list[_Block], chosen: str) -> list[_Block]:
+def _repeated_length(cell: HtmlCell) -> int:
+    """The characters that it takes to repeat a cell in the other places that it spans."""
+    return (cell.across * cell.down - 1) * (min(len(cell.text), _LONGEST_REPEAT) + len(" | "))
+
+
+def _row_texts(number: int, places: dict[int, PlacedCell]) -> list[str]:
+    """A row's texts, as far as its own last cell. A cell that spans is shortened where it is repeated."""
+    width = max((column + 1 for column, placed in places.items() if placed.row == number), default=0)
+    texts = []
+    for column in range(width):
+        placed = places[column]
+        is_repeat = (placed.row, placed.column) != (number, column)
+        texts.append(one_line(placed.cell.text, _LONGEST_REPEAT) if is_repeat else placed.cell.text)
+    return texts
+
+
+def _main_blocks(blocks: list[_PageBlock], chosen: str) -> list[_PageBlock]:
     """The blocks whose words were chosen, with the code, tables and headings that lie between them."""
-    runs = set(_runs(_WORD.findall(chosen)))
+    runs = set(_word_runs(_WORD.findall(chosen)))
     lines = {tuple(_WORD.findall(line)) for line in chosen.split("\n")} - {()}
-    kept: list[_Block] = []
-    waiting: list[_Block] = []
+    kept: list[_PageBlock] = []
+    waiting: list[_PageBlock] = []
     inside = False
     for block in blocks:
-        own = _runs(block.words)
+        own = _word_runs(block.words)
         if own:
             is_chosen = sum(run in runs for run in own) >= _SHARE_IN_MAIN_TEXT * len(own)
         else:
@@ -255,14 +268,15 @@ def _among(blocks: list[_Block], chosen: str) -> list[_Block]:
         elif block.kind == "heading":
             waiting = [*waiting[-_MOST_WAITING:], block] if inside else [block]
         elif block.kind != "text":
-            waiting += [block] if inside else []
+            if inside:
+                waiting.append(block)
         elif own or block.text.startswith("- "):
             waiting = [held for held in waiting[-_MOST_WAITING:] if held.kind == "code" or held.words in lines]
             inside = False
     return kept
 
 
-def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
+def _word_runs(words: Sequence[str]) -> list[tuple[str, ...]]:
     """Each three words in a row. In scripts without spaces a "word" is a clause, and stands alone."""
     clauses = [(word,) for word in words if len(word) > 5 and word[0] > "\u0e00"]
     return [*zip(words, words[1:], words[2:], strict=False), *clauses]

@@ -9,6 +9,7 @@ import lxml.etree
 import lxml.html
 
 from nightdesk.documents.extract import as_text
+from nightdesk.documents.html_tables import PlacedCell, expand, read_cell
 from nightdesk.documents.html_text import without_control_codes
 from nightdesk.errors import InputError
 from nightdesk.papers.fulltext.byline import from_stamps, institutions_in, read_byline
@@ -19,7 +20,7 @@ from nightdesk.text import one_line, printable
 
 Element = Any
 MAX_TAGS = 500_000
-_MAX_ROWS, _MAX_COLUMNS = 500, 40
+_MAX_ROWS, _MAX_COLUMNS, _MAX_HEADER_ROWS = 500, 40, 4
 _UNREAD = {"head", "script", "style", "nav", "button", "noscript", "template", "form", "footer", "ltx_ERROR", "ltx_TOC",
            "ltx_note", "ltx_tag_item", "ltx_listing_data", "ltx_dates", "ltx_pagination", "ltx_phantom"}  # fmt: skip
 _PARTED = {"br", "p", "div", "td", "th", "tr", "li", "ltx_p", "ltx_td", "ltx_bibblock"}
@@ -125,7 +126,7 @@ def _drop(element: Element) -> None:
 
 
 def _number_citations(article: Element) -> None:
-    """Where the references are numbered, LaTeXML sometimes cites them by their BibTeX keys."""
+    """Cites numbered references by their numbers, where LaTeXML has left their BibTeX keys."""
     labels = ((item.get("id"), re.match(r"[\[(](\d+)[\])]", _text(item))) for item in article.find_class("ltx_bibitem"))
     numbers = {f"#{name}": label[1] for name, label in labels if label}
     for citation in list(article.iter("cite")):
@@ -136,6 +137,7 @@ def _number_citations(article: Element) -> None:
 
 
 def _byline(element: Element) -> str:
+    """Its text as `read_byline` takes it: in lines, with tabs for wide gaps and `^` for footnote marks."""
     for mark in list(element.iter("sup", "math")):
         mark.clear(keep_tail=True)
         mark.tag, mark.text = "span", "^ "
@@ -219,40 +221,44 @@ def _add_table(table: Element, outline: HeadingPath) -> None:
 
 def _parts(element: Element, wanted: set[str]) -> list[Element]:
     """The outermost descendants of a kind, so that a table inside a cell stays in its cell."""
-    return [
-        part
-        for child in element
-        for part in ([child] if _names(child) & wanted else [] if "script" in _names(child) else _parts(child, wanted))
-    ]
+    found = []
+    for child in element:
+        if _names(child) & wanted:
+            found.append(child)
+        elif "script" not in _names(child):
+            found += _parts(child, wanted)
+    return found
 
 
 def _grid(rows: list[Element]) -> tuple[list[list[str]], int]:
-    """The cells' texts, each spanning cell written out in full, and how many of the rows are the header."""
-    placed: list[dict[int, str]] = [{} for _ in rows]
-    depth = 1
-    for y, row in enumerate(rows):
-        x, cells = 0, _parts(row, {"td", "th", "ltx_td"})[:_MAX_COLUMNS]
-        texts = [_text(cell) for cell in cells]
-        for cell, text in zip(cells, texts, strict=True):
-            while x in placed[y]:
-                x += 1
-            across, down = _span(cell, "colspan"), _span(cell, "rowspan")
-            if y < depth <= 3 and sum(map(bool, texts)) > (x == 0):
-                depth = max(depth, min(y + max(down, 1 + (across > 1 and x > 0)), 4))
-            for below in placed[y : y + down] if x < _MAX_COLUMNS else []:
-                for column in range(x, min(x + across, _MAX_COLUMNS)):
-                    below[column] = text if column == x or y < depth else ""
-            x += across
-    width = max((max(row, default=0) + 1 for row in placed), default=0)
-    grid = [[row.get(column, "") for column in range(width)] for row in placed]
+    """The cells' texts, with each spanning cell written out, and how many of the rows are the header."""
+    elements = [_parts(row, {"td", "th", "ltx_td"})[:_MAX_COLUMNS] for row in rows]
+    places = expand([[read_cell(cell, _text(cell), _MAX_ROWS) for cell in row] for row in elements], _MAX_COLUMNS)
+    depth = _depth_by_spans(places)
+    width = max((max(row, default=0) + 1 for row in places), default=0)
+    grid = [[""] * width for _ in places]
+    for number, row in enumerate(places):
+        for column, placed in row.items():
+            if column == placed.column or placed.row < depth:  # only a header is repeated across
+                grid[number][column] = placed.cell.text
     in_head = sum(row.getparent().tag == "thead" for row in rows)
-    figures = next((y for y, row in enumerate(grid) if y and row[0] and any(map(is_figure, row[1:]))), len(grid))
-    depth = max(min(depth, figures), in_head)
-    while depth < min(figures, 4) < len(grid) and not grid[depth][0] and not any(map(is_figure, grid[depth])):
+    first_figures = next((n for n, row in enumerate(grid) if n and row[0] and any(map(is_figure, row[1:]))), len(grid))
+    depth = max(min(depth, first_figures), in_head)
+    deepest = min(first_figures, _MAX_HEADER_ROWS)
+    while depth < deepest < len(grid) and not grid[depth][0] and not any(map(is_figure, grid[depth])):
         depth += 1  # a header's second line
     return grid, depth
 
 
-def _span(cell: Element, name: str) -> int:
-    given = re.search(rf"^(\d{{1,3}}) |ltx_{name}_(\d{{1,3}})", f"{cell.get(name, '')} {cell.get('class', '')}")
-    return max(int(given[1] or given[2]), 1) if given else 1
+def _depth_by_spans(places: list[dict[int, PlacedCell]]) -> int:
+    """The header's rows. It goes as deep as its cells reach, and a cell over several columns has a row below it."""
+    depth = 1
+    for number, row in enumerate(places[: _MAX_HEADER_ROWS - 1]):
+        own = [placed for column, placed in row.items() if (placed.row, placed.column) == (number, column)]
+        filled = sum(bool(placed.cell.text) for placed in own)
+        for placed in own:
+            is_lone_label = placed.column == 0 and filled == 1
+            if number < depth and filled and not is_lone_label:
+                heads_columns = placed.cell.across > 1 and placed.column > 0
+                depth = max(depth, number + max(placed.cell.down, 2 if heads_columns else 1))
+    return min(depth, _MAX_HEADER_ROWS)
