@@ -48,5 +48,8 @@ def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords:
 
 def _lines(hit: "LibraryHit") -> str:
     place = f"{hit.path}:{hit.line}" if hit.line else hit.path
-    where = place + f", §{hit.section}" * bool(hit.section) + f", p. {hit.page}" * bool(hit.page)
-    return f"{hit.title} ({hit.kind})\n  {where}\n  {hit.excerpt}"
+    if hit.section:
+        place += f", §{hit.section}"
+    if hit.page:
+        place += f", p. {hit.page}"
+    return f"{hit.title} ({hit.kind})\n  {place}\n  {hit.excerpt}"

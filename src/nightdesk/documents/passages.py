@@ -35,7 +35,7 @@ class TextBlock:
 
 
 def split_passages(document: Extracted, source: Locator) -> list[Passage]:
-    """Lists of references are left out: they match every query and answer none."""
+    """A document's passages. Lists of references are left out: they match every query and answer none."""
     found: list[Passage] = []
     section, references_level = None, 0
     for number, page in enumerate(document.pages, 1):
@@ -54,7 +54,7 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
                 texts = list(_cut(first))
             else:
                 texts = [text]
-                if document.verbatim and source.kind == "file":
+                if document.verbatim and source.traits.is_file:
                     place |= {"start": first.start, "end": last.end}
             locator = source.model_copy(update=place)
             found += [Passage(locator=locator, text=text) for text in texts if len(_REFERENCE.findall(text)) < 3]

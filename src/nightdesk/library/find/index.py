@@ -33,7 +33,7 @@ _SETTLED_SECONDS = 2  # the coarsest file clock: until then a file can change ag
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A damaged index raises sqlite3.DatabaseError."""
+    """Opens the index, or makes it. A damaged one raises sqlite3.DatabaseError."""
     try:
         with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as db:
             db.executescript(_SCHEMA)
@@ -44,7 +44,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 def update(db: sqlite3.Connection, sources: Sequence[LibraryFile]) -> None:
     """Reads only the files that are new or changed, and forgets those that are gone."""
-    stamps = {_name(source.path): _stamp(source) for source in sources}
+    stamps = {_storable(source.path): _stamp(source) for source in sources}
     if all(stamps.values()) and stamps == dict(db.execute("SELECT path, stamp FROM files")):
         return
     with db:
@@ -53,11 +53,11 @@ def update(db: sqlite3.Connection, sources: Sequence[LibraryFile]) -> None:
         current = {path for path, stamp in stamps.items() if stamp and known.get(path) == stamp}
         for path in known.keys() - current:
             _forget(db, path)
-        changed = [source for source in sources if _name(source.path) not in current]
+        changed = [source for source in sources if _storable(source.path) not in current]
         if len(changed) > 20:
             log.info("Indexing %s.", count(len(changed), "file"))
         for source in changed:
-            row = (_name(source.path), _name(source.root), source.kind, stamps[_name(source.path)])
+            row = (_storable(source.path), _storable(source.root), source.kind, stamps[_storable(source.path)])
             file = db.execute("INSERT INTO files (path, root, kind, stamp) VALUES (?, ?, ?, ?)", row).lastrowid
             try:
                 for entry in entries_of(source):
@@ -71,13 +71,13 @@ def to_embed(title: str, section: str | None, text: str) -> str:
     return ". ".join(dict.fromkeys(filter(None, (title, section, text))))
 
 
-def _name(path: Path | str) -> str:
-    """SQLite takes only valid Unicode."""
+def _storable(path: Path | str) -> str:
+    """The text without lone surrogates, as SQLite takes only valid Unicode."""
     return str(path).encode(errors="replace").decode()
 
 
 def _stamp(source: LibraryFile) -> str:
-    """Empty if the file changed so lately that it must be read again next time."""
+    """What tells that a file has changed. Empty if it changed so lately that it must be read again next time."""
     try:
         status = source.path.stat()
     except OSError:
@@ -95,10 +95,10 @@ def _forget(db: sqlite3.Connection, path: str) -> None:
 
 
 def _add(db: sqlite3.Connection, file: int | None, entry: LibraryEntry) -> None:
-    title, address = _name(entry.title), entry.address and _name(entry.address)
+    title, address = _storable(entry.title), entry.address and _storable(entry.address)
     owner = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?)", (file, title, address)).lastrowid
     for passage in entry.passages:
-        place, text = passage.locator, _name(passage.text)
+        place, text = passage.locator, _storable(passage.text)
         section = None if place.section == title else place.section
         row = (owner, section, place.start, place.page, text, digest(to_embed(title, section, text)))
         number = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid

@@ -180,7 +180,7 @@ class Searcher:
         return {number: (keywords.get(number, 0) + score) / 2 for number, score in meaning.items()}
 
     def _best_of_each(self, scores: dict[int, float]) -> list[_Candidate]:
-        """A paper that is both in the registry and held comes once."""
+        """Each file or paper by its best passage. A paper that is both in the registry and held comes once."""
         best = sorted(scores, key=lambda number: -scores[number])[:_CANDIDATES]
         rows = self._db.execute(
             f"SELECT p.id, f.kind, e.title, f.path, f.root, e.address, p.line, p.section, p.page, p.text FROM {JOINED} "
@@ -192,12 +192,19 @@ class Searcher:
             key = " ".join(terms(title)) or title if kind == "paper" else path
             if key not in found:
                 library = None if Path(root) == self._root else root
-                shown = address if "://" in (address or "") else Path(root, address or path).as_posix()
-                shown = shown if library else shown.removeprefix(self._root.as_posix().rstrip("/") + "/")
+                shown = self._shown_path(root, address or path)
                 details = dict(zip(("line", "section", "page", "excerpt"), passage, strict=True))
                 hit = LibraryHit(kind=kind, title=title, path=shown, library=library, score=scores[number], **details)
                 found[key] = _Candidate(hit, " ".join(terms(re.split(r": | \(", title, maxsplit=1)[0])))
         return list(found.values())
+
+    def _shown_path(self, root: str, place: str) -> str:
+        """A URL as it is, a file of this project relative to it, and a file of another library in full."""
+        if "://" in place:
+            return place
+        path = Path(root, place)
+        is_ours = Path(root) == self._root and path.is_relative_to(root)
+        return (path.relative_to(root) if is_ours else path).as_posix()
 
 
 def _weigh_names(candidates: list[_Candidate], query: str) -> None:
@@ -211,12 +218,13 @@ def _weigh_names(candidates: list[_Candidate], query: str) -> None:
     for candidate in candidates:
         for name, score, text in mentions:
             if candidate.name and candidate.name not in name and f" {candidate.name} " in text:
-                candidate.hit.score += _MENTION_WEIGHT * score if candidate.hit.score < 0.8 * score else 0
+                if candidate.hit.score < (1 - _MENTION_WEIGHT) * score:  # a mention never lifts it past the leader
+                    candidate.hit.score += _MENTION_WEIGHT * score
                 break
 
 
 def _excerpt(text: str, query: str) -> str:
-    """From the sentence that has most of the query's words."""
+    """A passage's plain text, from the sentence that has most of the query's words."""
     text = _LINK.sub(r"\1", text)
     lines = [line for line in text.split("\n") if not re.match(r"#+ |```|[-|: ]+$", line)]
     found, asked = sentences("\n".join(lines)) or [text], set(terms(query))

@@ -21,7 +21,7 @@ Kind = Literal["report", "summary", "paper"]
 MAX_FILE_BYTES = 5 * 2**20
 _NOT_REPORTS = re.compile(r"reports/(queue(-archive)?\.md|(meta|digests)/.*)", re.IGNORECASE)
 _NOWHERE = Locator(kind="paper", source="", content_hash="")
-_APPARATUS = {"sources", "references", "citation", "methodology"}
+_BACK_MATTER = {"sources", "references", "citation", "methodology"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class LibraryEntry(NamedTuple):
 
 
 def sources_of(project: Project) -> list[LibraryFile]:
-    """The project's own, then those of the other projects in `libraries`."""
+    """The files to search: the project's own, then those of the other projects in `libraries`."""
     first: dict[Path, LibraryFile] = {}
     for each in (project, *other_projects(project)):
         for source in _in_project(each):
@@ -73,7 +73,7 @@ def _files(folder: Path, *suffixes: str) -> Iterator[Path]:
 
 
 def entries_of(source: LibraryFile) -> list[LibraryEntry]:
-    """Raises InputError for a file that cannot be read."""
+    """What can be found in a file. Raises InputError if it cannot be read."""
     path = source.path
     if source.kind != "paper":
         return [_markdown(path)]
@@ -97,7 +97,7 @@ def _markdown(path: Path) -> LibraryEntry:
     document = Extracted(title=title, pages=[text], verbatim=True)
     passages = split_passages(document, Locator(kind="file", source=path.name, content_hash=""))
     if evidence_path(path).exists():  # ours, so these sections are much the same in every one
-        passages = [passage for passage in passages if (passage.locator.section or "").lower() not in _APPARATUS]
+        passages = [passage for passage in passages if (passage.locator.section or "").lower() not in _BACK_MATTER]
     return LibraryEntry(title, None, passages)
 
 
@@ -105,9 +105,10 @@ def _paper(document: Document) -> LibraryEntry:
     from nightdesk.papers.fulltext.passages import pieces_of
 
     paper = document.paper
-    byline = Passage(locator=_NOWHERE, text=", ".join(paper.authors[:50]))
     passages = [piece.passage for piece in pieces_of(document) if piece.block.kind != "aside" or piece.block.caption]
-    return LibraryEntry(paper.title or document.origin, document.origin, passages + [byline] * bool(byline.text))
+    if paper.authors:
+        passages.append(Passage(locator=_NOWHERE, text=", ".join(paper.authors[:50])))
+    return LibraryEntry(paper.title or document.origin, document.origin, passages)
 
 
 def _registered(path: Path) -> Iterator[LibraryEntry]:

@@ -65,14 +65,15 @@ def read_byline(lines: Sequence[tuple[str, Hashable]]) -> tuple[list[str], list[
 
 
 def institutions_in(text: str, sure: bool = True) -> list[str]:
-    """Without departments and towns. Unless `sure` that it names institutions, only what looks like one counts."""
+    """The institutions in a line, without departments and towns. If `sure`, any short name counts as one."""
     found = []
     for part in _MARK.split(re.sub(r"\^\S{0,20} ", "* ", text[:_MAX_LINE])):
         pieces = [piece for piece in map(_tidy, re.split("[,;]", part)) if piece and not _NOT_A_BYLINE.search(piece)]
         named = [piece for piece in pieces if _PLACE.search(piece) and piece[0].isupper() and len(piece.split()) < 12]
         found += _without_departments(named)
-        if sure and not named and len(pieces) == 1 and len(part.split()) < 5 and pieces[0][0].isupper():
-            found += pieces * (not _NOT_A_BYLINE.search(part))
+        is_short_name = len(pieces) == 1 and len(part.split()) < 5 and pieces[0][0].isupper()
+        if sure and is_short_name and not named and not _NOT_A_BYLINE.search(part):
+            found += pieces
     return found
 
 
@@ -96,12 +97,13 @@ def from_stamps(stamps: Sequence[str]) -> Paper:
     arxiv = re.search(rf"(?:arXiv: ?|arxiv\.org/(?:abs|html|pdf)/|^/html/|^\[){_ARXIV_ID}", text, re.MULTILINE)
     venue = re.search(r"(?:Published as a \w+ paper at|Accepted (?:at|to)|To appear in) (.{3,80}?)\.?$", text, re.M)
     doi, year = _DOI.search(text), re.search(r"(?<![\d./–-])(19[5-9]\d|20[0-4]\d)(?![\d/–-]|\.\d)", text)
+    stated_year = int(year[1]) if year else None
     return Paper(
         arxiv_id=arxiv[1] if arxiv else None,
         version=arxiv[2] if arxiv else None,
         doi=doi[1].lower() if doi else None,
         venue=venue[1] if venue else None,
-        year=_year_of(arxiv[1]) if arxiv else int(year[1]) if year else None,
+        year=_year_of(arxiv[1]) if arxiv else stated_year,
     )
 
 

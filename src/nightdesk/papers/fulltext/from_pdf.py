@@ -20,7 +20,7 @@ def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
     layout = read_layout(data, name)
     headings = Headings(layout)
     paper = take_front(layout, headings)
-    reader = _Reader(layout, headings)
+    reader = _PaperReader(layout, headings)
     for number, page in enumerate(layout.pages, 1):
         reader.read_page(page, number)
     blocks, read = reader.outline.blocks, len(layout.pages)
@@ -29,7 +29,7 @@ def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
     return Document(paper=paper, blocks=blocks, coverage="pdf", problems=reader.outline.problems or problems)
 
 
-class _Reader:
+class _PaperReader:
     def __init__(self, layout: PdfLayout, headings: Headings) -> None:
         self.layout, self.headings, self.outline = layout, headings, HeadingPath()
         self.unfinished: int | None = None
@@ -105,7 +105,7 @@ class _Reader:
             outline.add(kind, text, page=page)
 
     def _is_label(self, group: Group, text: str) -> bool:
-        """Of a figure: an axis's ticks, or type too small for even a footnote."""
+        """Whether it is a label in a figure: an axis's ticks, or type too small for even a footnote."""
         return group[0].size < 0.65 * self.layout.body_size or len(text) < 25 or not any(map(str.isalpha, text))
 
     def _kind(self, group: Group, text: str) -> Kind:
@@ -154,7 +154,7 @@ class _Reader:
 
 
 def _entries(group: Group) -> list[Group]:
-    """References set with no space between them. Each starts where a line hangs out to the left."""
+    """Parts references that have no space between them. Each starts where a line hangs out to the left."""
     margin = min(line.left for line in group) + 3
     hanging = any(line.left > margin for line in group)
     entries: list[Group] = []
@@ -178,7 +178,7 @@ def _near(groups: list[Group], caption: Group, indexes: Iterator[int]) -> list[i
 
 
 def _distance(one: Group, other: Group) -> float:
-    """Up or down the page."""
+    """The gap between two groups of lines, up or down the page."""
     first, second = [line.y for line in one], [line.y for line in other]
     return max(min(first) - max(second), min(second) - max(first), 0)
 

@@ -38,7 +38,7 @@ class Piece:
 
 
 def pieces_of(document: Document) -> list[Piece]:
-    """All but the references. A long table comes in parts, each under its caption and header."""
+    """The passages of all but the references. A long table comes in parts, each under its caption and header."""
     whole = Locator(
         kind="paper",
         source=document.source,
@@ -120,7 +120,7 @@ class PaperIndex:
         return scores
 
     def _with_neighbours(self, scores: list[float], number: int) -> float:
-        """An answer often follows the paragraph that names its subject."""
+        """A passage's score, with a share of its neighbours': an answer often follows the naming of its subject."""
         place = self.pieces[number].passage.locator
         beside = [
             scores[other]
@@ -139,7 +139,7 @@ def subjects_of(query: str) -> list[tuple[str, tuple[Role, ...]]]:
 
 
 def _indexed(piece: Piece, number: int) -> Passage:
-    """It is found by its paper's title and by every heading above it, and is known by its number."""
+    """The piece as the index takes it: with every heading above it as its section, and its number as its source."""
     headings = " ".join(piece.block.headings)
     return Passage(
         locator=piece.passage.locator.model_copy(update={"source": str(number), "section": headings}),

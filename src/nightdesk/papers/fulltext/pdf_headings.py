@@ -41,7 +41,8 @@ class Headings:
             minor = number[2] or (lettered and text[1] == "." and not past_body)
             plain = minor and len(group) == 1 and len(text) < 60 and "." not in text[number.end() :]
             if plain or (marked and (text[-1] != "." or large)):
-                return 1 + number[2].count(".") + (lettered and not past_body)
+                depth = 1 + number[2].count(".")
+                return depth + 1 if lettered and not past_body else depth  # before the appendix, A is a subsection
         if marked and _STANDARD.fullmatch(text):
             return 1 if large or not self._numbered or role_of(text) == "appendix" else 4
         if not text[0].isupper() or text[-1] in ".:" or len(cells(group[0], 1)) > 1 or size < self._body - 0.1:

@@ -78,11 +78,12 @@ def _first_body_line(lines: Sequence[PdfLine], rules: Sequence[Rule]) -> int:
         return 0
     above = lines[first - 1]
     set_apart = above.left < row.left + row.size or any(lines[first - 2].y < y < above.y for y in across)
-    return first - (first > 1 and len(cells(above)) == 1 and set_apart)  # it names the first group of rows
+    names_first_group = first > 1 and len(cells(above)) == 1 and set_apart
+    return first - 1 if names_first_group else first
 
 
 def _columns(rows: list[list[PdfCell]]) -> list[PdfCell]:
-    """From the fullest rows, widened by each other cell that lies in one column or in none."""
+    """The columns: the cells of the fullest row, widened by each other cell that lies in one column or in none."""
     columns: list[PdfCell] = []
     for cell in (cell for row in sorted(rows, key=len, reverse=True) for cell in row):
         touched = [number for number, column in enumerate(columns) if column.overlap(cell) > 0]
@@ -95,6 +96,7 @@ def _columns(rows: list[list[PdfCell]]) -> list[PdfCell]:
 
 
 def _row(found: list[PdfCell], columns: list[PdfCell]) -> list[str] | None:
+    """Each cell's text in its column, or None if a figure's column is in doubt."""
     row = [""] * len(columns)
     for cell in found:
         touched = [number for number, column in enumerate(columns) if column.overlap(cell) > 0]
@@ -118,6 +120,7 @@ def _levels(lines: Sequence[PdfLine]) -> list[list[PdfLine]]:
 
 
 def _header(level: list[PdfLine], columns: list[PdfCell], rules: Sequence[Rule], lowest: bool) -> list[str]:
+    """What one level of the header calls each column. Above the lowest level, a name may span columns."""
     size, y = level[0].size, level[0].y
     found = sorted((cell for line in level for cell in cells(line)), key=lambda cell: cell.left)
     spans = [_under(cell, columns) for cell in found]
@@ -125,9 +128,7 @@ def _header(level: list[PdfLine], columns: list[PdfCell], rules: Sequence[Rule],
         below = [PdfCell("", rule.left, rule.right) for rule in rules if 0 < rule.y - y < size]
         tiled = _tiling(found, columns, size)
         for number, cell in enumerate(found):
-            own = [r for r in below if [c for c in found if r.overlap(c) > 0] == [cell] and r.left > columns[0].right]
-            ruled = [n for n, column in enumerate(columns) if own and own[0].left < column.middle < own[0].right]
-            spans[number] = ruled or (tiled[number] if tiled else spans[number])
+            spans[number] = _underlined(cell, found, below, columns) or (tiled[number] if tiled else spans[number])
     header = [""] * len(columns)
     for cell, span in zip(found, spans, strict=True):
         for number in span:
@@ -135,7 +136,17 @@ def _header(level: list[PdfLine], columns: list[PdfCell], rules: Sequence[Rule],
     return header
 
 
+def _underlined(cell: PdfCell, level: list[PdfCell], rules: list[PdfCell], columns: list[PdfCell]) -> list[int]:
+    """The columns below the rule that underlines this header cell and no other."""
+    for rule in rules:
+        above = [other for other in level if rule.overlap(other) > 0]
+        if above == [cell] and rule.left > columns[0].right:
+            return [number for number, column in enumerate(columns) if rule.left < column.middle < rule.right]
+    return []
+
+
 def _under(cell: PdfCell, columns: list[PdfCell]) -> list[int]:
+    """The columns that a header cell stands over, or else the nearest."""
     overlaps = [column.overlap(cell) for column in columns]
     covered = [n for n, column in enumerate(columns) if overlaps[n] > 0.3 * (column.right - column.left)]
     return covered or [overlaps.index(max(overlaps))]
@@ -156,6 +167,7 @@ def _tiling(found: list[PdfCell], columns: list[PdfCell], size: float) -> list[l
                 break
             edges.append(min(errors, key=errors.__getitem__))
         else:
-            if edges[-1] >= len(columns) - (len(edges) > 2):
+            spare_columns = 1 if len(edges) > 2 else 0
+            if edges[-1] >= len(columns) - spare_columns:
                 return spans + [list(range(start, end)) for start, end in pairwise(edges)]
     return None

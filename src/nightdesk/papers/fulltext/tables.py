@@ -17,7 +17,7 @@ def is_blank(cell: str) -> bool:
 
 
 def write_table(headers: Sequence[Sequence[str]], rows: Sequence[Sequence[str]]) -> str:
-    """All rows are equally long. A header over several columns stands in each of them."""
+    """The table as lines, without empty rows and columns. A header over several columns must be in each of them."""
     header = [_column_name(headers, number) for number in range(len(headers[0]))]
     used = [number for number in range(len(header)) if any(row[number] for row in rows)]
     lines = [[row[number].replace("|", "∣") for number in used] for row in (header, *filter(any, rows))]
@@ -25,14 +25,13 @@ def write_table(headers: Sequence[Sequence[str]], rows: Sequence[Sequence[str]])
 
 
 def _column_name(headers: Sequence[Sequence[str]], number: int) -> str:
-    """A name broken over lines is joined by spaces, and one over several columns is set off by a slash."""
-    parts = {
-        row[number]: row[number] in (*row[max(number - 1, 0) : number], *row[number + 1 : number + 2])
-        for row in headers
-    }
-    return (
-        "".join(f"{text}{' / ' if spans else ' '}" for text, spans in parts.items() if text).removesuffix(" / ").strip()
-    )
+    """A column's name. Lines of one name are joined by spaces, and a name over several columns by a slash."""
+    joints: dict[str, str] = {}
+    for row in headers:
+        neighbours = (*row[max(number - 1, 0) : number], *row[number + 1 : number + 2])
+        if row[number]:
+            joints[row[number]] = " / " if row[number] in neighbours else " "
+    return "".join(text + joint for text, joint in joints.items()).removesuffix(" / ").strip()
 
 
 def read_table(text: str) -> list[list[str]]:
