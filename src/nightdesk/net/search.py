@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from nightdesk.errors import Deferred, NightdeskError, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.money import ZERO
-from nightdesk.net.fetch import FetchError, read_body, tls_context, user_agent
+from nightdesk.net.client import NotConnected, RequestError, send
+from nightdesk.net.headers import retry_after, user_agent
 from nightdesk.secrets import scrub, without_keys
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
@@ -124,26 +125,22 @@ class Keyless:
 async def _ask(name: str, method: str, url: str, headers: dict[str, str], **request: Any) -> tuple[int, dict[str, Any]]:
     """The status and the JSON object, if any. Faults that mean the same at every service are raised here."""
     try:
-        async with (
-            asyncio.timeout(SECONDS),
-            httpx.AsyncClient(verify=tls_context(), timeout=None, headers={"Accept-Encoding": "gzip"}) as client,
-            client.stream(method, f"{url}/search", headers=headers, **request) as response,
-        ):
-            body = await read_body(response, _MAX_REPLY_BYTES)
-    except (httpx.ConnectError, httpx.InvalidURL) as error:
+        sent = httpx.Request(method, f"{url}/search", headers=headers, **request)
+        response = await send(sent, max_bytes=_MAX_REPLY_BYTES, seconds=SECONDS)
+    except (NotConnected, httpx.InvalidURL) as error:
         raise Unreachable(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
-    except (httpx.HTTPError, TimeoutError, FetchError) as error:
-        raise NoAnswer(f"{name} gave no whole answer ({str(error) or 'timed out'}).") from None
-    status, pause = response.status_code, response.headers.get("retry-after", "")
+    except RequestError as error:
+        raise NoAnswer(f"{name} gave no whole answer ({error}).") from None
+    status = response.status
     if status == 429:
-        wait = float(pause) if pause.isdecimal() else 0
+        wait = retry_after(response.headers)
         if wait > _LONGEST_WAIT:
             raise Deferred(f"{name} is throttling requests, and asks for a pause of {wait / 60:.0f} minutes.")
         raise Throttled(f"{name} is throttling requests (HTTP 429).", wait)
     if status >= 500 or status == 408:
         raise TransientError(f"{name} has a fault (HTTP {status}).")
     with suppress(ValueError, RecursionError):
-        if isinstance(reply := json.loads(body), dict):
+        if isinstance(reply := json.loads(response.body), dict):
             return status, reply
     return status, {}
 
