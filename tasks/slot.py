@@ -19,6 +19,7 @@ from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
+from nightdesk.batch import DEFAULT_CONCURRENCY
 from nightdesk.blocks.budget import Budget
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
@@ -27,7 +28,6 @@ from nightdesk.storage.leases import Lease, Leases
 
 log = logging.getLogger(__name__)
 
-LIMIT = 2
 LEASE_SECONDS = 60  # the least that Prefect allows
 SERVER_AWAY_SECONDS = 300
 
@@ -36,7 +36,18 @@ async def ensure_limit() -> None:
     """Create the limit if it is missing. A number that the user has changed stays."""
     async with get_client() as client:
         with suppress(ObjectAlreadyExists):
-            await client.create_global_concurrency_limit(GlobalConcurrencyLimitCreate(name=LIMIT_NAME, limit=LIMIT))
+            limit = GlobalConcurrencyLimitCreate(name=LIMIT_NAME, limit=DEFAULT_CONCURRENCY)
+            await client.create_global_concurrency_limit(limit)
+
+
+async def concurrency_limit() -> int:
+    """How many investigations may run at once. A batch starts this many items side by side."""
+    async with get_client() as client:
+        try:
+            found = await client.read_global_concurrency_limit_by_name(LIMIT_NAME)
+        except ObjectNotFound:
+            return DEFAULT_CONCURRENCY
+    return max(1, found.limit)  # at a limit of 0, one item waits for a slot until the limit is raised
 
 
 @asynccontextmanager

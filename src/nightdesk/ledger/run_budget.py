@@ -36,6 +36,14 @@ class RunBudget:
         self._started, self._seconds = time.monotonic(), math.inf
         ledger.write_off(investigation=investigation.id)  # whatever was in flight when it last stopped
 
+    def allot(self, cap: Decimal, for_writing: Decimal) -> None:
+        """Set the cap, and the part of it that only writing the report may use."""
+        self.cap, self.kept_back = cap, for_writing
+
+    def start_writing(self) -> None:
+        """Make the money and the time that were kept back available."""
+        self.writing = True
+
     def start_clock(self, seconds: float | None) -> None:
         self._started, self._seconds = time.monotonic(), seconds or math.inf
 
