@@ -16,7 +16,7 @@ from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import summarise_named, summarise_record
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.papers.attempt import SummaryOptions
-from nightdesk.papers.batch import SWITCHED_OFF, Batch, PaperCap
+from nightdesk.papers.batch import SWITCHED_OFF, PaperBatch, PaperCap
 from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.records import paper_of
 from nightdesk.papers.services.arxiv import IDS_A_REQUEST, Arxiv
@@ -25,12 +25,11 @@ from nightdesk.settings.project import load_project
 from nightdesk.settings.schema import Priority
 from nightdesk.tasks.artifacts import show_table
 from nightdesk.tasks.papers import read_analyses
+from nightdesk.tasks.slot import concurrency_limit
 
 log = logging.getLogger(__name__)
 
-AT_A_TIME = 2
-
-Commit = Annotated[bool | None, Field(description="Commit each summary to git. Empty for the project's setting.")]
+Commit = Annotated[bool | None, Field(description="Commit cap summary to git. Empty for the project's setting.")]
 
 
 @flow(name="research-paper", flow_run_name="paper: {query:.70}")
@@ -76,10 +75,10 @@ async def papers_auto(
     if not settings.config.enabled:
         return Completed(message=SWITCHED_OFF, data=Result(status="complete", message=SWITCHED_OFF))
     chosen, ceiling = settings.pick_writer(writer, batch=True), run_cap(budget)
-    each = PaperCap.of(settings, chosen, ceiling, in_batch=True)
+    cap = PaperCap.of(settings, chosen, ceiling, in_batch=True)
     options = SummaryOptions(
         writer=chosen,
-        budget=each.summary if budget else None,
+        budget=cap.summary if budget else None,
         fresh=fresh,
         commit=commit,
         in_batch=True,
@@ -90,10 +89,10 @@ async def papers_auto(
     workflow.close_forgotten_tasks(records)
     waiting = workflow.waiting(records, priority, retry_failed=retry_failed, upgrade=upgrade)
     limit = settings.config.max_papers_per_session if max_papers is None else max_papers
-    batch = Batch(waiting, limit, each, ceiling)
+    batch = PaperBatch(waiting, limit, cap, ceiling)
     log.info("%d waiting; this run takes up to %d.", len(waiting), batch.limit)
     await _prefetch_from_arxiv(workflow, waiting[: min(batch.limit, IDS_A_REQUEST)])
-    await asyncio.gather(*(_work(batch, workflow, options) for _ in range(AT_A_TIME)))
+    await asyncio.gather(*(_work(batch, workflow, options) for _ in range(await concurrency_limit())))
     if batch.rows:
         await show_table("papers", settings.root.name, [row | {"report": row["report"] or ""} for row in batch.rows])
     return conclude(batch.result(chosen), fail_if_deferred)
@@ -111,14 +110,14 @@ async def pending_paper(project: str, record_id: str, title: str, options: Summa
 
 
 async def _prefetch_from_arxiv(workflow: PaperWorkflow, records: list[Record]) -> None:
-    """Fetch the papers' metadata in one request, for the cache. If that fails, each paper asks for its own."""
+    """Fetch the papers' metadata in one request, for the cache. If that fails, cap paper asks for its own."""
     arxiv_ids = [arxiv_id for record in records if not record.file and (arxiv_id := paper_of(record).arxiv_id)]
     if len(arxiv_ids) > 1 and "arxiv" in workflow.project.config.paper_sources:
         with suppress(NightdeskError):
             await asyncio.to_thread(Arxiv(workflow.project).by_ids, arxiv_ids)
 
 
-async def _work(batch: Batch, workflow: PaperWorkflow, options: SummaryOptions) -> None:
+async def _work(batch: PaperBatch, workflow: PaperWorkflow, options: SummaryOptions) -> None:
     while record := batch.next():
         lease = workflow.lease(record.id)
         with lease or nullcontext():
@@ -128,4 +127,4 @@ async def _work(batch: Batch, workflow: PaperWorkflow, options: SummaryOptions) 
             log.info("Starting on %s (%s).", record.title, record.priority)
             own = options.model_copy(update={"upgrade": record.status == "complete"})
             result = await result_of(pending_paper(str(workflow.project.root), record.id, record.title, own))
-            batch.note(record, result)
+            batch.add_result(record, result)

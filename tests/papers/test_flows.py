@@ -10,7 +10,7 @@ import pytest
 from nightdesk.engine.request import Result
 from nightdesk.errors import InputError
 from nightdesk.ledger.ledger import Ledger
-from nightdesk.papers.batch import Batch, PaperCap
+from nightdesk.papers.batch import PaperBatch, PaperCap
 from nightdesk.papers.registry.file import Record
 from nightdesk.papers.summary.files import free_path
 from nightdesk.papers.summary.job import is_unedited
@@ -302,19 +302,19 @@ def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():
-    batch = Batch([Record(str(n), "A") for n in range(50)], limit=2, each=PaperCap())
+    batch = PaperBatch([Record(str(n), "A") for n in range(50)], limit=2, cap=PaperCap())
     while record := batch.next():
-        batch.note(record, Result(status="deferred", cause="service"))
+        batch.add_result(record, Result(status="deferred", cause="service"))
     assert (len(batch.rows), batch.result("claude").exit_code) == (4, 3)
 
 
 def test_a_paper_starts_only_if_its_cap_fits_beside_the_one_that_runs():
-    batch = Batch([Record(str(n), "A") for n in range(9)], 9, PaperCap(Decimal("0.30")), Decimal("0.70"))
+    batch = PaperBatch([Record(str(n), "A") for n in range(9)], 9, PaperCap(Decimal("0.30")), Decimal("0.70"))
     first, second = batch.next(), batch.next()
-    batch.note(first, Result(status="complete", report="a.md", cost_usd="0.10", unknown_usd="0.05"))
+    batch.add_result(first, Result(status="complete", report="a.md", cost_usd="0.10", unknown_usd="0.05"))
     assert batch.next() is None
-    batch.note(second, Result(status="complete", report="b.md", cost_usd="0.25"))
-    batch.note(batch.next(), Result(status="complete", report="c.md", cost_usd="0.01"))
+    batch.add_result(second, Result(status="complete", report="b.md", cost_usd="0.25"))
+    batch.add_result(batch.next(), Result(status="complete", report="c.md", cost_usd="0.01"))
     assert batch.next() is None
     result = batch.result("claude")
     assert (result.exit_code, result.extra["processed"], "$0.29 is left" in result.message) == (0, 3, True)
@@ -329,5 +329,5 @@ def test_a_paid_search_counts_towards_a_runs_budget(project, monkeypatch):
     assert PaperCap.of(project, "claude", Decimal(2), in_batch=False).total == 2
     with pytest.raises(InputError, match="does not cover the search"):
         PaperCap.of(project, "extractive", each.search / 2, in_batch=False)
-    batch = Batch([Record("a", "A")], 5, PaperCap(search=each.search), each.search / 2)
+    batch = PaperBatch([Record("a", "A")], 5, PaperCap(search=each.search), each.search / 2)
     assert (batch.next(), batch.result("extractive").exit_code) == (None, 3)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from pydantic import BaseModel
 
+from nightdesk.batch import MAX_ATTEMPTS, leaves_item_waiting
 from nightdesk.engine.request import Request, Result
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.papers.lookup.lookup import NotFound
@@ -14,7 +15,7 @@ from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.summary.borrowing import borrow
 from nightdesk.papers.summary.files import PARTIAL_COVERAGE, Summary, free_path, summary_here
 from nightdesk.papers.summary.job import summary_request
-from nightdesk.papers.workflow import MOST_ATTEMPTS, PaperWorkflow
+from nightdesk.papers.workflow import PaperWorkflow
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 
@@ -60,7 +61,7 @@ class SummaryAttempt:
             return self._reused(self.previous, "It was summarised before; --fresh does it again.")
         if self.previous and options.upgrade and not self.previous.unedited:
             return self._reused(self.previous, "Not upgraded, because the summary has been edited.")
-        if record.status == "processing" and (record.attempts or 0) >= MOST_ATTEMPTS:
+        if record.status == "processing" and (record.attempts or 0) >= MAX_ATTEMPTS:
             why = f"Parked: its run died {record.attempts} times. `nightdesk papers url {record.id}` tries again."
             self.record = self.workflow.fail(record, why)
             return self._with_record(Result(status="failed", message=why, writer=options.writer))
@@ -122,7 +123,7 @@ class SummaryAttempt:
             self.record = self.workflow.finish(self.record, Summary.at(self.project.root / result.report))
             return self._with_record(result)
         with suppress(SetupError):  # with the disk full it stays `processing`, and a later run tries it again
-            if result.status == "deferred" or result.cause == "setup":
+            if leaves_item_waiting(result):
                 self.record = self.workflow.postpone(self.record, result.message)
             else:
                 self.record = self.workflow.fail(self.record, result.message)

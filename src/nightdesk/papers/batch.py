@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from nightdesk.batch import BatchBudget, batch_status
 from nightdesk.engine.request import Result
 from nightdesk.errors import InputError, OverBudget
 from nightdesk.money import ZERO, dollars
 from nightdesk.papers.registry.file import Record
-from nightdesk.report.status import Status
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 from nightdesk.text import count
@@ -30,7 +30,7 @@ class PaperCap:
 
     @classmethod
     def of(cls, project: Project, writer: WriterName, budget: Decimal | None, *, in_batch: bool) -> "PaperCap":
-        """The run's `budget` pays for the search first. In a batch it can only lower `paper_cap`."""
+        """The cap under a run's `budget`, which pays for the search first. In a batch it only lowers `paper_cap`."""
         summary, search = project.config.paper_cap, ZERO
         if "web" in project.config.paper_sources:
             from nightdesk.net.search import search_service  # slow to import
@@ -51,78 +51,83 @@ class PaperCap:
         return self.summary + self.search
 
 
-class Batch:
-    """A paper that is only put back does not use up the limit, so it cannot keep the others waiting."""
+class PaperBatch:
+    """Hands out the waiting papers, up to a limit and within the run's budget, and collects their results.
 
-    def __init__(self, waiting: list[Record], limit: int, each: PaperCap, budget: Decimal | None = None) -> None:
-        self.limit, self.pending, self.each = limit, len(waiting), each
-        self._left = Decimal("Infinity") if budget is None else budget
+    A paper that is deferred does not count towards the limit, so it cannot keep the others waiting.
+    """
+
+    def __init__(self, waiting: list[Record], limit: int, cap: PaperCap, budget: Decimal | None = None) -> None:
+        self.limit, self.pending = limit, len(waiting)
         self.rows: list[dict[str, Any]] = []
+        self._cap, self._budget = cap, BatchBudget(budget)
         self._waiting = deque(waiting)
         self._results: list[Result] = []
-        self._taken = self._running = self._deferred = 0
-        self._stop: Result | None = None
+        self._counted = self._running = self._deferred_in_a_row = 0
+        self._stopped_by: Result | None = None
 
     def next(self) -> Record | None:
-        if self._stop or self._taken >= self.limit or not self._waiting:
+        """The next paper to start, or None if none may start now."""
+        if self._stopped_by or self._counted >= self.limit or not self._waiting:
             return None
-        if self.each.total * (self._running + 1) > self._left:
-            if not self._running:  # else whoever ends last asks again, with what that paper left over
-                self._stop = Result.of(
-                    OverBudget(
-                        f"{dollars(max(self._left, ZERO))} is left of this run's budget, "
-                        f"and a paper needs up to {dollars(self.each.total)}. Raise --budget."
-                    )
-                )
+        try:
+            self._budget.check(self._cap.total, "a paper")
+        except OverBudget as error:
+            if not self._running:  # else the last paper to end asks again, with what it left over
+                self._stopped_by = Result.of(error)
             return None
-        self._taken += 1
+        self._budget.hold(self._cap.total)
+        self._counted += 1
         self._running += 1
         return self._waiting.popleft()
 
-    def drop(self) -> None:
-        """The paper that `next` gave is no longer ours to do."""
-        self._taken -= 1
+    def drop(self, cost: Decimal = ZERO) -> None:
+        """Forget a paper that `next` gave, as there was nothing to do for it."""
+        self._budget.settle(self._cap.total, cost)
+        self._counted -= 1
         self._running -= 1
         self.pending -= 1
 
-    def note(self, record: Record, result: Result) -> None:
+    def add_result(self, record: Record, result: Result) -> None:
         title = result.extra.get("record", {}).get("title", record.title)
-        log.info(
-            "%s: %s. %s",
-            title,
-            result.status.replace("_", " "),
-            " ".join(filter(None, [result.report, result.message])),
-        )
+        details = " ".join(filter(None, [result.report, result.message]))
+        log.info("%s: %s. %s", title, result.status.replace("_", " "), details)
         # A look-up does not say whether it searched, so the search is counted in any case.
-        self._left -= result.cost_usd + result.unknown_usd + self.each.search
+        cost = result.cost_usd + result.unknown_usd + self._cap.search
         if record.status == "complete" and result.extra.get("reused"):  # there was nothing to upgrade
-            self.drop()
+            self.drop(cost)
             return
+        self._budget.settle(self._cap.total, cost)
         self._running -= 1
         shown = result.model_dump(mode="json", include={"status", "report", "cost_usd", "message"})
         self.rows.append({"id": record.id, "title": title, **shown})
         self._results.append(result)
-        self._deferred = self._deferred + 1 if result.status == "deferred" else 0
         if result.status == "deferred":
-            self._taken -= 1
-        if result.cause in ("budget", "setup") or self._deferred >= _DEFERRED_IN_A_ROW:
-            self._stop = self._stop or result
+            self._counted -= 1
+            self._deferred_in_a_row += 1
+        else:
+            self._deferred_in_a_row = 0
+        if result.cause in ("budget", "setup") or self._deferred_in_a_row >= _DEFERRED_IN_A_ROW:
+            self._stopped_by = self._stopped_by or result
 
     def result(self, writer: WriterName) -> Result:
-        """Failed if any paper did; else deferred if work waited and none could be done."""
+        """The result of the whole batch, with a row for each paper."""
         done = sum(bool(result.report) for result in self._results)
         deferred = [result for result in self._results if result.status == "deferred"]
         failed = len(self._results) - done - len(deferred)
-        waited = deferred or self._stop
-        status: Status = "failed" if failed else "deferred" if waited and not done else "complete"
         cost = sum((result.cost_usd for result in self._results), ZERO)
         partial = sum(result.status == "partial" for result in self._results)
         tally = {"only in part": partial, "failed": failed, "deferred": len(deferred)}
         others = "".join(f", {number} {words}" for words, number in tally.items() if number)
         message = f"Processed {done} of {count(self.pending, 'pending paper')}{others} ({dollars(cost)})."
-        if cause := self._stop or next(iter(deferred), None):
+        cause = self._stopped_by or next(iter(deferred), None)
+        if cause:
             message += f" {cause.message}"
         counts = {"pending": self.pending, "processed": done, "failed": failed, "deferred": len(deferred)}
         return Result(
-            status=status, message=message, cost_usd=cost, writer=writer, extra=counts | {"papers": self.rows}
+            status=batch_status(done=done, failed=failed, waiting=bool(cause)),
+            message=message,
+            cost_usd=cost,
+            writer=writer,
+            extra=counts | {"papers": self.rows},
         )

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from nightdesk.batch import MAX_ATTEMPTS
 from nightdesk.errors import InputError
 from nightdesk.ledger.investigations import DAY, RESUMABLE_DAYS
 from nightdesk.papers.metadata.paper import Paper
@@ -28,9 +29,6 @@ from nightdesk.storage.leases import Lease, Leases
 from nightdesk.text import count, digest, one_line
 
 log = logging.getLogger(__name__)
-
-MOST_ATTEMPTS = 3
-"""After this many runs that failed or died, a paper is parked: it is tried again only if asked for by name."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class PaperWorkflow:
             if not in_scope or self._prefix + record.id in running:
                 continue
             again = (retry_failed and record.status == "failed") or (upgrade and self._is_upgradable(record))
-            if again and (record.attempts or 0) >= MOST_ATTEMPTS:
+            if again and (record.attempts or 0) >= MAX_ATTEMPTS:
                 parked += 1
             elif again or died or record.status == "pending":
                 chosen.append(record)
@@ -66,7 +64,7 @@ class PaperWorkflow:
             log.warning(
                 "%s failed %d times, and only `papers url ID` tries such a paper again.",
                 count(parked, "paper"),
-                MOST_ATTEMPTS,
+                MAX_ATTEMPTS,
             )
         return sorted(chosen, key=_batch_order)
 

@@ -150,7 +150,7 @@ class _TextFinder:
         except (InputError, Refused, FetchError) as error:
             if isinstance(error, FetchError) and error.status == 429:
                 raise Throttled(str(error)) from None
-            if isinstance(error, FetchError) and error.passing and not self.paper.abstract:
+            if isinstance(error, FetchError) and error.transient and not self.paper.abstract:
                 raise TransientError(str(error)) from None
             self.problems.append(str(error))
             return None

@@ -152,7 +152,8 @@ def _span(line: int, parts: list[tuple[str, MarkdownLink | None, bool]], struck:
 
 def _without_comments(text: str) -> str:
     """The text with each HTML comment reduced to its line breaks, so that line numbers stay."""
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     while True:
         start = text.find("<!--", position)
         end = text.find("-->", start) if start >= 0 else -1

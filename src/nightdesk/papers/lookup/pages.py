@@ -39,7 +39,7 @@ def describe_page(project: Project, url: str) -> Paper:
     except FetchError as error:
         if error.status == 429:
             raise Throttled(str(error)) from None
-        if error.passing:
+        if error.transient:
             raise TransientError(str(error)) from None
         raise InputError(str(error)) from None
     paper = describe(body, url, final_url)
