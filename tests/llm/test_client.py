@@ -23,8 +23,8 @@ def converse(model, project):
             conversation = Conversation(Step("reading", "claude-haiku-5-5", "low", 1000), "Mend.", MendReply)
             try:
                 for words in ("This.", "Go on."):
-                    conversation.say(words)
-                    conversation.hear(await client.send(conversation))
+                    conversation.add_user(words)
+                    conversation.add_assistant(await client.send(conversation))
             finally:
                 await client.close()
 

@@ -48,13 +48,15 @@ class Conversation:
     tools: list[Block] = field(default_factory=list)
     messages: list[Block] = field(default_factory=list)
 
-    def say(self, content: str | list[Block]) -> None:
+    def add_user(self, content: str | list[Block]) -> None:
         self.messages.append({"role": "user", "content": content})
 
-    def hear(self, reply: Reply) -> None:
+    def add_assistant(self, reply: Reply) -> None:
         """Thinking goes back untouched. The API may send a blank text block, but does not take one."""
         content = [block for block in reply.content if block.get("type") != "text" or str(block.get("text")).strip()]
         self.messages.append({"role": "assistant", "content": content})
+
+    say, hear = add_user, add_assistant
 
     def request(self) -> dict[str, Any]:
         schema = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(self.shape)}}
@@ -89,7 +91,7 @@ class Model:
 
     async def ask(self, step: Step, system: str, prompt: str, shape: type[Answer]) -> Answer:
         conversation = Conversation(step, system, shape)
-        conversation.say(prompt)
+        conversation.add_user(prompt)
         return await self.answer(conversation, await self.send(conversation), shape)
 
     async def answer(self, conversation: Conversation, reply: Reply, shape: type[Answer]) -> Answer:
@@ -100,7 +102,7 @@ class Model:
             schema = json.dumps(anthropic.transform_schema(shape))
             repair = render("repair_reply.md", fault=fault, schema=schema, has_tools=bool(conversation.tools))
         # The bad reply is left out: it may hold half a tool call, and the lead's input is dear.
-        conversation.say(repair)
+        conversation.add_user(repair)
         try:
             return (await self.send(conversation)).answer(shape)
         except Unusable as fault:

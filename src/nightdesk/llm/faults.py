@@ -6,6 +6,7 @@ import anthropic
 
 from nightdesk.errors import Deferred, NightdeskError, PromptTooLong, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.ledger.run_budget import NotBilled
+from nightdesk.net.headers import retry_after
 from nightdesk.secrets import scrub
 from nightdesk.text import one_line
 
@@ -53,15 +54,8 @@ def _refusal(error: anthropic.APIStatusError, model: str) -> NightdeskError:
         return SetupError(f"{model} refused an effort level: {said}. Set `effort: false` in its entry under `prices`.")
     if status not in (408, 409, 429) and status < 500:
         return NightdeskError(f"The model service refused the request (HTTP {status}): {said}.")
-    wait = _retry_after(error)
+    wait = retry_after(error.response.headers)
     if wait > LONGEST_WAIT:
         return Deferred(f"The model service is rate-limiting us and asks for a wait of {wait:g} s: {said}.")
     kind = Throttled if status in (429, 529) else TransientError
     return kind(f"The model service answered HTTP {status}: {said}. Try again later.", wait)
-
-
-def _retry_after(error: anthropic.APIStatusError) -> float:
-    try:
-        return max(0, float(error.response.headers.get("retry-after", 0)))
-    except ValueError:
-        return 0
