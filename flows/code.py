@@ -13,7 +13,7 @@ from pydantic import Field, create_model
 from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.code.index.meanings import Meaning
 from nightdesk.code.job import ALL_MEANINGS
-from nightdesk.code.request import Phase, Style, code_request, repo_folder
+from nightdesk.code.request import Phase, Style, code_options, code_question, code_request, repo_folder
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
@@ -46,24 +46,17 @@ async def research_code(
 ) -> State[Any]:
     """Answer a question about a repository with a cited, checked report."""
     settings = await open_project(project)
-    request = code_request(
-        settings,
-        question,
-        style=style,
-        repo=repo,
-        session=session,
-        phase=phase,
-        triggered_by=triggered_by,
-        focus=focus,
-        writer=settings.pick_writer(writer),
-        budget=run_cap(budget),
-        fresh=fresh,
+    question = code_question(question)
+    options = code_options(
+        settings, question, style=style, repo=repo, session=session, phase=phase, triggered_by=triggered_by, focus=focus
     )
-    folder = await asyncio.to_thread(repo_folder, settings, request.options["repo"])
-    if ask and not focus and (meanings := await CodeCorpus(folder, settings.home).meanings(request.question)):
-        focus = await _ask(meanings)  # before the slot, which a paused run would keep
-    changes = {"details": {"folder": str(folder)}, "options": request.options | {"focus": focus or None}}
-    return conclude(await investigate(settings, request.model_copy(update=changes)), fail_if_deferred)
+    chosen, cap = settings.pick_writer(writer), run_cap(budget)
+    folder = await asyncio.to_thread(repo_folder, settings, options.repo)
+    if ask and not focus and (meanings := await CodeCorpus(folder, settings.home).meanings(question)):
+        # Asked before the slot is taken, which a paused run would keep.
+        options = options.model_copy(update={"focus": await _ask(meanings)})
+    request = code_request(settings, question, options, writer=chosen, folder=folder, budget=cap, fresh=fresh)
+    return conclude(await investigate(settings, request), fail_if_deferred)
 
 
 async def _ask(meanings: list[Meaning]) -> str:

@@ -1,11 +1,12 @@
-"""An investigation from request to result: its claim, its slot, its money, and how it ends."""
+"""An investigation from request to result: its lease, its slot, its money, and how it ends."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from prefect import flow
@@ -13,12 +14,12 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
 from nightdesk.blocks.budget import Budget
-from nightdesk.engine.job import Job, Run
 from nightdesk.engine.request import NoReport, Request, Result
+from nightdesk.engine.run import Run
 from nightdesk.engine.trace import build_trace, summarise
 from nightdesk.errors import BadReply, NightdeskError, SetupError
 from nightdesk.flows.loop import Loop
-from nightdesk.job_registry import job_class, most_it_can_cost
+from nightdesk.job_registry import create_job, most_it_can_cost
 from nightdesk.ledger.investigations import UNFINISHED, Investigation, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.run_budget import RunBudget
@@ -35,6 +36,8 @@ from nightdesk.tasks.slot import slot
 
 log = logging.getLogger(__name__)
 
+Steps = Callable[[Run], Awaitable[Result]]
+
 
 async def open_project(root: str) -> Project:
     """A flow's first step: the project's settings, under the Budget block's policy."""
@@ -49,16 +52,25 @@ async def investigation(request: Request) -> State[Any]:
 
 
 async def investigate(project: Project, request: Request) -> Result:
-    """Run the request inside the current flow run. Whatever stops it comes back as a Result."""
+    """Research the request inside the current flow run. Whatever stops it comes back as a Result."""
+    try:
+        cap = most_it_can_cost(project, request)
+    except NightdeskError as error:
+        return _failure(error, request)
+    return await carry_out(project, request, cap, _research)
+
+
+async def carry_out(project: Project, request: Request, cap: Decimal, steps: Steps) -> Result:
+    """Run the steps as an investigation: one at a time for each request, resumable, and costing at most `cap`."""
     try:
         records, asked_at = Investigations(project), time.time()
-        with await _claim(records, request) as claim:
+        with await _lease(records, request) as lease:
             latest = records.latest(request.key)
             if latest and latest.result and latest.state not in UNFINISHED and latest.updated_at > asked_at:
                 return Result.model_validate(latest.result)  # the run that we waited for has the answer
-            return await _with_claim(project, request, records, claim)
+            return await _with_lease(project, request, cap, steps, lease)
     except NightdeskError as error:
-        return Result.of(error).model_copy(update={"writer": request.writer})
+        return _failure(error, request)
 
 
 def conclude(result: Result, fail_if_deferred: bool = False) -> State[Any]:
@@ -80,16 +92,20 @@ async def result_of(flow_run: Awaitable[Any]) -> Result:
     return result
 
 
-async def _claim(records: Investigations, request: Request) -> Lease:
-    if not (claim := records.claim(request.key)):
+def _failure(error: NightdeskError, request: Request) -> Result:
+    return Result.of(error).model_copy(update={"writer": request.writer})
+
+
+async def _lease(records: Investigations, request: Request) -> Lease:
+    if not (lease := records.claim(request.key)):
         log.info("The same research is already running. Waiting for it.")
-        while not (claim := records.claim(request.key)):
+        while not (lease := records.claim(request.key)):
             await asyncio.sleep(0.5)
-    return claim
+    return lease
 
 
-async def _with_claim(project: Project, request: Request, records: Investigations, claim: Lease) -> Result:
-    paid = job_class(request.job).is_paid(project, request)
+async def _with_lease(project: Project, request: Request, cap: Decimal, steps: Steps, lease: Lease) -> Result:
+    records, paid = Investigations(project), cap > 0
     async with AsyncExitStack() as stack:
         if paid or request.in_batch:
             await stack.enter_async_context(slot(project))
@@ -100,8 +116,8 @@ async def _with_claim(project: Project, request: Request, records: Investigation
                 await Leases.of(project).wait_turn("paid start", project.config.stagger_seconds)
         record = records.begin(request.key, request.job, request.question, fresh=request.fresh)
         try:
-            run = _open_run(project, request, record, claim)
-            result = await _research(run)
+            run = _open_run(project, request, cap, record, lease)
+            result = await _result_of_steps(run, steps)
             records.end(record, result.status, result.model_dump(mode="json"))
         except BaseException as error:
             with suppress(SetupError):
@@ -127,33 +143,44 @@ def _with_bill(result: Result, project: Project, request: Request, run_id: str) 
     return result.model_copy(update={"id": run_id, "writer": request.writer, **costs})
 
 
-def _open_run(project: Project, request: Request, record: Investigation, claim: Lease) -> Run:
+def _open_run(project: Project, request: Request, cap: Decimal, record: Investigation, lease: Lease) -> Run:
     if record.updated_at > record.started_at:
         log.info("Resuming. Calls that were answered before are not sent again.")
-    run_budget = RunBudget(Ledger(project), record, claim, most_it_can_cost(project, request))
+    run_budget = RunBudget(Ledger(project), record, lease, cap)
     run_budget.start_clock(request.seconds)
     return Run(record.id, request, project, datetime.fromtimestamp(record.started_at, project.now().tzinfo), run_budget)
 
 
 async def _research(run: Run) -> Result:
-    job: Job | None = None
+    job = create_job(run)
     try:
-        job = job_class(run.request.job)(run)
         async with open_context(job) as context:
-            result = await Loop(context).research()
+            result = await Loop(job, context.writer).research()
     except Exception as error:
-        if isinstance(error, BadReply):
-            run.journal.forget(error.retry_keys)
-        result = Result.of(error if isinstance(error, NightdeskError) else scrubbed(error))
-        log.debug("The investigation stopped here.", exc_info=error)
+        result = _stopped_by(error, run)
+    job.observer.on_end(result)
+    return result
+
+
+async def _result_of_steps(run: Run, steps: Steps) -> Result:
+    """The steps' result with its bill. A paid run that leaves no report leaves its trace."""
+    try:
+        result = await steps(run)
+    except Exception as error:
+        result = _stopped_by(error, run)
     result = _with_bill(result, run.project, run.request, run.id)
     if result.status in ("failed", "no_evidence") and result.cost_usd:
         kept = trace_path(run.project.state_dir() / "traces" / run.id)
         write_file(kept, build_trace(run, f"{result.status}: {result.message}", {}))
         log.info("The trace is in %s", run.project.relative(kept))
-    if job:
-        job.on_end(result)
     return result
+
+
+def _stopped_by(error: Exception, run: Run) -> Result:
+    if isinstance(error, BadReply):
+        run.journal.forget(error.retry_keys)
+    log.debug("The investigation stopped here.", exc_info=error)
+    return Result.of(error if isinstance(error, NightdeskError) else scrubbed(error))
 
 
 async def _show(run: Run, result: Result, paid: bool) -> None:

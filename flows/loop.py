@@ -4,42 +4,40 @@ import asyncio
 import logging
 
 from nightdesk.engine import rounds
+from nightdesk.engine.job import Job
+from nightdesk.engine.plan_page import render_plan
 from nightdesk.engine.records import Gathered, Round, Stage, Subtask
-from nightdesk.engine.report import render_plan
 from nightdesk.engine.request import ClaimCounts, Result
+from nightdesk.engine.writer import Writer
 from nightdesk.errors import BadReply, Deferred, NightdeskError, SetupError, TransientError
 from nightdesk.money import dollars
 from nightdesk.tasks import steps
 from nightdesk.tasks.artifacts import ProgressBar, show_markdown
-from nightdesk.tasks.context import RunContext
 from nightdesk.text import count, one_line
 
 log = logging.getLogger(__name__)
 
-PARALLEL_SUBAGENTS = 5
+PARALLEL_READERS = 5
 _PERCENT: dict[Stage, int] = {"exploring": 5, "planning": 15, "researching": 30, "synthesizing": 75}
 
 
 class Loop:
-    def __init__(self, context: RunContext) -> None:
-        self._context, self._job, self._run, self._progress = (
-            context,
-            context.job,
-            context.job.run,
-            context.job.run.progress,
-        )
-        self._bar, self._seats = ProgressBar(), asyncio.Semaphore(PARALLEL_SUBAGENTS)
+    def __init__(self, job: Job, writer: Writer) -> None:
+        self._job, self._writer = job, writer
+        self._run, self._progress = job.run, job.run.progress
+        self._bar, self._seats = ProgressBar(), asyncio.Semaphore(PARALLEL_READERS)
 
     async def research(self) -> Result:
         progress = self._progress
         await self._enter("exploring", "Surveying")
         progress.survey = await steps.survey()
-        self._context.set_limits(self._job.size(progress.survey))
+        progress.limits = self._job.size(progress.survey)
+        self._run.budget.allot(self._run.cap, for_writing=self._writer.writing_costs())
         if self._job.reuses_evidence:
             progress.recalled = await steps.recall()
 
         await self._enter("planning", "Planning")
-        progress.plan = await steps.plan()
+        progress.plan = await steps.plan(progress)
         subtasks = progress.plan.subtasks
         while progress.stop_reason is None:
             await self._gather_round(subtasks)
@@ -49,14 +47,14 @@ class Loop:
         if not progress.evidence:
             return self._nothing_found()
 
-        self._run.budget.writing = True
+        self._run.budget.start_writing()
         await self._enter("synthesizing", "Writing")
-        await steps.write()
+        draft = await steps.write(progress)
         self._say("Checking claims")
-        draft = await steps.verify()
+        draft = await steps.verify(draft)
         if all(claim.is_label for claim in draft.claims):
             return self._nothing_passed(len(draft.rejected))
-        result = await steps.publish()
+        result = await steps.publish(draft)
         await self._bar.move(100, "Done")
         return result
 
@@ -64,6 +62,7 @@ class Loop:
         progress = self._progress
         round = Round(subtasks=rounds.numbered(subtasks, progress))
         progress.rounds.append(round)
+        self._job.start_round(len(progress.rounds))
         await self._enter("researching", f"Round {len(progress.rounds)}: {count(len(subtasks), 'subagent')}")
         for subtask in round.subtasks:
             log.info("  %s %s", subtask.id, one_line(subtask.objective, 110))
@@ -92,14 +91,14 @@ class Loop:
                 )
                 gathered = self._run.journal.put(steps.gather_key(subtask), Gathered, failed)
         round.gathered = sorted([*round.gathered, gathered], key=lambda each: each.subtask.id)
-        self._job.on_subagent(gathered)
-        self._job.on_progress()
+        self._job.observer.on_reader(gathered)
+        self._job.observer.on_progress()
         outcome = f"failed: {gathered.error}" if gathered.error else f"made {count(len(gathered.findings), 'finding')}"
         self._say(f"Subagent {subtask.id} {outcome}")
 
     async def _assess(self, round: Round) -> None:
         try:
-            round.assessment = await steps.assess(len(self._progress.rounds))
+            round.assessment = await steps.assess(len(self._progress.rounds), self._progress)
         except (TransientError, Deferred, SetupError):
             # Nothing yet rests on what an outage did to this round, so a resumed run may try those subtasks again.
             lost = [each for each in rounds.failed_twice(round.gathered) if not each.retry_keys]
@@ -127,7 +126,7 @@ class Loop:
 
     async def _enter(self, stage: Stage, step: str) -> None:
         self._progress.stage = stage
-        self._job.on_progress()
+        self._job.observer.on_progress()
         await self._bar.move(_PERCENT[stage], self._say(step))
 
     def _say(self, step: str) -> str:

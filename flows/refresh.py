@@ -2,22 +2,25 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from prefect import flow
 from prefect.client.schemas.objects import State
 from pydantic import Field
 
-from nightdesk.engine.request import Result, run_cap
+from nightdesk.engine.request import ClaimCounts, Request, Result, RunSettings, run_cap
+from nightdesk.engine.run import Run
 from nightdesk.errors import NightdeskError
-from nightdesk.flows.investigation import conclude, investigation, open_project, result_of
+from nightdesk.flows.investigation import carry_out, conclude, open_project, result_of
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
-from nightdesk.library.refresh.job import refresh_request
+from nightdesk.library.refresh.job import RefreshOptions, refresh_cap, refresh_request
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.mending import Changes, Renewals, mend
+from nightdesk.library.verify.mending import Changes
 from nightdesk.report.listing import checkable_reports
+from nightdesk.settings.project import load_project
 from nightdesk.settings.schema import WriterChoice
+from nightdesk.tasks import refresh as steps
 from nightdesk.tasks.artifacts import show_table
 
 log = logging.getLogger(__name__)
@@ -52,7 +55,25 @@ async def refresh_reports(
     return conclude(_summed(outcomes), fail_if_deferred)
 
 
-async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **common: Any) -> Refreshed:
+@flow(name="renew-claims", flow_run_name="{request.job}: {request.question:.70}")
+async def renew_claims(request: Request) -> State[Any]:
+    """Research one report's stale claims again, as a run of its own."""
+    return conclude(await carry_out(load_project(request.project), request, refresh_cap(request), _renew))
+
+
+async def _renew(run: Run) -> Result:
+    options = RefreshOptions.model_validate(run.request.options)
+    run.budget.start_writing()  # there is nothing to keep money back for
+    async with steps.open_refresh(run, online=options.online):
+        stale_claims = await steps.find_stale(options)
+        replacements = await steps.renew(stale_claims)
+        replacements = await steps.check(replacements)
+        changes = await steps.mend_report(options.report, replacements)
+    counts = ClaimCounts(kept=len(changes.renewed), removed=len(changes.removed))
+    return Result(status="complete", report=options.report, claims=counts, extra=changes.model_dump())
+
+
+async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **settings: Unpack[RunSettings]) -> Refreshed:
     project = checker.project
     refreshed, stale = await mend_for_free(checker, path)
     if stale is None:
@@ -60,11 +81,11 @@ async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **common:
     if stale.record.writer == "claude" and (writer == "extractive" or "ANTHROPIC_API_KEY" not in project.keys):
         message = "A model wrote its stale claims, so renewing them takes the claude writer and ANTHROPIC_API_KEY."
         return refreshed.model_copy(update={"status": "failed", "message": message})
-    request = refresh_request(project, stale, online=checker.online, writer=stale.record.writer, **common)
-    result = await result_of(investigation(request))
+    request = refresh_request(project, stale, online=checker.online, **settings)
+    result = await result_of(renew_claims(request))
     if result.status in ("failed", "deferred"):
         return refreshed.model_copy(update=result.model_dump(include={"status", "message", "cost_usd"}))
-    done = Changes.model_validate(result.extra) if result.report else mend(checker, stale, Renewals())
+    done = Changes.model_validate(result.extra)
     changes = refreshed.changes.model_copy(update=done.model_dump(include={"renewed", "removed", "left"}))
     status = "partial" if changes.left or refreshed.unchecked else "complete"
     return refreshed.model_copy(update={"status": status, "changes": changes, "cost_usd": result.cost_usd})

@@ -10,7 +10,7 @@ from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.web.modes import ModeName
-from nightdesk.web.request import web_request
+from nightdesk.web.request import web_details, web_options, web_question, web_request
 
 
 @flow(name="research-web", flow_run_name="web: {question:.70}")
@@ -29,14 +29,9 @@ async def research_web(
 ) -> State[Any]:
     """Answer a question from the web, or from the given sources, with a cited, checked report."""
     settings = await open_project(project)
-    request = web_request(
-        settings,
-        question,
-        mode=mode,
-        sources=source or (),
-        output=output,
-        writer=settings.pick_writer(writer),
-        budget=run_cap(budget),
-        fresh=fresh,
-    )
+    question = web_question(question)
+    options = web_options(settings, question, mode=mode, sources=source or ())
+    details = web_details(settings, output)
+    chosen = settings.pick_writer(writer)
+    request = web_request(settings, question, options, details, writer=chosen, budget=run_cap(budget), fresh=fresh)
     return conclude(await investigate(settings, request), fail_if_deferred)

@@ -1,24 +1,24 @@
 """The job and writer of the investigation in hand. Tasks find them here, so that they take only plain values."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from nightdesk.engine.job import Job, Writer
-from nightdesk.engine.records import Limits
+from nightdesk.engine.job import Job
+from nightdesk.engine.run import Run
+from nightdesk.engine.writer import Writer
+from nightdesk.job_registry import create_model_writer
+
+if TYPE_CHECKING:
+    from nightdesk.llm.client import Model
 
 
 @dataclass
 class RunContext:
     job: Job
     writer: Writer
-
-    def set_limits(self, limits: Limits) -> None:
-        run = self.job.run
-        run.progress.limits = limits
-        run.budget.cap = limits.cap if run.request.budget is None else run.request.budget
-        run.budget.kept_back = self.writer.writing_costs()
 
 
 _current: ContextVar[RunContext] = ContextVar("context")
@@ -27,14 +27,25 @@ current_context = _current.get
 
 @asynccontextmanager
 async def open_context(job: Job) -> AsyncIterator[RunContext]:
-    async with AsyncExitStack() as stack:
-        if job.run.request.writer == "claude":
-            from nightdesk.llm.client import Model  # the SDK is slow to import
+    async with open_model(job.run) as model:
+        context = RunContext(job, create_model_writer(job, model) if model else job.extractive_writer())
+        token = _current.set(context)
+        try:
+            yield context
+        finally:
+            _current.reset(token)
 
-            model = Model(job.run.project, job.run.budget, batched=job.run.request.batch_api)
-            stack.push_async_callback(model.close)
-            context = RunContext(job, job.model_writer(model))
-        else:
-            context = RunContext(job, job.extractive_writer())
-        stack.callback(_current.reset, _current.set(context))
-        yield context
+
+@asynccontextmanager
+async def open_model(run: Run) -> AsyncIterator["Model | None"]:
+    """The run's model, or None if it is written without one."""
+    if not run.has_model:
+        yield None
+        return
+    from nightdesk.llm.client import Model  # the SDK is slow to import
+
+    model = Model(run.project, run.budget, batched=run.request.batch_api)
+    try:
+        yield model
+    finally:
+        await model.close()

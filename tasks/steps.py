@@ -1,6 +1,7 @@
 """The loop's steps as tasks. Each journals its result, so a resumed run passes through it for nothing."""
 
-from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.publish import publish_report
+from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.engine.request import Result
 from nightdesk.evidence.sources import Reading
 from nightdesk.library.recall import recall_evidence
@@ -29,9 +30,9 @@ async def recall() -> Gathered:
 
 
 @retrying_task("Plan")
-async def plan() -> Plan:
+async def plan(progress: Progress) -> Plan:
     context = current_context()
-    return await context.job.run.journal.remember("step:plan", Plan, context.writer.plan)
+    return await context.job.run.journal.remember("step:plan", Plan, lambda: context.writer.plan(progress))
 
 
 @retrying_task("Gather", "Gather {subtask.id}: {subtask.objective:.60}")
@@ -39,38 +40,34 @@ async def gather(subtask: Subtask) -> Gathered:
     context = current_context()
 
     async def work() -> Gathered:
-        context.job.on_subagent(Gathered(subtask=subtask, status="searching"))
+        context.job.observer.on_reader(Gathered(subtask=subtask, status="searching"))
         gathered = await context.writer.gather(subtask)
-        for evidence in gathered.evidence:
-            await context.job.keep_source(evidence.locator)
+        await context.job.run.sources.keep(gathered.evidence, context.job.corpus)
         return gathered
 
     return await context.job.run.journal.remember(gather_key(subtask), Gathered, work)
 
 
 @retrying_task("Assess gaps", "Assess gaps, round {round_number}")
-async def assess(round_number: int) -> Assessment:
+async def assess(round_number: int, progress: Progress) -> Assessment:
     context = current_context()
-    return await context.job.run.journal.remember(assess_key(round_number), Assessment, context.writer.assess)
+    return await context.job.run.journal.remember(
+        assess_key(round_number), Assessment, lambda: context.writer.assess(progress)
+    )
 
 
 @retrying_task("Write")
-async def write() -> Draft:
+async def write(progress: Progress) -> Draft:
     context = current_context()
-    return await context.job.run.journal.remember("step:write", Draft, context.writer.write)
+    return await context.job.run.journal.remember("step:write", Draft, lambda: context.writer.write(progress))
 
 
 @retrying_task("Verify claims")
-async def verify() -> Draft:
+async def verify(draft: Draft) -> Draft:
     context = current_context()
-    journal = context.job.run.journal
-    draft = await journal.remember("step:write", Draft, context.writer.write)
-    return await journal.remember("step:verify", Draft, lambda: context.writer.verify(draft))
+    return await context.job.run.journal.remember("step:verify", Draft, lambda: context.writer.verify(draft))
 
 
 @retrying_task("Publish")
-async def publish() -> Result:
-    job = current_context().job
-    draft = job.run.journal.get("step:verify", Draft)
-    assert draft, "only a verified draft is published"
-    return await job.publish(draft)
+async def publish(draft: Draft) -> Result:
+    return publish_report(current_context().job, draft)

@@ -10,8 +10,8 @@ from nightdesk.cli.research import finish, research_options, run_flow, show_dry_
 from nightdesk.code.index.clone import is_git_url
 from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.code.job import ALL_MEANINGS
-from nightdesk.code.request import Phase, Style, code_request, repo_folder
-from nightdesk.engine.request import Request, run_cap
+from nightdesk.code.request import Phase, Style, code_options, code_question, code_request, repo_folder
+from nightdesk.engine.request import run_cap
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.text import one_line
@@ -33,27 +33,29 @@ def code(
     budget: float | None,
     fresh: bool,
     dry_run: bool,
-    **options: Any,
+    **flags: Any,
 ) -> None:
     """Answer QUESTION about a codebase with a cited, checked report. `-` reads it from stdin."""
     project = current_project()
     if repo and not is_git_url(repo):
         repo = str(given_path(repo))
-    request = code_request(project, given_question(question), repo=repo, writer="extractive", **options)
-    request = request.model_copy(update={"writer": project.pick_writer(writer), "budget": run_cap(budget)})
+    asked = code_question(given_question(question))
+    options = code_options(project, asked, repo=repo, **flags)
+    chosen = project.pick_writer(writer)
     if dry_run:
-        show_dry_run(project, request, f"the code in {request.options['repo']}, {request.options['style']} style")
-    if repo and is_git_url(repo) and repo != request.options["repo"]:
+        request = code_request(project, asked, options, writer=chosen, budget=run_cap(budget))
+        show_dry_run(project, request, f"the code in {options.repo}, {options.style} style")
+    if repo and is_git_url(repo) and repo != options.repo:
         repo_folder(project, repo)  # with its credentials here, since Prefect stores a flow's parameters
-    if can_ask() and not options["focus"]:
-        options["focus"] = _clarify(project, request)
-    parameters = {"repo": repo and request.options["repo"], "writer": request.writer, "budget": budget, "fresh": fresh}
-    finish(run_flow(project, "code:research_code", question=request.question, **parameters, **options))
+    if can_ask() and not options.focus:
+        flags["focus"] = _clarify(project, asked, options.repo)
+    parameters = {"repo": repo and options.repo, "writer": chosen, "budget": budget, "fresh": fresh}
+    finish(run_flow(project, "code:research_code", question=asked, **parameters, **flags))
 
 
-def _clarify(project: Project, request: Request) -> str | None:
-    corpus = CodeCorpus(repo_folder(project, request.options["repo"]), project.home)
-    if not (meanings := asyncio.run(corpus.meanings(request.question))):
+def _clarify(project: Project, question: str, repo: str) -> str | None:
+    corpus = CodeCorpus(repo_folder(project, repo), project.home)
+    if not (meanings := asyncio.run(corpus.meanings(question))):
         return None
     click.echo("The question has several meanings in this code:", err=True)
     described = [one_line(f"{meaning.label}: {meaning.description}", 150) for meaning in meanings]

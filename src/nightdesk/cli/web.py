@@ -7,7 +7,7 @@ from nightdesk.cli.research import finish, research_options, run_flow, show_dry_
 from nightdesk.engine.request import run_cap
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.web.modes import MODES
-from nightdesk.web.request import describe_scope, web_request
+from nightdesk.web.request import describe_scope, web_details, web_options, web_question, web_request
 from nightdesk.web.sources.given import is_url
 
 
@@ -41,13 +41,14 @@ def web(
         raise click.UsageError("A --source is empty. Give a file, a folder or a URL.")
     project = current_project()
     sources = [written if is_url(written) else str(given_path(written)) for written in source]
-    output = output and str(given_path(output)) + "/" * output.endswith("/")
-    request = web_request(
-        project, given_question(question), mode=mode, sources=sources, output=output, writer="extractive"
-    )
-    request = request.model_copy(update={"writer": project.pick_writer(writer), "budget": run_cap(budget)})
+    if output:
+        output = str(given_path(output)) + ("/" if output.endswith("/") else "")
+    asked = web_question(given_question(question))
+    options = web_options(project, asked, mode=mode, sources=sources)
+    details = web_details(project, output)
+    chosen = project.pick_writer(writer)
     if dry_run:
-        show_dry_run(project, request, describe_scope(project, request))
-        return
-    parameters = {"mode": mode, "source": sources, "output": output, "writer": request.writer, "budget": budget}
-    finish(run_flow(project, "web:research_web", question=request.question, fresh=fresh, **parameters))
+        request = web_request(project, asked, options, details, writer=chosen, budget=run_cap(budget))
+        show_dry_run(project, request, describe_scope(project, options))
+    parameters = {"mode": mode, "source": sources, "output": output, "writer": chosen, "budget": budget}
+    finish(run_flow(project, "web:research_web", question=asked, fresh=fresh, **parameters))

@@ -2,20 +2,20 @@
 
 import logging
 import re
-from decimal import Decimal
-from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
+from nightdesk.code.extractive.writer import CodeBrief
 from nightdesk.code.index.corpus import CodeCorpus
-from nightdesk.code.request import CodeOptions, Tier, repo_folder
-from nightdesk.code.state_files import PLAN_FILE, Trail
-from nightdesk.engine.job import Job, ReportParts, Run, Writer
-from nightdesk.engine.records import Gathered, Limits
-from nightdesk.engine.request import Request, Result
+from nightdesk.code.request import CodeDetails, CodeOptions, Tier, repo_folder, tier_cap, tiers_up_to
+from nightdesk.code.state_files import PLAN_FILE, StateFiles
+from nightdesk.engine.job import Job
+from nightdesk.engine.records import Limits
+from nightdesk.engine.run import Run
+from nightdesk.engine.writer import Writer
 from nightdesk.evidence.sources import Locator, Reading
+from nightdesk.report.content import ReportParts
 from nightdesk.report.template import load_template
-from nightdesk.settings.project import Project
 from nightdesk.text import count, inline, link
 
 log = logging.getLogger(__name__)
@@ -34,20 +34,19 @@ _CROSS_CUTTING = re.compile(
 class CodeJob(Job):
     corpus: CodeCorpus
     code_root: Path
+    observer: StateFiles
     reuses_evidence = True
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.options = CodeOptions.model_validate(run.request.options)
         self.repo = self.options.repo
-        self.code_root = Path(run.request.details.get("folder") or repo_folder(run.project, self.repo))
+        self.code_root = Path(
+            CodeDetails.model_validate(run.request.details).folder or repo_folder(run.project, self.repo)
+        )
         self.corpus = CodeCorpus(self.code_root, run.project.home)
         self.template = load_template(f"code_{self.options.style}")
-        self._announced = False
-
-    @classmethod
-    def cap(cls, project: Project, request: Request) -> Decimal:
-        return max(_cap(project, tier) for tier in _tiers_up_to(request.options["largest_tier"]))
+        self.observer = StateFiles(run, self.options)
 
     @property
     def query(self) -> str:
@@ -70,21 +69,19 @@ class CodeJob(Job):
     def size(self, survey: Reading) -> Limits:
         areas = len(self.corpus.areas(survey.passages))
         needed = 2 if areas > 5 or _CROSS_CUTTING.search(self.run.request.question) else 1 if areas > 2 else 0
-        tier = _tiers_up_to(self.options.largest_tier)[: needed + 1][-1]
-        return Limits(tier=tier, cap=_cap(self.run.project, tier), findings=12, **TIERS[tier])
+        tier = tiers_up_to(self.options.largest_tier)[: needed + 1][-1]
+        return Limits(tier=tier, cap=tier_cap(self.run.project, tier), findings=12, **TIERS[tier])
 
     def covers(self, locator: Locator) -> bool:
-        return locator.kind == "code"
+        return locator.traits.in_repository
 
     def extractive_writer(self) -> Writer:
-        from nightdesk.code.extractive.writer import CodeBrief  # it needs this module
-
-        return CodeBrief(self)
+        return CodeBrief(self, self.corpus.index, self.query, self.options.style)
 
     def report_path(self) -> Path:
-        return self._trail.folder / "report.md"
+        return self.observer.folder / "report.md"
 
-    def layout(self, report: Path) -> ReportParts:
+    def report_parts(self, report: Path) -> ReportParts:
         progress, repository = self.run.progress, self.corpus.repository
         assert progress.plan
         commit = f" at `{repository.commit[:12]}`" if repository.commit else ""
@@ -97,40 +94,9 @@ class CodeJob(Job):
         return ReportParts(
             title=self.run.request.question,
             preface=f"{byline}\n\n{inline(self.briefing())}".strip(),
-            methodology=[" ".join([plan, *map(inline, self._trail.deviations())])],
+            methodology=[" ".join([plan, *map(inline, self.observer.deviations())])],
             gaps_under=next(
                 (each.heading for each in self.template.sections if each.heading == "Open Questions"), None
             ),
             extra={"style": self.options.style, "tier": self.run.limits.tier},
         )
-
-    def on_progress(self) -> None:
-        self._trail.save()
-        if self.run.progress.rounds and not self._announced:
-            self._announced = True
-            log.info(
-                "The plan (%s tier) is in %s",
-                self.run.limits.tier,
-                self.run.project.relative(self._trail.folder / PLAN_FILE),
-            )
-
-    def on_subagent(self, gathered: Gathered) -> None:
-        self._trail.save_subagent(gathered)
-
-    def on_end(self, result: Result) -> None:
-        if self.run.progress.stage != "initializing":  # else it never began, and leaves nothing behind
-            self._trail.finish(result)
-
-    @cached_property
-    def _trail(self) -> Trail:
-        return Trail(self.run, self.options)
-
-
-def _tiers_up_to(largest: Tier) -> tuple[Tier, ...]:
-    tiers: tuple[Tier, ...] = get_args(Tier)
-    return tiers[: tiers.index(largest) + 1]
-
-
-def _cap(project: Project, tier: Tier) -> Decimal:
-    cap: Decimal = getattr(project.config.code_caps, tier)
-    return cap

@@ -1,16 +1,18 @@
 """A request for codebase research: its style, its repository and its session, checked before anything runs."""
 
 import re
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, Unpack, get_args
 
 from pydantic import BaseModel
 
 from nightdesk.code.index.clone import checkout, is_git_url, without_credentials
 from nightdesk.code.sessions import find_session
-from nightdesk.engine.request import Request, checked_question
+from nightdesk.engine.request import Request, RunSettings, checked_question
 from nightdesk.errors import InputError
 from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterName
 
 Style = Literal["cookbook", "understanding", "context"]
 Phase = Literal["spec", "plan", "debug"]
@@ -47,6 +49,15 @@ class CodeOptions(BaseModel, frozen=True):
     largest_tier: Tier = "complex"
 
 
+class CodeDetails(BaseModel, frozen=True):
+    folder: str | None = None
+    """Where the repository lies, if it has been found or cloned already."""
+
+
+def code_question(question: str) -> str:
+    return checked_question(question, USAGE)
+
+
 def infer_style(question: str) -> Style:
     """The style whose wording comes first in the question."""
     text = question.lower().replace("’", "'")
@@ -54,7 +65,7 @@ def infer_style(question: str) -> Style:
     return min(found)[1] if found else "understanding"
 
 
-def code_request(
+def code_options(
     project: Project,
     question: str,
     *,
@@ -65,12 +76,10 @@ def code_request(
     triggered_by: str | None = None,
     focus: str | None = None,
     largest_tier: Tier = "complex",
-    **common: Any,
-) -> Request:
-    """`common` are the Request's own fields, such as `writer`."""
-    question = checked_question(question, USAGE)
+) -> CodeOptions:
+    """The options as they were given, checked and with their defaults filled in."""
     _check_attachment(project, {"--session": session, "--phase": phase, "--triggered-by": triggered_by})
-    options = CodeOptions(
+    return CodeOptions(
         style=style or infer_style(question),
         repo=_repo_name(project, repo or "."),
         session=session or None,
@@ -79,7 +88,44 @@ def code_request(
         focus=focus or None,
         largest_tier=largest_tier,
     )
-    return Request(project=str(project.root), job="code", question=question, options=options.model_dump(), **common)
+
+
+def code_request(
+    project: Project,
+    question: str,
+    options: CodeOptions,
+    *,
+    writer: WriterName,
+    folder: Path | None = None,
+    **settings: Unpack[RunSettings],
+) -> Request:
+    return Request(
+        project=str(project.root),
+        job="code",
+        question=code_question(question),
+        writer=writer,
+        options=options.model_dump(),
+        details=CodeDetails(folder=str(folder) if folder else None).model_dump(exclude_none=True),
+        **settings,
+    )
+
+
+def default_cap(project: Project, request: Request) -> Decimal | None:
+    """The cap of the dearest tier that the request allows, as its own tier is known only after the survey."""
+    if request.writer == "extractive":
+        return None
+    largest = CodeOptions.model_validate(request.options).largest_tier
+    return max(tier_cap(project, tier) for tier in tiers_up_to(largest))
+
+
+def tiers_up_to(largest: Tier) -> tuple[Tier, ...]:
+    tiers: tuple[Tier, ...] = get_args(Tier)
+    return tiers[: tiers.index(largest) + 1]
+
+
+def tier_cap(project: Project, tier: Tier) -> Decimal:
+    cap: Decimal = getattr(project.config.code_caps, tier)
+    return cap
 
 
 def repo_folder(project: Project, repo: str) -> Path:

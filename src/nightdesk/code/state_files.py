@@ -1,42 +1,60 @@
 """The state files of one piece of research, in the form that other tools read."""
 
+import logging
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nightdesk.code import sessions
 from nightdesk.code.request import CodeOptions
 from nightdesk.engine import rounds
-from nightdesk.engine.job import Run
+from nightdesk.engine.observer import Observer
+from nightdesk.engine.plan_page import render_plan
 from nightdesk.engine.records import Gathered, Round
-from nightdesk.engine.report import render_plan
 from nightdesk.engine.request import Result
+from nightdesk.engine.run import Run
 from nightdesk.storage.files import write_file
 from nightdesk.text import count
+
+log = logging.getLogger(__name__)
 
 PLAN_FILE = "research-plan.md"
 
 
-class Trail:
+class StateFiles(Observer):
     def __init__(self, run: Run, options: CodeOptions) -> None:
         self._run, self._progress, self._options = run, run.progress, options
+        self._written: dict[str, str] = {}
+        self._announced = False
+
+    @cached_property
+    def folder(self) -> Path:
+        """The research's folder. It is made, with its session, when it is first needed."""
+        run, options = self._run, self._options
         parent = sessions.find_session(run.project, options.session) if options.session else None
 
         def new_folder() -> str:
             return str(sessions.new_research_folder(run.project, run.request.question, run.started, parent))
 
-        self.folder = Path(run.journal.decide("research-folder", str, new_folder))
-        self._session = self.folder.parents[1]
-        self._written: dict[str, str] = {}
+        folder = Path(run.journal.decide("research-folder", str, new_folder))
         if parent is None:
-            sessions.start_standalone(self._session, run.request.question, options.style, run.started)
+            sessions.start_standalone(folder.parents[1], run.request.question, options.style, run.started)
+        return folder
 
-    def save(self, result: Result | None = None) -> None:
+    def on_progress(self) -> None:
+        self._save()
+        if self._progress.rounds and not self._announced:
+            self._announced = True
+            plan = self._run.project.relative(self.folder / PLAN_FILE)
+            log.info("The plan (%s tier) is in %s", self._run.limits.tier, plan)
+
+    def _save(self, result: Result | None = None) -> None:
         if self._progress.rounds:
             self._write(PLAN_FILE, render_plan(self._run))
         self._write("state.json", sessions.to_json(self._state(result)))
 
-    def save_subagent(self, gathered: Gathered) -> None:
+    def on_reader(self, gathered: Gathered) -> None:
         subtask = gathered.subtask
         state = {
             "id": subtask.id,
@@ -53,8 +71,10 @@ class Trail:
             state["completed_at"] = self._time_of(f"subagent {subtask.id} {gathered.status}")
         self._write(f"subagents/subagent_{subtask.id}.json", sessions.to_json(state))
 
-    def finish(self, result: Result) -> None:
-        self.save(result)
+    def on_end(self, result: Result) -> None:
+        if self._progress.stage == "initializing":  # it never began, and leaves nothing behind
+            return
+        self._save(result)
         if result.report:
             progress = self._progress
             artifact = {
@@ -69,7 +89,7 @@ class Trail:
                 "success_criteria_met": f"{len(progress.met)} of {len(progress.criteria)}",
                 "created_at": self._now(),
             }
-            sessions.append_artifact(self._run.project, self._session, artifact)
+            sessions.append_artifact(self._run.project, self.folder.parents[1], artifact)
 
     def deviations(self) -> list[str]:
         progress = self._progress

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from decimal import Decimal
 
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.engine.sifting import sift
 from nightdesk.money import ZERO
 
@@ -21,7 +21,7 @@ class ExtractiveWriter(ABC):
     def writing_costs(self) -> Decimal:
         return ZERO
 
-    async def plan(self) -> Plan:
+    async def plan(self, progress: Progress) -> Plan:
         question = self.run.request.question
         return Plan(
             strategy="Rank the sources against the question, and quote the best of them.",
@@ -32,9 +32,8 @@ class ExtractiveWriter(ABC):
     @abstractmethod
     async def gather(self, subtask: Subtask) -> Gathered: ...
 
-    async def assess(self) -> Assessment:
+    async def assess(self, progress: Progress) -> Assessment:
         """With one criterion for each subtask, each is met by its own subtask's evidence; otherwise by any."""
-        progress = self.run.progress
         found = [[each.id for each in gathered.evidence] for gathered in progress.gathered]
         if len(found) != len(progress.criteria):
             found = [list(progress.evidence)] * len(progress.criteria)
@@ -42,9 +41,9 @@ class ExtractiveWriter(ABC):
             met={criterion.id: ids[:3] for criterion, ids in zip(progress.criteria, found, strict=True) if ids}
         )
 
-    async def write(self) -> Draft:
-        return Draft(claims=self.run.progress.findings)
+    async def write(self, progress: Progress) -> Draft:
+        return Draft(claims=progress.findings)
 
     async def verify(self, draft: Draft) -> Draft:
-        kept, rejected = sift(self.job, draft.claims, self.run.progress.evidence)
+        kept, rejected = sift(self.run.sources, draft.claims, self.run.progress.evidence)
         return draft.model_copy(update={"claims": kept, "rejected": rejected})

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from nightdesk.engine.job import Job
 from nightdesk.engine.prompt_text import as_data, show_evidence
 from nightdesk.engine.records import Draft
 from nightdesk.engine.reply_schemas import JudgeReply, MendReply
+from nightdesk.engine.run import Run
 from nightdesk.engine.sifting import faults, split
 from nightdesk.errors import BadReply, CapReached
 from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.quotes import Evidence
 from nightdesk.llm.client import Model, Step
 from nightdesk.prompts import render
 from nightdesk.text import one_line
@@ -18,39 +19,45 @@ _JUDGED_QUOTE = 4_000
 
 
 class Review:
-    def __init__(self, job: Job, model: Model, *, must_judge: bool = False) -> None:
+    def __init__(
+        self, run: Run, model: Model, evidence: Mapping[str, Evidence], *, quick: bool = False, must_judge: bool = False
+    ) -> None:
         """With `must_judge`, a cap or a bad reply that stops the judging is an error rather than a shortfall."""
-        self._job, self._model, self._must_judge = job, model, must_judge
-        self._config, self._evidence = job.run.project.config, job.run.progress.evidence
+        self._run, self._model, self._evidence = run, model, evidence
+        self._config, self._quick, self._must_judge = run.project.config, quick, must_judge
         self._unjudged: str | None = None
 
     async def verify(self, draft: Draft) -> Draft:
-        claims = dict(enumerate(draft.claims, 1))
-        reasons = await self._check(claims, "judging")
-        mended = await self._mend(claims, reasons)
-        first_unjudged, still = self._unjudged, await self._check(mended, "judging repairs")
-        if self._unjudged == first_unjudged:  # else the repairs could not be judged, and the rest were
-            claims |= mended
-            reasons = {number: reason for number, reason in reasons.items() if number not in mended} | still
-        kept, rejected = split(claims, reasons)
-        missed = [f"No model judged whether the quotes support the claims: {first_unjudged}."] if first_unjudged else []
+        kept, rejected = split(*await self.check(dict(enumerate(draft.claims, 1))))
+        unjudged = self._unjudged
+        missed = [f"No model judged whether the quotes support the claims: {unjudged}."] if unjudged else []
         return draft.model_copy(
             update={
                 "claims": kept,
                 "rejected": rejected,
                 "shortfalls": draft.shortfalls + missed,
-                "judged": not (first_unjudged or self._job.run.limits.quick),
+                "judged": not (unjudged or self._quick),
             }
         )
 
+    async def check(self, claims: dict[int, Claim]) -> tuple[dict[int, Claim], dict[int, str]]:
+        """The claims with their repairs, and why each that still fails does so, both by number."""
+        reasons = await self._check(claims, "judging")
+        mended = await self._mend(claims, reasons)
+        first_unjudged, still = self._unjudged, await self._check(mended, "judging repairs")
+        if self._unjudged != first_unjudged:  # the repairs could not be judged, though the rest were
+            self._unjudged = first_unjudged
+            return claims, reasons
+        return claims | mended, {number: reason for number, reason in reasons.items() if number not in mended} | still
+
     async def _check(self, claims: Mapping[int, Claim], label: str) -> dict[int, str]:
-        reasons = faults(self._job, claims, self._evidence)
+        reasons = faults(self._run.sources, claims, self._evidence)
         open_claims = {
             number: claim
             for number, claim in claims.items()
             if number not in reasons and claim.text and not claim.is_label
         }
-        if open_claims and not (self._job.run.limits.quick or self._unjudged):
+        if open_claims and not (self._quick or self._unjudged):
             try:
                 reasons |= await self._judge(open_claims, label)
             except (CapReached, BadReply) as error:

@@ -1,4 +1,4 @@
-"""The claude writer: a lead model plans, assesses and writes, and sees only findings; a cheap one reads."""
+"""The model writer: a lead model plans, assesses and writes, and sees only findings; a cheap one reads."""
 
 import re
 from decimal import Decimal
@@ -9,7 +9,7 @@ from nightdesk.engine.job import Job
 from nightdesk.engine.judging import Review
 from nightdesk.engine.prompt_text import as_data, best_findings, show_evidence, show_finding
 from nightdesk.engine.reader import Reader
-from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.engine.reply_schemas import AssessReply, Assignment, PlanReply, WriteReply
 from nightdesk.errors import CapReached, PromptTooLong
 from nightdesk.evidence.checks import without_urls
@@ -32,7 +32,7 @@ _EVIDENCE_IDS = re.compile(r"\s?[\[(]e[0-9a-f]{7}(?:[ ,;]+e[0-9a-f]{7})*[\])]")
 class ModelWriter:
     def __init__(self, job: Job, model: Model) -> None:
         self._job, self._run, self._model = job, job.run, model
-        self._progress, self._template = job.run.progress, job.template
+        self._template = job.template
         config = job.run.project.config
         self._lead = config.lead_model
         self._price = prices.price_of(self._lead, job.run.project.user)
@@ -43,7 +43,7 @@ class ModelWriter:
         draft = prices.worst_case(self._price, _characters_for(words) // CHARACTERS_A_TOKEN, _tokens_for(words))
         return min(draft / _SHARE_FOR_THE_DRAFT, self._run.budget.cap * Decimal("0.7"))
 
-    async def plan(self) -> Plan:
+    async def plan(self, progress: Progress) -> Plan:
         if fixed := self._job.fixed_plan():
             return fixed
         limits, question = self._run.limits, self._run.request.question
@@ -51,7 +51,7 @@ class ModelWriter:
         strategy = "Search for the question as it was asked, and read what ranks best."
         if not limits.quick:
             try:
-                reply = await self._ask_for_plan()
+                reply = await self._ask_for_plan(progress)
             except CapReached:
                 strategy += " The cap left no room for a fuller plan."
             else:
@@ -63,8 +63,8 @@ class ModelWriter:
             criteria=[Criterion(id=f"SC{number}", description=text) for number, text in enumerate(criteria, 1)],
         )
 
-    async def _ask_for_plan(self) -> PlanReply:
-        survey, recalled, limits = self._progress.survey, self._progress.recalled, self._run.limits
+    async def _ask_for_plan(self, progress: Progress) -> PlanReply:
+        survey, recalled, limits = progress.survey, progress.recalled, self._run.limits
         hits = [
             as_data(f"- {hit.locator.label} {hit.locator.symbol or hit.locator.title or ''}: {one_line(hit.text, 200)}")
             for hit in survey.passages[:15]
@@ -83,13 +83,13 @@ class ModelWriter:
     async def gather(self, subtask: Subtask) -> Gathered:
         return await Reader(self._job, self._model, subtask).gather()
 
-    async def assess(self) -> Assessment:
-        progress, limits = self._progress, self._run.limits
+    async def assess(self, progress: Progress) -> Assessment:
+        limits = self._run.limits
         if limits.quick or not progress.evidence:
             answered = any(gathered.answered for gathered in progress.gathered if gathered.status == "complete")
             return Assessment(met={"SC1": list(progress.evidence)[:3]} if answered and progress.evidence else {})
         try:
-            reply = await self._ask_for_assessment(40_000)
+            reply = await self._ask_for_assessment(progress, 40_000)
         except CapReached as reached:
             return Assessment(cut_short=str(reached))
         ids, evidence = {criterion.id for criterion in progress.criteria}, progress.evidence
@@ -103,8 +103,8 @@ class ModelWriter:
             subtasks=[subtask for subtask in map(_subtask, reply.subtasks) if subtask.objective not in done],
         )
 
-    async def _ask_for_assessment(self, characters: int) -> AssessReply:
-        progress, limits = self._progress, self._run.limits
+    async def _ask_for_assessment(self, progress: Progress, characters: int) -> AssessReply:
+        limits = self._run.limits
         room = min(limits.subtasks[1], rounds.subagents_left(progress, limits)) * (len(progress.rounds) < limits.rounds)
         step = Step(f"assessing round {len(progress.rounds)}", self._lead, "low", THINKING_TOKENS + 800)
         prompt = render(
@@ -120,23 +120,23 @@ class ModelWriter:
         except PromptTooLong:
             if characters // 3 < FEWEST_CHARACTERS:
                 raise
-            return await self._ask_for_assessment(characters // 3)
+            return await self._ask_for_assessment(progress, characters // 3)
 
-    async def write(self) -> Draft:
-        words = self._run.journal.decide("words", int, self._affordable_words)
+    async def write(self, progress: Progress) -> Draft:
+        words = self._run.journal.decide("words", int, lambda: self._affordable_words(progress))
         try:
-            return await self._ask_for_report(words, _characters_for(words))
+            return await self._ask_for_report(progress, words, _characters_for(words))
         except CapReached as reached:
             section = self._template.writable[0].heading
             return Draft(
-                claims=[finding.model_copy(update={"section": section}) for finding in self._progress.findings],
+                claims=[finding.model_copy(update={"section": section}) for finding in progress.findings],
                 shortfalls=[f"The findings are listed as they were gathered, not written up, because {reached}."],
             )
 
-    def _affordable_words(self) -> int:
+    def _affordable_words(self, progress: Progress) -> int:
         words, money = self._run.limits.words, self._run.budget.room() * _SHARE_FOR_THE_DRAFT
-        held = sum(len(show_evidence(each)) for each in self._progress.evidence.values())
-        held += sum(len(show_finding(each)) for each in self._progress.findings)
+        held = sum(len(show_evidence(each)) for each in progress.evidence.values())
+        held += sum(len(show_finding(each)) for each in progress.findings)
 
         def fits(words: int) -> bool:
             prompt = min(held, _characters_for(words)) // CHARACTERS_A_TOKEN + 2_000
@@ -146,8 +146,7 @@ class ModelWriter:
             words = words * 9 // 10
         return words
 
-    async def _ask_for_report(self, words: int, characters: int) -> Draft:
-        progress = self._progress
+    async def _ask_for_report(self, progress: Progress, words: int, characters: int) -> Draft:
         findings = best_findings(progress, characters)
         cited, evidence = dict.fromkeys(each for finding in findings for each in finding.cites), progress.evidence
         step = Step("writing", self._lead, "low", _tokens_for(words), words * 2, _SHARE_FOR_THE_DRAFT)
@@ -165,7 +164,7 @@ class ModelWriter:
         except PromptTooLong:
             if (fewer := min(characters, len(prompt)) // 2) < FEWEST_CHARACTERS:
                 raise
-            return await self._ask_for_report(words, fewer)
+            return await self._ask_for_report(progress, words, fewer)
         total = len({show_finding(finding) for finding in progress.findings})
         trimmed = f"The writer was shown the best {len(findings)} of {total} findings. The evidence file has them all."
         return Draft(claims=self._claims(reply), notes=[trimmed] if len(findings) < total else [])
@@ -186,7 +185,9 @@ class ModelWriter:
         ]
 
     async def verify(self, draft: Draft) -> Draft:
-        return await Review(self._job, self._model).verify(draft)
+        return await Review(self._run, self._model, self._run.progress.evidence, quick=self._run.limits.quick).verify(
+            draft
+        )
 
 
 def _tokens_for(words: int) -> int:

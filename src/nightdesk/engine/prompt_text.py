@@ -29,7 +29,7 @@ def show_passage(passage: Passage) -> str:
 
 def show_evidence(evidence: Evidence, longest: int = LONGEST_QUOTE) -> str:
     quote = textwrap.dedent(evidence.quote)
-    if quote.startswith("|") and evidence.locator.kind != "code":
+    if quote.startswith("|") and not evidence.locator.traits.is_code:
         quote = evidence.context  # a row means nothing without its header
     if len(quote) > longest:
         quote = f"{quote[: longest * 2 // 3]}\n[…]\n{quote[-longest // 3 :]}"

@@ -6,41 +6,43 @@ from pathlib import Path
 
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft
-from nightdesk.engine.report import Report
-from nightdesk.engine.request import Result
+from nightdesk.engine.report_content import all_rejected, report_content
+from nightdesk.engine.request import ClaimCounts, Result
 from nightdesk.engine.trace import build_trace
 from nightdesk.errors import InputError
+from nightdesk.report.content import ReportContent
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence, trace_path
 from nightdesk.report.listing import evidence_path, note_published
-from nightdesk.report.status import Status
+from nightdesk.report.markdown import References
+from nightdesk.report.render import render_report
 from nightdesk.storage.files import create_file, edit_file, write_file
 from nightdesk.text import digest
 
 
-def publish(job: Job, draft: Draft) -> Result:
+def publish_report(job: Job, draft: Draft) -> Result:
     run = job.run
     wanted = Path(run.journal.decide("report-path", str, lambda: str(job.report_path())))
     for attempt in count(1):
         path = wanted if attempt == 1 else wanted.with_stem(f"{wanted.stem}-{attempt}")
-        report = Report(job, draft, path)
-        status: Status = "partial" if report.shortfalls else "complete"
-        evidence = _evidence_file(job, report, status).to_json()
+        content = report_content(run, draft, job.template, job.report_parts(path))
+        markdown, record = _report_files(job, draft, content, path)
+        evidence = record.to_json()
         if _is_ours(job, path) or job.replaces(path):
             write_file(evidence_path(path), evidence)
             break
         if not path.exists() and create_file(evidence_path(path), evidence):  # which also takes the name
             break
-    write_file(trace_path(path), build_trace(run, f"{status}: {run.project.relative(path)}", report.layout.extra))
-    if not create_file(path, report.markdown):
-        edit_file(run.project, path, lambda _: report.markdown.encode())
+    write_file(trace_path(path), build_trace(run, f"{record.status}: {run.project.relative(path)}", record.extra))
+    if not create_file(path, markdown):
+        edit_file(run.project, path, lambda _: markdown.encode())
     with suppress(OSError):  # it only helps to list a report in an unusual place
         note_published(run.project, path)
     return Result(
-        status=status,
+        status=record.status,
         report=run.project.relative(path),
-        claims=report.counts,
-        message=" ".join(report.shortfalls),
-        extra=report.layout.extra,
+        claims=ClaimCounts(kept=content.methodology.kept, removed=content.methodology.removed),
+        message=" ".join(content.shortfalls),
+        extra=record.extra,
     )
 
 
@@ -52,25 +54,28 @@ def _is_ours(job: Job, path: Path) -> bool:
         return False
 
 
-def _evidence_file(job: Job, report: Report, status: Status) -> EvidenceFile:
+def _report_files(job: Job, draft: Draft, content: ReportContent, path: Path) -> tuple[str, EvidenceFile]:
+    """The Markdown and the evidence file of a report at that path."""
     run = job.run
-    return EvidenceFile(
+    references = References(path.parent, run.project.root, job.code_root, job.template.lists_sources)
+    report = render_report(content, references, path)
+    return report.markdown, EvidenceFile(
         id=run.id,
         job=run.request.job,
         question=run.request.question,
         options=run.request.options,
         writer=run.request.writer,
-        status=status,
+        status="partial" if content.shortfalls else "complete",
         created_at=run.project.now().replace(microsecond=0),
         cost_usd=run.budget.spent(),
         repo=job.repo,
         template=job.template.name,
-        numbered=report.references.numbered,
-        source_numbers=report.references.numbers,
+        numbered=references.numbered,
+        source_numbers=references.numbers,
         report_hash=digest(report.markdown),
         claims=report.claims,
         evidence=list(run.progress.evidence.values()),
-        findings=run.progress.findings if run.request.writer == "claude" else [],
-        rejected=report.rejected,
-        extra=report.layout.extra,
+        findings=run.progress.findings if run.has_model else [],
+        rejected=all_rejected(run.progress, draft),
+        extra=content.parts.extra,
     )

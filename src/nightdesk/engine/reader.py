@@ -1,4 +1,4 @@
-"""A subagent: a bounded tool loop that starts from ranked passages and returns findings with checked quotes."""
+"""A reader: a bounded tool loop that starts from ranked passages and returns findings with checked quotes."""
 
 import asyncio
 import json
@@ -78,14 +78,14 @@ class Reader:
         system = render("gather_system.md", template=self._job.template, turns=turns if tools else 1, limits=run.limits)
         conversation = Conversation(step, system, GatherReply, tools if turns > 1 else [])
         shown = self._show(opening, characters)
-        conversation.say(render("gather.md", question=run.request.question, subtask=subtask, opening=shown))
+        conversation.add_user(render("gather.md", question=run.request.question, subtask=subtask, opening=shown))
         reply = await self._model.send(conversation)
         for turn in range(2, turns + 1):
             if not reply.tool_calls:
                 break
-            conversation.hear(reply)
+            conversation.add_assistant(reply)
             results = await self._use_tools(reply.tool_calls)
-            conversation.say([*results, {"type": "text", "text": _LAST_TURN}] if turn == turns else results)
+            conversation.add_user([*results, {"type": "text", "text": _LAST_TURN}] if turn == turns else results)
             reply = await self._model.send(conversation)
         return await self._model.answer(conversation, reply, GatherReply)
 
@@ -149,7 +149,7 @@ class Reader:
             parts.append(f"Also found, but not shown for length: {as_data('; '.join(dict.fromkeys(left_out[:10])))}")
         self._gathered.status = "analyzing"
         self._gathered.examined = [passage.locator for passage in self._passages.values()]
-        self._job.on_subagent(self._gathered)
+        self._job.observer.on_reader(self._gathered)
         return "\n\n".join(parts) or "Nothing was found."
 
     async def _take(self, reply: GatherReply) -> None:
@@ -179,9 +179,8 @@ class Reader:
         await self._keep([Claim(kind="excerpt", cites=[each.id]) for each in best], {each.id: each for each in best})
 
     async def _keep(self, findings: list[Claim], evidence: dict[str, Evidence]) -> None:
-        for each in evidence.values():
-            await self._job.keep_source(each.locator)
-        self._gathered.findings, rejected = sift(self._job, findings, evidence)
+        await self._run.sources.keep(evidence.values(), self._job.corpus)
+        self._gathered.findings, rejected = sift(self._run.sources, findings, evidence)
         self._gathered.rejected += rejected
         cited = {each for finding in self._gathered.findings for each in finding.cites}
         self._gathered.evidence = [each for each in evidence.values() if each.id in cited]

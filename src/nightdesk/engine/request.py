@@ -2,7 +2,7 @@
 
 import json
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel
 
@@ -32,7 +32,10 @@ class Request(BaseModel, frozen=True):
     question: str
     writer: WriterName
     options: dict[str, Any] = {}
-    """The job's options that change the answer, as JSON. They are part of the key."""
+    """The job's options that change the answer, as JSON. They are part of the key.
+
+    Each job has a model of its options and of its details, and reads and writes them only through it.
+    """
     details: dict[str, Any] = {}
     """The job's options that do not, such as where the report goes."""
     budget: Decimal | None = None
@@ -52,6 +55,17 @@ class Request(BaseModel, frozen=True):
         """Requests with one key are one investigation. The cap is left out, so that raising it resumes."""
         options = json.dumps(self.options, sort_keys=True)
         return digest(self.project, self.job, " ".join(self.question.split()), self.writer, options, length=32)
+
+
+class RunSettings(TypedDict, total=False):
+    """The fields of a Request that mean the same for every job. Each job's request function passes them on."""
+
+    budget: Decimal | None
+    fresh: bool
+    in_batch: bool
+    stagger: bool
+    seconds: float | None
+    batch_api: bool
 
 
 class ClaimCounts(BaseModel):

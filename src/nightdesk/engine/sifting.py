@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from nightdesk.engine.job import Job
+from nightdesk.engine.source_texts import SourceTexts
 from nightdesk.evidence.checks import check_claim
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
@@ -11,10 +11,10 @@ from nightdesk.evidence.sources import Locator
 from nightdesk.report.markdown import parse_edge
 
 
-def faults(job: Job, claims: Mapping[int, Claim], evidence: Mapping[str, Evidence]) -> dict[int, str]:
+def faults(texts: SourceTexts, claims: Mapping[int, Claim], evidence: Mapping[str, Evidence]) -> dict[int, str]:
     """Why each failing claim fails, by its number."""
     sources = {each.locator.content_hash: each.locator for each in evidence.values()}
-    text_of = cache(lambda content_hash: job.kept_source(sources[content_hash]))
+    text_of = cache(lambda content_hash: texts.get(sources[content_hash]))
 
     def source_text(locator: Locator) -> str:
         return text_of(locator.content_hash)
@@ -27,10 +27,12 @@ def faults(job: Job, claims: Mapping[int, Claim], evidence: Mapping[str, Evidenc
     return {number: reason for number, claim in claims.items() if (reason := fault(claim))}
 
 
-def sift(job: Job, claims: Iterable[Claim], evidence: Mapping[str, Evidence]) -> tuple[list[Claim], list[Rejected]]:
+def sift(
+    texts: SourceTexts, claims: Iterable[Claim], evidence: Mapping[str, Evidence]
+) -> tuple[list[Claim], list[Rejected]]:
     """The claims that pass, and those that do not."""
     numbered = dict(enumerate(claims))
-    return split(numbered, faults(job, numbered, evidence))
+    return split(numbered, faults(texts, numbered, evidence))
 
 
 def split(claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> tuple[list[Claim], list[Rejected]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
-from nightdesk.engine.job import Run
 from nightdesk.engine.records import Gathered
+from nightdesk.engine.run import Run
 from nightdesk.llm.replies import CALL_PREFIX, Reply
 
 Step = dict[str, Any]

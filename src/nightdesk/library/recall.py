@@ -24,7 +24,7 @@ _SHARED_TERMS = 0.6  # of the question's
 async def recall_evidence(job: Job) -> Gathered:
     run = job.run
     recalled = Gathered(subtask=Subtask(objective="Recall earlier evidence"))
-    if run.request.fresh or run.request.writer != "claude" or not run.project.config.reuse_evidence:
+    if run.request.fresh or not run.has_model or not run.project.config.reuse_evidence:
         return recalled
     checker, used = Checker(run.project, online=True), []
     if job.repo and job.code_root:
@@ -38,7 +38,7 @@ async def recall_evidence(job: Job) -> Gathered:
         sound = [each for each in found if not fault_today(each, [checked[id] for id in each.cites])]
         for each in (checked[id] for id in dict.fromkeys(id for finding in sound for id in finding.cites)):
             assert each.now
-            job.note_source(each.now, each.text)
+            run.sources.put(each.now, each.text)
             recalled.evidence.append(as_today(each).model_copy(update={"locator": each.now}))
         recalled.findings += [Claim(text=each.text, cites=each.cites) for each in sound]
         used += [run.project.relative(path)] if sound else []
@@ -65,7 +65,7 @@ def _relevant(job: Job) -> Iterator[tuple[Path, EvidenceFile, list[Claim]]]:
         usable = {
             each.id: each
             for each in record.evidence
-            if job.covers(each.locator) and (is_local or each.locator.kind == "web")
+            if job.covers(each.locator) and (is_local or each.locator.traits.is_page)
         }
         scored = [
             (shared(" ".join([record.question, finding.text])), finding)

@@ -1,20 +1,19 @@
 """Web research as a job of the loop."""
 
-from decimal import Decimal
 from pathlib import Path
 
-from nightdesk.engine.job import Job, ReportParts, Run, Writer
+from nightdesk.engine.job import Job
 from nightdesk.engine.records import Limits, Subtask
-from nightdesk.engine.request import Request
+from nightdesk.engine.run import Run
+from nightdesk.engine.writer import Writer
 from nightdesk.evidence.sources import Locator, Reading
-from nightdesk.net.search import search_service
+from nightdesk.report.content import ReportParts
 from nightdesk.report.naming import report_name
 from nightdesk.report.template import load_template
-from nightdesk.settings.project import Project
 from nightdesk.text import inline
 from nightdesk.web.extractive.brief import Overview, WebBrief, contrary_query, planned_queries
-from nightdesk.web.modes import MODES, Mode
-from nightdesk.web.request import describe_scope, may_replace
+from nightdesk.web.modes import MODES
+from nightdesk.web.request import WebDetails, WebOptions, describe_scope, may_replace
 from nightdesk.web.sources.corpus import WebCorpus
 from nightdesk.web.sources.given import SourceCorpus
 
@@ -28,14 +27,17 @@ class WebJob(Job):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._mode, self._given = _mode(run.request), run.request.options["sources"]
-        self._has_model = self.reuses_evidence = run.request.writer == "claude"
+        self._options = WebOptions.model_validate(run.request.options)
+        self._details = WebDetails.model_validate(run.request.details)
+        self._mode, self._given = MODES[self._options.mode], self._options.sources
+        self.reuses_evidence = run.has_model
         self.template = load_template("web_quick" if self._mode.name == "quick" else "web_report")
         self.corpus = self._open_corpus()
+        self.start_round(1)  # the survey searches too
 
     def _open_corpus(self) -> SourceCorpus | WebCorpus:
         run, mode, question = self.run, self._mode, self.run.request.question
-        passages = _PASSAGES_FOR_A_MODEL if self._has_model else _PASSAGES_A_SOURCE * mode.sources
+        passages = _PASSAGES_FOR_A_MODEL if run.has_model else _PASSAGES_A_SOURCE * mode.sources
         if self._given:
             return SourceCorpus(run.project, run.budget, self._given, sources=mode.sources, passages=passages)
         return WebCorpus(
@@ -43,17 +45,9 @@ class WebJob(Job):
             run.budget,
             sources=mode.sources,
             passages=passages,
-            searches=mode.searches if self._has_model else len(planned_queries(question, mode)),
+            searches=mode.searches if run.has_model else len(planned_queries(question, mode)),
             assured="" if mode.name == "quick" else contrary_query(question),
         )
-
-    @classmethod
-    def cap(cls, project: Project, request: Request) -> Decimal:
-        return _mode(request).reserved
-
-    @classmethod
-    def is_paid(cls, project: Project, request: Request) -> bool:
-        return request.writer == "claude" or (not request.options["sources"] and search_service(project).price > 0)
 
     def size(self, survey: Reading) -> Limits:
         mode = self._mode
@@ -70,10 +64,10 @@ class WebJob(Job):
         )
 
     def covers(self, locator: Locator) -> bool:
-        if locator.kind == "web":
+        if locator.traits.is_page:
             return not self._given or locator.source in self._given
         root = self.run.project.root
-        return locator.kind == "file" and any(
+        return locator.traits.is_file and any(
             (root / locator.source).resolve().is_relative_to((root / source).resolve()) for source in self._given
         )
 
@@ -91,30 +85,26 @@ class WebJob(Job):
             return Overview(self, self.corpus, self._mode)
         return WebBrief(self, self.corpus, self._mode)
 
-    def on_progress(self) -> None:
-        if isinstance(self.corpus, WebCorpus) and self._has_model:
-            self.corpus.kept_back = max(0, self._mode.gap_rounds + 1 - max(len(self.run.progress.rounds), 1))
+    def start_round(self, number: int) -> None:
+        """Save a search for each round that may still follow."""
+        if isinstance(self.corpus, WebCorpus) and self.run.has_model:
+            self.corpus.kept_back = max(0, self._mode.gap_rounds + 1 - number)
 
     def report_path(self) -> Path:
-        details, root = self.run.request.details, self.run.project.root
-        place: Path = root / details.get("output", "reports/")
-        if place.is_dir() or details.get("output", "/").endswith("/"):
-            name: str = details.get("name") or report_name(self.run.request.question, self.run.project.now())
-            return place / name
+        output = self._details.output or "reports/"
+        place = self.run.project.root / output
+        if place.is_dir() or output.endswith("/"):
+            return place / (self._details.name or report_name(self.run.request.question, self.run.project.now()))
         return place
 
     def replaces(self, report: Path) -> bool:
-        output = self.run.request.details.get("output")
-        return bool(output) and report == self.run.project.root / str(output) and may_replace(report)
+        output = self._details.output
+        return output is not None and report == self.run.project.root / output and may_replace(report)
 
-    def layout(self, report: Path) -> ReportParts:
+    def report_parts(self, report: Path) -> ReportParts:
         return ReportParts(
             title=self.run.request.question,
-            methodology=[f"**Scope:** {inline(describe_scope(self.run.project, self.run.request))}."],
+            methodology=[f"**Scope:** {inline(describe_scope(self.run.project, self._options))}."],
             gaps_under="Answer" if self._mode.name == "quick" else "Limits and gaps",
             extra={"mode": self._mode.name},
         )
-
-
-def _mode(request: Request) -> Mode:
-    return MODES[request.options["mode"]]

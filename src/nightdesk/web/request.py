@@ -2,50 +2,87 @@
 
 import os
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from nightdesk.engine.request import Request, checked_question
+from pydantic import BaseModel
+
+from nightdesk.engine.request import Request, RunSettings, checked_question
 from nightdesk.errors import InputError
 from nightdesk.net.search import search_service
 from nightdesk.report.listing import evidence_path
 from nightdesk.settings.project import Project
+from nightdesk.settings.schema import WriterName
 from nightdesk.text import one_line
-from nightdesk.web.modes import MODES
+from nightdesk.web.modes import MODES, ModeName
 from nightdesk.web.sources.framing import asks_for_overview, urls_in
 from nightdesk.web.sources.given import MAX_URLS, is_url
 from nightdesk.web.sources.local import list_documents
 
 
-def web_request(
-    project: Project,
-    question: str,
-    *,
-    mode: str = "standard",
-    sources: Sequence[str] = (),
-    output: str | None = None,
-    **settings: Any,
-) -> Request:
-    """`sources` default to the config's. Paths are relative to the project. `settings` are other fields of Request."""
-    question = checked_question(question, "The question is empty. Write what you want to know.")
+class WebOptions(BaseModel, frozen=True):
+    mode: ModeName = "standard"
+    sources: list[str] = []
+    """URLs, and paths from the project. With none, the web is searched."""
+
+
+class WebDetails(BaseModel, frozen=True):
+    output: str | None = None
+    """The report's path from the project, or its folder's, which ends in a slash."""
+    name: str | None = None
+    """The report's name in that folder. With none, it is named for the question and the time."""
+
+
+def web_question(question: str) -> str:
+    return checked_question(question, "The question is empty. Write what you want to know.")
+
+
+def web_options(project: Project, question: str, *, mode: str = "standard", sources: Sequence[str] = ()) -> WebOptions:
+    """The options as they were given, checked. `sources` default to the config's; paths are from the project."""
     if not sources and asks_for_overview(question):
         sources = [url for url in urls_in(question) if not _holds_login(url)]
     if mode not in MODES:
         raise InputError(f"There is no mode {mode!r}. The modes are {', '.join(MODES)}.")
+    return WebOptions(mode=MODES[mode].name, sources=_checked_sources(project, sources or project.config.sources))
+
+
+def web_details(project: Project, output: str | None) -> WebDetails:
+    return WebDetails(output=_checked_output(project, output) if output else None)
+
+
+def web_request(
+    project: Project,
+    question: str,
+    options: WebOptions,
+    details: WebDetails | None = None,
+    *,
+    writer: WriterName,
+    **settings: Unpack[RunSettings],
+) -> Request:
     return Request(
         project=str(project.root),
         job="web",
-        question=question,
-        options={"mode": mode, "sources": _checked_sources(project, sources or project.config.sources)},
-        details={"output": _checked_output(project, output)} if output else {},
+        question=web_question(question),
+        writer=writer,
+        options=options.model_dump(),
+        details=details.model_dump(exclude_none=True) if details else {},
         **settings,
     )
 
 
-def describe_scope(project: Project, request: Request) -> str:
-    mode = MODES[request.options["mode"]]
-    if sources := request.options["sources"]:
-        return f"{mode.name} mode, from only these sources: {one_line(', '.join(sources), 600)}"
+def default_cap(project: Project, request: Request) -> Decimal | None:
+    """With no model, only searches can cost anything."""
+    options = WebOptions.model_validate(request.options)
+    if request.writer == "extractive" and (options.sources or search_service(project).price == 0):
+        return None
+    return MODES[options.mode].reserved
+
+
+def describe_scope(project: Project, options: WebOptions) -> str:
+    mode = MODES[options.mode]
+    if options.sources:
+        return f"{mode.name} mode, from only these sources: {one_line(', '.join(options.sources), 600)}"
     return f"{mode.name} mode, from up to {mode.sources} pages found with {search_service(project).name}"
 
 

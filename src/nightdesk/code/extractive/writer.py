@@ -3,21 +3,19 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nightdesk.code.extractive.context import ContextSections
 from nightdesk.code.extractive.cookbook import CookbookSections
 from nightdesk.code.extractive.notes import Note
 from nightdesk.code.extractive.sections import Sections
 from nightdesk.code.extractive.study import Study
-from nightdesk.code.index.index import Snapshot
+from nightdesk.code.index.index import CodeIndex, Snapshot
 from nightdesk.code.index.relevance import unknown_words
 from nightdesk.engine.extractive import ExtractiveWriter
-from nightdesk.engine.records import Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.job import Job
+from nightdesk.engine.records import Criterion, Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.evidence.claims import Claim
-
-if TYPE_CHECKING:
-    from nightdesk.code.job import CodeJob
 
 Section = Callable[[], Iterator[Note]]
 _HOW_TO_READ = (
@@ -36,18 +34,17 @@ class Brief(NamedTuple):
 class CodeBrief(ExtractiveWriter):
     """The repository is studied once. Each subtask then hands in its share of the report's sections."""
 
-    job: "CodeJob"
-
-    def __init__(self, job: "CodeJob") -> None:
+    def __init__(self, job: Job, index: CodeIndex, query: str, style: str) -> None:
         super().__init__(job)
+        self._index, self._query, self._style = index, query, style
         self._lock = asyncio.Lock()
         self._written: Brief | None = None
 
-    async def plan(self) -> Plan:
+    async def plan(self, progress: Progress) -> Plan:
         return Plan(
             strategy="Rank definitions by the question, follow their callers, imports and tests, and quote them.",
             subtasks=[
-                Subtask(objective=objective, boundaries="Leave out the other sections.", queries=[self.job.query])
+                Subtask(objective=objective, boundaries="Leave out the other sections.", queries=[self._query])
                 for objective in self._shares()
             ],
             criteria=[Criterion(id="SC1", description="code that bears on the question is quoted")],
@@ -67,9 +64,9 @@ class CodeBrief(ExtractiveWriter):
             problems=[] if brief.sections else brief.absent,
         )
 
-    async def write(self) -> Draft:
-        missing = dict.fromkeys(each for gathered in self.run.progress.gathered for each in gathered.missing)
-        return Draft(claims=self.run.progress.findings, notes=[_HOW_TO_READ, *missing])
+    async def write(self, progress: Progress) -> Draft:
+        missing = dict.fromkeys(each for gathered in progress.gathered for each in gathered.missing)
+        return Draft(claims=progress.findings, notes=[_HOW_TO_READ, *missing])
 
     def _shares(self) -> dict[str, list[str]]:
         """The headings that each subtask fills, by its objective."""
@@ -80,8 +77,8 @@ class CodeBrief(ExtractiveWriter):
     async def _brief(self) -> Brief:
         async with self._lock:
             if self._written is None:
-                work = partial(write_brief, question=self.job.query, style=self.job.options.style)
-                self._written = await asyncio.to_thread(self.job.corpus.index.use, work)
+                work = partial(write_brief, question=self._query, style=self._style)
+                self._written = await asyncio.to_thread(self._index.use, work)
             return self._written
 
 

@@ -39,7 +39,7 @@ def in_documents(stale: Checked, others: Iterable[Checked], today: str) -> list[
     passages = []
     for each in sources.values():
         old = each.evidence.locator
-        if old.kind != "code":
+        if not old.traits.is_code:
             changes = {
                 "content_hash": digest(each.text),
                 "start": None,
@@ -62,7 +62,7 @@ def _placed(passage: Passage, old: Evidence) -> Passage:
 
 def requote(old: Evidence, passage: Passage) -> Evidence | None:
     """The part of the passage that corresponds to the old quote, if any does."""
-    if old.locator.kind != "code":
+    if not old.locator.traits.is_code:
         wanted = old.quote.split()
         parts, length = sentences(passage.text), len(sentences(old.quote))
         candidates = [passage.text, *(" ".join(parts[at : at + length]) for at in range(len(parts)))]

@@ -46,8 +46,6 @@ class AnswerQuoter(ExtractiveWriter):
                 text = table.passage.text
                 start = text.index("\n| ") + 1 if table.block.caption else 0
                 add(_DETAIL, "excerpt", text[:start].strip(), cite_span(table.passage, start, len(text)))
-        for evidence in gathered.evidence:
-            await self.job.keep_source(evidence.locator)
         return gathered
 
 

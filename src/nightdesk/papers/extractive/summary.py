@@ -8,7 +8,7 @@ from nightdesk.code.index.terms import count_terms
 from nightdesk.documents.ranking import sentences
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Criterion, Gathered, Plan, Subtask
+from nightdesk.engine.records import Criterion, Gathered, Plan, Progress, Subtask
 from nightdesk.evidence.claims import Claim, Kind
 from nightdesk.evidence.quotes import Evidence, cite, cite_span
 from nightdesk.evidence.sources import Passage
@@ -28,7 +28,7 @@ class QuotingWriter(ExtractiveWriter):
         super().__init__(job)
         self._corpus = corpus
 
-    async def plan(self) -> Plan:
+    async def plan(self, progress: Progress) -> Plan:
         return Plan(
             strategy="Quote the sentences and table rows that state each part, and match its key terms in the code.",
             subtasks=[Subtask(objective=self.run.request.question)],
@@ -41,8 +41,6 @@ class QuotingWriter(ExtractiveWriter):
         query = " ".join(brief.keywords)
         hits = await self._corpus.code_about(query) if query else []
         brief.add_places(hits)
-        for evidence in brief.evidence.values():
-            await self.job.keep_source(evidence.locator)
         return Gathered(
             subtask=subtask,
             findings=brief.claims,

@@ -3,13 +3,17 @@
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
+
+from pydantic import BaseModel
 
 from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.decoding import read_text
-from nightdesk.engine.job import Job, ReportParts, Run, Writer
+from nightdesk.engine.job import Job
 from nightdesk.engine.records import Criterion, Limits, Plan, Subtask
-from nightdesk.engine.request import Request
+from nightdesk.engine.request import Request, RunSettings
+from nightdesk.engine.run import Run
+from nightdesk.engine.writer import Writer
 from nightdesk.errors import InputError, NightdeskError
 from nightdesk.evidence.sources import Reading
 from nightdesk.papers.extractive.summary import QuotingWriter
@@ -20,6 +24,7 @@ from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.summary import page as summary_page
 from nightdesk.papers.summary.project import describe_project
+from nightdesk.report.content import ReportParts
 from nightdesk.report.evidence_file import MAX_BYTES, read_evidence
 from nightdesk.report.template import load_template
 from nightdesk.settings.project import Project
@@ -35,6 +40,22 @@ _OBJECTIVES = {
 }
 
 
+class PaperOptions(BaseModel, frozen=True):
+    paper: dict[str, Any]
+    """The fields of a Paper that say which one it is."""
+    file: str | None = None
+    """A local copy, as a path from the project."""
+
+
+class PaperDetails(BaseModel, frozen=True):
+    paper: dict[str, Any] = {}
+    """All of the Paper's fields that are known."""
+    path: str | None = None
+    """Where the summary goes, from the project."""
+    extra: dict[str, Any] = {}
+    """JSON for the evidence file and the trace."""
+
+
 def summary_request(
     project: Project,
     paper: Paper,
@@ -43,21 +64,23 @@ def summary_request(
     file: str | None = None,
     path: str | None = None,
     extra: dict[str, Any] | None = None,
-    **settings: Any,
+    **settings: Unpack[RunSettings],
 ) -> Request:
-    """`file` is a local copy and `path` the summary's, both from the project's root. `extra` goes into the trace.
-
-    `settings` are further fields of the Request, such as `budget` and `fresh`.
-    """
+    options = PaperOptions(paper=paper.model_dump(include=_IDENTITY, exclude_defaults=True), file=file)
+    details = PaperDetails(paper=paper.model_dump(exclude_defaults=True), path=path, extra=extra or {})
     return Request(
         project=str(project.root),
         job="paper",
         question=f"Summarise “{paper.title or source_of(paper, file or '')}”",
         writer=writer,
-        options={"paper": paper.model_dump(include=_IDENTITY, exclude_defaults=True), "file": file},
-        details={"paper": paper.model_dump(exclude_defaults=True), "path": path, "extra": extra or {}},
+        options=options.model_dump(),
+        details=details.model_dump(),
         **settings,
     )
+
+
+def default_cap(project: Project, request: Request) -> Decimal | None:
+    return None if request.writer == "extractive" else project.config.paper_cap
 
 
 def is_unedited(summary: Path) -> bool:
@@ -75,7 +98,9 @@ class SummaryJob(Job):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         request, project = run.request, run.project
-        self._paper = Paper.model_validate(request.details.get("paper") or request.options["paper"])
+        self._options = PaperOptions.model_validate(request.options)
+        self._details = PaperDetails.model_validate(request.details)
+        self._paper = Paper.model_validate(self._details.paper or self._options.paper)
         self._name, self._description = describe_project(project)
         self.code_root = project.root
         self.corpus = PaperCorpus(self._read, CodeCorpus(project.root, project.home))
@@ -83,16 +108,12 @@ class SummaryJob(Job):
         for section in self.template.sections:
             section.heading = section.heading.replace("{project}", self._name)
 
-    @classmethod
-    def cap(cls, project: Project, request: Request) -> Decimal:
-        return project.config.paper_cap
-
     async def _read(self) -> Document:
         """Journalled whole, so that a resumed run reads what the first one did."""
 
         async def read() -> Document:
             run = self.run
-            document = await read_paper(run.project, self._paper, run.request.options["file"], fresh=run.request.fresh)
+            document = await read_paper(run.project, self._paper, self._options.file, fresh=run.request.fresh)
             if not document.blocks:
                 causes = " ".join(document.problems) or "It has no address that is known."
                 raise NightdeskError(
@@ -166,7 +187,7 @@ class SummaryJob(Job):
     def report_path(self) -> Path:
         project, title = self.run.project, self.document.paper.title
         name = f"{slug(titles.short_name(title) or title, 50, fallback='paper')}-summary.md"
-        return project.root / (self.run.request.details.get("path") or f"{project.config.summary_output_dir}/{name}")
+        return project.root / (self._details.path or f"{project.config.summary_output_dir}/{name}")
 
     def replaces(self, report: Path) -> bool:
         """Only our own summary of this paper, and only if the user has left it alone or deleted it."""
@@ -176,12 +197,10 @@ class SummaryJob(Job):
             return False
         document = self.document
         same_title = document.paper.title and titles.key(str(about.get("title"))) == titles.key(document.paper.title)
-        is_this_paper = about.get("source") == document.source or bool(
-            same_title and self.run.request.details.get("path")
-        )
+        is_this_paper = about.get("source") == document.source or bool(same_title and self._details.path)
         return is_this_paper and (not report.exists() or is_unedited(report))
 
-    def layout(self, report: Path) -> ReportParts:
+    def report_parts(self, report: Path) -> ReportParts:
         document, project = self.document, self.run.project
         read = COVERAGE[document.coverage]
         causes = " ".join(f"{problem.rstrip('.')}." for problem in document.problems)
@@ -193,7 +212,7 @@ class SummaryJob(Job):
             shortfalls=[] if document.is_full else [f"It was written from {read}. {causes}".strip()],
             extra={
                 "title": document.paper.title,
-                **self.run.request.details.get("extra", {}),
+                **self._details.extra,
                 "source": document.source,
                 "coverage": document.coverage,
                 "paper": document.paper.model_dump(exclude_defaults=True, exclude={"abstract"}),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Subtask
+from nightdesk.engine.records import Assessment, Criterion, Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.errors import CapReached, TransientError
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence, cite_span
@@ -43,7 +43,7 @@ class WebBrief(ExtractiveWriter):
         self._corpus, self._mode, self._question = corpus, mode, job.run.request.question
         self._facets = facets(self._question)
 
-    async def plan(self) -> Plan:
+    async def plan(self, progress: Progress) -> Plan:
         return Plan(
             strategy="Search for the question and its parts, and quote the sentences that answer each.",
             subtasks=[Subtask(objective=self._question, queries=planned_queries(self._question, self._mode))],
@@ -86,11 +86,10 @@ class WebBrief(ExtractiveWriter):
                 gathered.missing.append(f"The search for “{one_line(query, 100)}” failed. {fault}")
         return gathered
 
-    async def assess(self) -> Assessment:
+    async def assess(self, progress: Progress) -> Assessment:
         return self.run.journal.get(_ASSESSMENT, Assessment) or Assessment()
 
-    async def write(self) -> Draft:
-        progress = self.run.progress
+    async def write(self, progress: Progress) -> Draft:
         return Draft(claims=progress.findings, shortfalls=[line for each in progress.gathered for line in each.missing])
 
 
@@ -108,8 +107,8 @@ class Overview(ExtractiveWriter):
         await _quote(gathered, Selection(await asyncio.to_thread(gists, reading.passages), self._mode))
         return gathered
 
-    async def write(self) -> Draft:
-        return Draft(claims=self.run.progress.findings, shortfalls=self._corpus.left_out_of_overview())
+    async def write(self, progress: Progress) -> Draft:
+        return Draft(claims=progress.findings, shortfalls=self._corpus.left_out_of_overview())
 
 
 async def _quote(gathered: Gathered, selection: Selection) -> dict[str, Evidence]:

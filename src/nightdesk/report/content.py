@@ -1,0 +1,57 @@
+"""All that a report says, as plain values. `report.render` makes Markdown of them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.quotes import Evidence
+from nightdesk.report.template import Template
+
+
+@dataclass
+class ReportParts:
+    """A job's own parts of its report. All but the title are Markdown, escaped with `nightdesk.text`."""
+
+    title: str
+    preface: str = ""
+    appendix: str = ""
+    """After the template's sections, before sources and methodology."""
+    methodology: list[str] = field(default_factory=list)
+    """Bullets, put first."""
+    shortfalls: list[str] = field(default_factory=list)
+    """Plain sentences on what is missing. Any makes the report partial."""
+    gaps_under: str | None = None
+    """The section that also lists what the research could not settle."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """JSON for the `extra` of the result, the evidence file and the trace."""
+
+
+@dataclass(frozen=True)
+class Methodology:
+    """How the research went. Its text is plain, and is escaped when it is rendered."""
+
+    searched: list[str]
+    read: str
+    reused: str
+    problems: list[str]
+    criteria: list[tuple[str, str, bool]]
+    """Each one's id and description, and whether it was met."""
+    kept: int
+    removed: int
+    judged: bool
+    notes: list[str]
+    stopped_because: str
+    cost: str
+
+
+@dataclass(frozen=True)
+class ReportContent:
+    parts: ReportParts
+    template: Template
+    claims: list[Claim]
+    evidence: dict[str, Evidence]
+    no_model: bool
+    shortfalls: list[str]
+    """The job's and the engine's. With any, the report is partial."""
+    gaps: list[str]
+    methodology: Methodology
