@@ -27,7 +27,7 @@ async def ensure_pool(client: PrefectClient) -> None:
 
 
 async def ensure_crash_rule(client: PrefectClient, flows: Sequence[str] | None = None) -> None:
-    """On a server that others use, name our `flows`: theirs may beat more slowly."""
+    """Have silent runs marked Crashed. On a shared server name our `flows`, since others' may beat more slowly."""
     if await client.read_automations_by_name(CRASH_RULE):
         return
     trigger = {
@@ -50,8 +50,8 @@ async def ensure_crash_rule(client: PrefectClient, flows: Sequence[str] | None =
     await client.create_automation(rule)
 
 
-async def claim_name(client: PrefectClient, root: Path) -> str:
-    """The name of the project's work queue: its folder's, with a suffix if another project has taken that."""
+async def ensure_work_queue(client: PrefectClient, root: Path) -> str:
+    """Create the project's work queue, and return its name: the folder's, with a suffix if that is taken."""
     plain, mark = slug(root.name, 40, fallback="project"), f"The runs of {root}"
     suffixed = f"{plain}-{digest(str(root), length=6)}"
     with suppress(ObjectNotFound):

@@ -14,7 +14,7 @@ from prefect.utilities.callables import parameter_schema
 from nightdesk import flows
 from nightdesk.blocks.budget import Budget
 from nightdesk.deployments.entrypoints import load
-from nightdesk.deployments.pool import claim_name, ensure_crash_rule, ensure_pool
+from nightdesk.deployments.pool import ensure_crash_rule, ensure_pool, ensure_work_queue
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment, describe
 from nightdesk.server.schedules import DeploymentPlan
 from nightdesk.settings.places import find_root
@@ -43,11 +43,11 @@ async def _prepare(client: PrefectClient, project: Project) -> str:
     await ensure_crash_rule(client, _flow_names())
     await ensure_limit()
     await Budget.show_spend((await Budget.current()).applied_to(str(project.root)))
-    return await claim_name(client, project.root)
+    return await ensure_work_queue(client, project.root)
 
 
 def _flow_names() -> list[str]:
-    """Also of those that are no deployment, such as a batch's sub-runs."""
+    """The names of all our flows, also of those that are no deployment, such as a batch's sub-runs."""
     modules = [import_module(found.name) for found in iter_modules(flows.__path__, f"{flows.__name__}.")]
     return sorted({each.name for module in modules for each in vars(module).values() if isinstance(each, Flow)})
 

@@ -33,11 +33,11 @@ class IdleServer(uvicorn.Server):
 class PrefectServer(IdleServer):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        self.furnishing = asyncio.create_task(_furnish())
+        self.creating_pool = asyncio.create_task(_create_pool())
 
 
-async def _furnish() -> None:
-    """So that `prefect deploy --all` works at once, and a killed command's run is marked Crashed without `up`."""
+async def _create_pool() -> None:
+    """Create the work pool and the crash rule, so that `prefect deploy --all` and lone commands need no `up`."""
     async with get_client() as client:
         await ensure_pool(client)
         await ensure_crash_rule(client)

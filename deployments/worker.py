@@ -38,7 +38,7 @@ class WorkerProcess:
         self.watched: list[Watched] = []
 
     async def run(self) -> None:
-        duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.keep_house, 10), _repeat(self.look, 2))
+        duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.maintain, 10), _repeat(self.watch_files, 2))
         for stop in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(stop, duties.cancel)
         with suppress(asyncio.CancelledError):
@@ -49,14 +49,14 @@ class WorkerProcess:
         worker = ProcessWorker(POOL, work_queues=[self.name], name=name, limit=MAX_RUNS, create_pool_if_not_found=False)
         await worker.start(printer=lambda *_: self.worker.ready.touch())
 
-    async def keep_house(self) -> None:
+    async def maintain(self) -> None:
         self.worker.daemon.trim_log()
         if self.server and (api := await asyncio.to_thread(self.server.ensure)).url != self.url:
             log.warning("The local server has moved to %s. Starting again.", api.url)
             self.worker.move_to(api)
             os.execve(sys.executable, sys.orig_argv, os.environ | variables(api))
 
-    async def look(self) -> None:
+    async def watch_files(self) -> None:
         if (stamp := stamp_of(self.root / name for name in SETTINGS_FILES)) != self.settings_stamp:
             self.project, self.settings_stamp = load_project(self.root), stamp
         project = self.project
@@ -80,7 +80,7 @@ class WorkerProcess:
 
 
 async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:
-    """Nobody is here to start it again, so no failure may end a duty."""
+    """Run a duty for ever. Nobody is here to start it again, so no failure may end it."""
     last_fault = ""
     while True:
         try:

@@ -22,7 +22,7 @@ from prefect.states import Crashed
 from nightdesk.batch import DEFAULT_CONCURRENCY
 from nightdesk.blocks.budget import Budget
 from nightdesk.errors import NightdeskError, SetupError
-from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
+from nightdesk.server.slots import LEASE_PREFIX, LIMIT_NAME
 from nightdesk.settings.project import Project
 from nightdesk.storage.leases import Lease, Leases
 
@@ -52,23 +52,23 @@ async def concurrency_limit() -> int:
 
 @asynccontextmanager
 async def slot(project: Project) -> AsyncIterator[None]:
-    claims = Leases.of(project)
+    leases = Leases.of(project)
     async with get_client() as client:
-        lease, claim = await _wait_for_slot(client, claims)
-        keeper = asyncio.create_task(_keep(client, lease, project))
+        lease_id, noted = await _wait_for_slot(client, leases)
+        keeper = asyncio.create_task(_keep_renewing(client, lease_id, project))
         try:
             yield
         finally:
             keeper.cancel()
-            with claim, suppress(httpx.HTTPError):  # the lease runs out by itself
-                await client.release_concurrency_slots_with_lease(lease)
+            with noted, suppress(httpx.HTTPError):  # the lease runs out by itself
+                await client.release_concurrency_slots_with_lease(lease_id)
 
 
-async def _wait_for_slot(client: PrefectClient, claims: Leases) -> tuple[UUID, Lease]:
+async def _wait_for_slot(client: PrefectClient, leases: Leases) -> tuple[UUID, Lease]:
     started = answered = time.monotonic()
     for attempt in count():
         try:
-            if held := await _try_to_take(client, claims):
+            if held := await _try_to_take(client, leases):
                 break
             answered = time.monotonic()
         except httpx.TransportError:  # the server may be restarting
@@ -81,43 +81,43 @@ async def _wait_for_slot(client: PrefectClient, claims: Leases) -> tuple[UUID, L
     return held
 
 
-async def _try_to_take(client: PrefectClient, claims: Leases) -> tuple[UUID, Lease] | None:
-    await _bury_the_dead(client, claims)
+async def _try_to_take(client: PrefectClient, leases: Leases) -> tuple[UUID, Lease] | None:
+    await _release_dead_slots(client, leases)
     try:
         response = await client.increment_concurrency_slots_with_lease([LIMIT_NAME], 1, "concurrency", LEASE_SECONDS)
     except httpx.HTTPStatusError as error:
         if error.response.status_code == httpx.codes.LOCKED:
             return None
         raise SetupError(f"Prefect refused a slot of {LIMIT_NAME}: {error}. Run `nightdesk doctor`.") from None
-    lease, limits = UUID(response.json()["lease_id"]), response.json()["limits"]
+    lease_id, limits = UUID(response.json()["lease_id"]), response.json()["limits"]
     if not limits:  # Prefect would let everyone through
         await ensure_limit()
-        return await _try_to_take(client, claims)
-    claim = claims.take(f"{CLAIM_PREFIX}{lease}", note=f"{flow_run.id} {flow_run.run_count}")
+        return await _try_to_take(client, leases)
+    noted = leases.take(f"{LEASE_PREFIX}{lease_id}", note=f"{flow_run.id} {flow_run.run_count}")
     # A holder whose lease ran out, while the server was down or the laptop slept, still counts.
-    if claim and len(claims.living(CLAIM_PREFIX)) <= limits[0]["limit"]:
-        return lease, claim
-    if claim:
-        claim.release()
-    await client.release_concurrency_slots_with_lease(lease)
+    if noted and len(leases.living(LEASE_PREFIX)) <= limits[0]["limit"]:
+        return lease_id, noted
+    if noted:
+        noted.release()
+    await client.release_concurrency_slots_with_lease(lease_id)
     return None
 
 
-async def _keep(client: PrefectClient, lease: UUID, project: Project) -> None:
+async def _keep_renewing(client: PrefectClient, lease_id: UUID, project: Project) -> None:
     """Renew the lease, and pick up a cap that was edited in the UI."""
     while True:
         await asyncio.sleep(LEASE_SECONDS / 4)
         with suppress(httpx.HTTPError):
-            await client.renew_concurrency_lease(lease, LEASE_SECONDS)
+            await client.renew_concurrency_lease(lease_id, LEASE_SECONDS)
         with suppress(httpx.HTTPError, NightdeskError):
             (await Budget.current()).applied_to(str(project.root))
 
 
-async def _bury_the_dead(client: PrefectClient, claims: Leases) -> None:
-    for name, note in claims.dead(CLAIM_PREFIX).items():
-        if claim := claims.take(name, note):
-            with claim, suppress(ObjectNotFound, ValueError):
-                await client.release_concurrency_slots_with_lease(UUID(name.removeprefix(CLAIM_PREFIX)))
+async def _release_dead_slots(client: PrefectClient, leases: Leases) -> None:
+    for name, note in leases.dead(LEASE_PREFIX).items():
+        if noted := leases.take(name, note):
+            with noted, suppress(ObjectNotFound, ValueError):
+                await client.release_concurrency_slots_with_lease(UUID(name.removeprefix(LEASE_PREFIX)))
                 run_id, run_count = note.split()
                 dead = await client.read_flow_run(UUID(run_id))
                 if dead.state and dead.state.is_running() and dead.run_count == int(run_count):  # else it was retried

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from nightdesk.errors import CapReached, Deferred, OverBudget, SetupError, TransientError
 from nightdesk.ledger.investigations import DAY, Investigations
 from nightdesk.ledger.journal import Journal
-from nightdesk.ledger.ledger import Crowded, Ledger, Owner
+from nightdesk.ledger.ledger import CallsInFlight, Ledger, Payer
 from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.settings.project import load_project
 from nightdesk.storage import database
@@ -28,7 +28,7 @@ from decimal import Decimal
 from nightdesk.errors import OverBudget
 from nightdesk.settings.project import load_project
 from nightdesk.ledger.investigations import Investigations
-from nightdesk.ledger.ledger import Ledger, Owner
+from nightdesk.ledger.ledger import Ledger, Payer
 project = load_project(sys.argv[1])
 ledger = Ledger(project)
 """
@@ -49,12 +49,12 @@ def script(project, body):
 
 def begin(project, key="key", cap="1"):
     records = Investigations(project)
-    claim = records.claim(key)
-    return Owner(records.begin(key, "code", "Why?"), claim, D(cap))
+    lease = records.take_lease(key)
+    return Payer(records.begin(key, "code", "Why?"), lease, D(cap))
 
 
 def purse_of(project, owner):
-    return RunBudget(Ledger(project), owner.investigation, owner.claim, owner.cap)
+    return RunBudget(Ledger(project), owner.investigation, owner.lease, owner.cap)
 
 
 amounts = st.decimals(0, "0.6", places=9)
@@ -115,8 +115,8 @@ def test_the_queue_files_budget_beats_the_config_and_is_read_afresh(project):
 
 def test_a_hold_keeps_money_from_others_and_gives_back_what_is_unused(project):
     ledger, owner = Ledger(project), begin(project)
-    with Leases.of(project).take("queue item") as claim:
-        ledger.hold(claim, "key", D("0.8"))
+    with Leases.of(project).take("queue item") as lease:
+        ledger.hold(lease, "key", D("0.8"))
         with pytest.raises(OverBudget):
             ledger.reserve(D("0.3"), "another")
         ledger.settle(ledger.reserve(D("0.7"), "own", owner), D("0.1"))
@@ -128,7 +128,7 @@ def test_a_hold_keeps_money_from_others_and_gives_back_what_is_unused(project):
 def test_calls_in_flight_make_others_wait_rather_than_give_up(project):
     ledger, owner = Ledger(project), begin(project, cap="0.9")
     first = ledger.reserve(D("0.6"), "first", owner)
-    with pytest.raises(Crowded):
+    with pytest.raises(CallsInFlight):
         ledger.reserve(D("0.6"), "second", owner)
     ledger.settle(first, D("0.4"))
     with pytest.raises(CapReached):
@@ -138,14 +138,14 @@ def test_calls_in_flight_make_others_wait_rather_than_give_up(project):
 def test_a_killed_runs_claim_comes_back_and_its_reservation_stays_charged(project):
     body = """
 records = Investigations(project)
-claim = records.claim("key")
-ledger.reserve(Decimal("0.25"), "call", Owner(records.begin("key", "code", "Why?"), claim, Decimal(1)))
+lease = records.take_lease("key")
+ledger.reserve(Decimal("0.25"), "call", Payer(records.begin("key", "code", "Why?"), lease, Decimal(1)))
 print(flush=True)
 import time; time.sleep(200)
 """
     doomed, records = script(project, body), Investigations(project)
     doomed.stdout.readline()
-    assert records.claim("key") is None
+    assert records.take_lease("key") is None
     assert Ledger(project).spend().in_flight == D("0.25")
     doomed.kill()
     doomed.communicate()
@@ -158,8 +158,8 @@ def test_another_machines_claim_lapses_and_its_holder_can_no_longer_spend(projec
     owner, records = begin(project), Investigations(project)
     for expires_at, is_free in ((time.time() + 60, False), (time.time() - 1, True)):
         with Ledger(project).database.writing() as connection:
-            connection.execute(database.claims.update().values(machine="elsewhere", expires_at=expires_at))
-        assert bool(records.claim("key")) is is_free
+            connection.execute(database.leases.update().values(machine="elsewhere", expires_at=expires_at))
+        assert bool(records.take_lease("key")) is is_free
     with pytest.raises(Deferred, match="took this investigation over"):
         Ledger(project).reserve(D("0.01"), "call", owner)
 
@@ -222,10 +222,10 @@ def test_journals_are_pruned_after_thirty_days(project, monkeypatch):
 
 
 def test_a_turn_is_given_once_an_interval(project):
-    claims = Leases.of(project)
-    assert claims.try_turn("arxiv", 3000) == 0
-    assert 0 < claims.try_turn("arxiv", 3000) <= 3000
-    assert claims.try_turn("other", 3000) == 0
+    leases = Leases.of(project)
+    assert leases.try_pace("arxiv", 3000) == 0
+    assert 0 < leases.try_pace("arxiv", 3000) <= 3000
+    assert leases.try_pace("other", 3000) == 0
 
 
 def test_writers_of_one_file_share_a_lock(project):

@@ -20,21 +20,21 @@ FAILURE = Result(status="failed", message="It broke.")
 
 
 def start(dispatcher):
-    return list(iter(dispatcher.next_turn, None))
+    return list(iter(dispatcher.start_next, None))
 
 
-def names(turns):
-    return [turn.work.item.question for turn in turns]
+def names(started):
+    return [running.work.item.question for running in started]
 
 
-def begin(project, turn):
-    request = turn.work.request
+def begin(project, running):
+    request = running.work.request
     return Investigations(project).begin(request.key, request.job, request.question)
 
 
-def research(project, turn, result=None, cost="0"):
+def research(project, running, result=None, cost="0"):
     """What the engine leaves behind."""
-    record, ledger = begin(project, turn), Ledger(project)
+    record, ledger = begin(project, running), Ledger(project)
     with ledger.database.writing() as connection:
         ledger._charge(connection, ledger.today(), Decimal(cost), "a call", "settled", record.id)
     if result is None:
@@ -45,18 +45,18 @@ def research(project, turn, result=None, cost="0"):
     return result
 
 
-def end(dispatcher, turn, result=None, cost="0"):
-    with turn.held:
-        dispatcher.finish(turn, research(dispatcher.project, turn, result, cost))
+def end(dispatcher, running, result=None, cost="0"):
+    with running.held:
+        dispatcher.finish(running, research(dispatcher.project, running, result, cost))
 
 
 def crash(project, *, culprit):
-    turns = start(Dispatcher(project, "claude"))
-    for turn in turns:
-        begin(project, turn)
-        turn.held.close()
-    assert culprit in names(turns)
-    return names(turns)
+    started = start(Dispatcher(project, "claude"))
+    for running in started:
+        begin(project, running)
+        running.held.close()
+    assert culprit in names(started)
+    return names(started)
 
 
 def next_day(project):
@@ -71,20 +71,26 @@ def queued(project, *lines, budget="$5.00", **options):
 
 def test_two_start_from_the_top_and_the_next_as_soon_as_either_ends(project):
     dispatcher = queued(project, "a", "b", "c", "d")
-    _, second = turns = start(dispatcher)
-    assert names(turns) == ["a", "b"]
+    _, second = started = start(dispatcher)
+    assert names(started) == ["a", "b"]
     end(dispatcher, second)
     [third] = start(dispatcher)
     assert third.work.request.details["name"].startswith("c_")
     assert third.work.request.details["name"].endswith("_000003.md")
 
 
-def test_a_second_run_waits_for_a_seat_and_takes_only_what_is_unclaimed(project):
+def test_a_second_run_waits_for_a_slot_and_takes_only_what_is_not_taken(project):
     first, second = queued(project, "a", "b", "c"), Dispatcher(project, "claude")
-    turns = start(first)
+    started = start(first)
     assert (start(second), second.is_over()) == ([], False)
-    end(first, turns[1])
+    end(first, started[1])
     assert names(start(second)) == ["c"]
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_as_many_start_as_the_limit_allows_over_all_runs(project, concurrency):
+    assert len(start(queued(project, *"abcdef", concurrency=concurrency))) == concurrency
+    assert start(Dispatcher(project, "claude", concurrency=concurrency)) == []
 
 
 @pytest.mark.parametrize(
@@ -133,16 +139,16 @@ def test_the_runs_own_budget_covers_all_its_items(project):
     queued(project, "a", "b", "c")
     dispatcher = Dispatcher(project, "claude", budget=Decimal("0.20"))
     for cost in ("0.05", "0.05"):
-        [turn] = start(dispatcher)
-        end(dispatcher, turn, cost=cost)
+        [running] = start(dispatcher)
+        end(dispatcher, running, cost=cost)
     assert (start(dispatcher), questions(project.root)) == ([], ["c"])
     assert "$0.10 is left of this run's budget" in dispatcher.summary().message
 
 
 def test_once_is_one_batch_and_says_how_many_remain(project):
     dispatcher = queued(project, "a", "b", "c", once=True)
-    for turn in start(dispatcher):
-        end(dispatcher, turn)
+    for running in start(dispatcher):
+        end(dispatcher, running)
     assert (start(dispatcher), dispatcher.is_over()) == ([], True)
     assert dispatcher.summary().message.startswith("2 completed, 0 failed, 1 still queued.")
 
@@ -150,8 +156,8 @@ def test_once_is_one_batch_and_says_how_many_remain(project):
 @pytest.mark.parametrize(("fault", "exit_code"), [(SetupError("Bad key."), 1), (Deferred("No credit."), 3)])
 def test_a_fault_that_would_hit_every_item_stops_the_run_and_leaves_them_queued(project, fault, exit_code):
     dispatcher = queued(project, "a", "b", "c")
-    for turn in start(dispatcher):
-        end(dispatcher, turn, Result.of(fault))
+    for running in start(dispatcher):
+        end(dispatcher, running, Result.of(fault))
     assert (start(dispatcher), questions(project.root)) == ([], ["a", "b", "c"])
     assert dispatcher.summary().exit_code == exit_code
     assert dispatcher.summary().message.endswith(f"Stopped: {fault}")
@@ -172,9 +178,9 @@ def test_while_arxiv_is_away_papers_wait_and_questions_go_on(project):
 
 def test_a_budget_line_spoilt_mid_run_fails_no_item(project):
     dispatcher = queued(project, "a")
-    [turn] = start(dispatcher)
+    [running] = start(dispatcher)
     save(project.root, queue_text(waiting("a"), budget="0,50"))
-    end(dispatcher, turn, Result.of(InputError("The budget has a decimal comma.")))
+    end(dispatcher, running, Result.of(InputError("The budget has a decimal comma.")))
     assert (questions(project.root), dispatcher.summary().exit_code) == (["a"], 2)
     assert names(start(queued(project, "a"))) == ["a"]
 
@@ -199,8 +205,8 @@ def test_an_item_that_keeps_crashing_is_parked_and_its_neighbour_is_not(project)
 
 def test_a_line_that_reappears_links_to_its_report_on_the_same_day_only(project):
     dispatcher = queued(project, "a", "a")
-    [turn] = start(dispatcher)
-    end(dispatcher, turn, cost="0.04")
+    [running] = start(dispatcher)
+    end(dispatcher, running, cost="0.04")
     assert start(dispatcher) == []
     first, again = read_queue(project).items("Completed")
     assert (again.outcome, first.cost, again.cost) == (first.outcome, Decimal("0.04"), 0)

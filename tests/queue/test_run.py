@@ -1,5 +1,6 @@
 """`queue run` through Prefect, against loopback services."""
 
+import asyncio
 import random
 import re
 import subprocess
@@ -12,14 +13,16 @@ from itertools import pairwise
 
 import pytest
 
-from nightdesk.ledger.investigations import CLAIM_PREFIX, Investigations
+from nightdesk.ledger.investigations import LEASE_PREFIX, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.spend_file import spent_today
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.queuefile.file import read_queue
+from nightdesk.server.slots import LIMIT_NAME
 from nightdesk.settings.project import load_project
 from nightdesk.storage.database import charges
 from nightdesk.storage.leases import Leases
+from nightdesk.tasks.slot import ensure_limit
 from tests.queuefile.files import questions, queue_text, save, waiting
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, error
@@ -117,7 +120,27 @@ def test_a_fault_that_would_hit_every_item_leaves_them_all_queued(cli, root, web
     web.search_reply = None if fault else Response("Forbidden", 403)
     ran = cli("queue", "run")
     assert (ran.code, (root / "reports/queue.md").read_bytes()) == (exit_code, before)
-    assert (ran.err.count("Starting quick"), "Stopped: " in ran.out) == (2, True)
+    assert ran.err.count("Starting quick") == 2
+    assert "Stopped: " in ran.out
+
+
+def test_raising_prefects_limit_runs_more_items_at_once(cli, root, web, model, prefect_server):
+    queue_of(root, 1, 2, 3)
+    all_three = threading.Barrier(3, timeout=60)
+
+    def meet(call):
+        if call.step == "write":
+            all_three.wait()
+
+    model.override = meet
+    asyncio.run(ensure_limit())
+    with prefect_server.client() as http:
+        http.patch(f"/v2/concurrency_limits/{LIMIT_NAME}", json={"limit": 3}).raise_for_status()
+        try:
+            assert cli("queue", "run").code == 0
+        finally:
+            http.patch(f"/v2/concurrency_limits/{LIMIT_NAME}", json={"limit": 2})
+    assert not all_three.broken
 
 
 @pytest.mark.slow
@@ -148,7 +171,7 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, we
     model.bill_at_max_tokens, edited, at_once = True, threading.Event(), []
 
     def watch(call):
-        at_once.append(len(Leases.of(project).living(CLAIM_PREFIX)))
+        at_once.append(len(Leases.of(project).living(LEASE_PREFIX)))
         edited.wait(120)
 
     def type_in(old, new):
@@ -207,11 +230,11 @@ main(sys.argv[4:])
 @pytest.mark.parametrize(
     "point",
     [
-        "nightdesk.queue.leases:Turns open after",
+        "nightdesk.queue.leases:QueueLeases note_started after",
         "nightdesk.ledger.run_budget:RunBudget settle after",
         "nightdesk.ledger.investigations:Investigations end before",
         "nightdesk.ledger.investigations:Investigations end after",
-        "nightdesk.queue.leases:Turns close before",
+        "nightdesk.queue.leases:QueueLeases note_recorded before",
     ],
     ids=["reserved", "first answer", "published", "ended", "moved"],
 )

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from nightdesk.server.slots import CLAIM_PREFIX, LIMIT_NAME
+from nightdesk.server.slots import LEASE_PREFIX, LIMIT_NAME
 from nightdesk.storage.leases import Leases
 from tests.support.loopback import Loopback, Response
 from tests.support.postgres import free_port
@@ -95,7 +95,7 @@ def test_only_the_slot_that_nobody_holds_is_given_back(doctor, project, monkeypa
         return Response(limit, 200 if request.path.endswith((LIMIT_NAME, "version")) else 422)
 
     monkeypatch.setattr("time.sleep", lambda _: None)
-    with Loopback(respond) as server, Leases.of(project).take(f"{CLAIM_PREFIX}a-lease"):
+    with Loopback(respond) as server, Leases.of(project).take(f"{LEASE_PREFIX}a-lease"):
         monkeypatch.setenv("PREFECT_API_URL", server.url)
         assert doctor()["slots"].startswith("fail: 1 slot of 2")
         assert doctor("--repair")["slots"] == "ok: Gave back 1 leaked slot."

@@ -1,4 +1,4 @@
-"""One real local server, started as on a fresh machine. The last test stops it."""
+"""One real local server, started as on a fresh machine."""
 
 import json
 import stat
@@ -21,7 +21,7 @@ KEY = "sk-ant-not-for-the-server"
 
 
 @pytest.fixture(scope="module")
-def machine(tmp_path_factory):
+def first_start(tmp_path_factory):
     folder = tmp_path_factory.mktemp("machine")
     home, root = folder / "home", folder / "project"
     root.mkdir()
@@ -40,6 +40,14 @@ def machine(tmp_path_factory):
         yield SimpleNamespace(home=home, root=root, server=server, start=start, outputs=outputs, imported=imported)
     finally:
         server.stop()
+
+
+@pytest.fixture
+def machine(first_start):
+    """The server is started again if another test has stopped it."""
+    if not first_start.server.daemon.process():
+        first_start.start(SCRIPTS / "nightdesk", "env").communicate()
+    return first_start
 
 
 def test_commands_that_start_together_get_one_server(machine):

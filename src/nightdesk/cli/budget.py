@@ -6,7 +6,7 @@ from itertools import groupby
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
-from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.ledger import Ledger, RunSpend
 from nightdesk.ledger.spend_file import sync_spend_file
 from nightdesk.money import ZERO, dollars
 from nightdesk.text import one_line
@@ -39,11 +39,15 @@ def budget(days: int) -> None:
                 f"  {dollars(run.cost_usd)}",
                 run.job or "other",
                 run.status or "",
-                one_line(run.question, 70)
-                + f" ({dollars(run.unknown_usd)} of unknown outcome)" * bool(run.unknown_usd),
+                _describe(run),
             )
             for run in runs
         ]
         lines += ["", f"{day}  {dollars(total)}", columns(rows)]
     data = {"date": ledger.today(), **caps[0], "overall": caps[1] if caps[1:] else None, "days": by_day}
     show(data, "\n".join(lines))
+
+
+def _describe(run: RunSpend) -> str:
+    question = one_line(run.question, 70)
+    return f"{question} ({dollars(run.unknown_usd)} of unknown outcome)" if run.unknown_usd else question

@@ -11,7 +11,7 @@ from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import run_cap
 from nightdesk.money import dollars
 from nightdesk.queue.dispatch import current_position
-from nightdesk.queue.start import nothing_to_run, rehearse
+from nightdesk.queue.start import nothing_to_run, plan_dry_run
 from nightdesk.queue.summary import QueueFailed, QueueSummary
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice, WriterName
@@ -47,15 +47,21 @@ def _with_position(record: logging.LogRecord) -> bool:
 
 
 def _show_dry_run(project: Project, writer: WriterName, once: bool, budget: Decimal | None, fresh: bool) -> None:
-    plan = rehearse(project, writer, once=once, budget=budget, fresh=fresh)
+    plan = plan_dry_run(project, writer, once=once, budget=budget, fresh=fresh)
     items: list[dict[str, Any]] = [
-        {"mode": work.item.mode, "query": work.item.question, "max_cost_usd": work.reserved, "outlook": outlook}
-        for work, outlook in plan.items
+        {"mode": work.item.mode, "query": work.item.question, "max_cost_usd": work.reserved, "outlook": forecast}
+        for work, forecast in plan.items
     ]
-    lines = [f"{outlook:<12}  {work.item.label} ({work.price})" for work, outlook in plan.items]
+    lines = [f"{forecast:<12}  {work.item.label} ({work.price})" for work, forecast in plan.items]
     lines.append(
         f"{count(len(items), 'item')} for the {writer} writer. "
-        f"The run could cost at most {dollars(plan.most)}; {dollars(plan.left)} is left today."
+        f"The run could cost at most {dollars(plan.max_cost)}; {dollars(plan.left_today)} is left today."
     )
-    data = {"dry_run": True, "writer": writer, "items": items, "max_cost_usd": plan.most, "left_today_usd": plan.left}
+    data = {
+        "dry_run": True,
+        "writer": writer,
+        "items": items,
+        "max_cost_usd": plan.max_cost,
+        "left_today_usd": plan.left_today,
+    }
     show(data, "\n".join(lines))

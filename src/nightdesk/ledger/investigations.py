@@ -8,14 +8,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from nightdesk.settings.project import Project
-from nightdesk.storage.database import Database, claims, investigations, journal
+from nightdesk.storage.database import Database, investigations, journal, leases
 from nightdesk.storage.leases import Lease, Leases
 
 DAY = 86_400
 RESUMABLE_DAYS = 7
 JOURNAL_DAYS = 30
 UNFINISHED = ("running", "interrupted", "deferred", "failed")
-CLAIM_PREFIX = "investigation:"
+LEASE_PREFIX = "investigation:"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Investigation:
     job: str
     question: str
     state: str
-    """running, interrupted, or a result's status. One that is `running` with no living claim has crashed."""
+    """running, interrupted, or a result's status. One that is `running` with no living lease has crashed."""
     crashes: int
     started_at: float
     updated_at: float
@@ -43,17 +43,19 @@ class Investigations:
     def __init__(self, project: Project) -> None:
         self._project = str(project.root)
         self._database = Database.at(project.ledger_url)
-        self._claims = Leases(self._database)
+        self._leases = Leases(self._database)
 
-    def claim(self, key: str) -> Lease | None:
+    def take_lease(self, key: str) -> Lease | None:
         """The right to run the investigation, or None while it is running."""
-        return self._claims.take(CLAIM_PREFIX + key)
+        return self._leases.take(LEASE_PREFIX + key)
+
+    claim = take_lease
 
     def is_running(self, key: str) -> bool:
-        return self._claims.is_taken(CLAIM_PREFIX + key)
+        return self._leases.is_taken(LEASE_PREFIX + key)
 
     def begin(self, key: str, job: str, question: str, *, fresh: bool = False) -> Investigation:
-        """Resume the unfinished investigation with this key, or start one. The caller holds its claim."""
+        """Resume the unfinished investigation with this key, or start one. The caller holds its lease."""
         now, same_key = time.time(), investigations.c.key == key
         with self._database.writing() as connection:
             _prune(connection)
@@ -76,7 +78,7 @@ class Investigations:
             crashes = investigation.crashes if state == "interrupted" else 0
             changes = {"state": state, "result": result, "crashes": crashes, "updated_at": time.time()}
             connection.execute(_update(investigation.id).values(changes))
-            connection.execute(claims.update().where(claims.c.hold_key == investigation.key).values(hold=None))
+            connection.execute(leases.update().where(leases.c.hold_key == investigation.key).values(hold=None))
 
     def latest(self, key: str) -> Investigation | None:
         found = self._select(investigations.c.key == key)

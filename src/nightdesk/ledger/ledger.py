@@ -11,17 +11,17 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from nightdesk.errors import CapReached, Deferred, OverBudget
-from nightdesk.ledger.investigations import CLAIM_PREFIX, Investigation, resumable
+from nightdesk.ledger.investigations import LEASE_PREFIX, Investigation, resumable
 from nightdesk.money import ZERO, dollars
 from nightdesk.queuefile.file import read_budget
 from nightdesk.settings.project import Project, load_user_config
-from nightdesk.storage.database import Database, charges, claims, investigations
+from nightdesk.storage.database import Database, charges, investigations, leases
 from nightdesk.storage.leases import Lease, living_leases
 
 _total = sa.func.coalesce(sa.func.sum(charges.c.amount), 0)
 
 
-class Crowded(Exception):
+class CallsInFlight(Exception):
     """The money may be there once the calls in flight have settled. Ask again shortly."""
 
 
@@ -60,11 +60,11 @@ class RunSpend(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Owner:
+class Payer:
     """The investigation that a reservation is for, and the most that it may have spent afterwards."""
 
     investigation: Investigation
-    claim: Lease
+    lease: Lease
     cap: Decimal
 
 
@@ -98,22 +98,22 @@ class Ledger:
         spends = [(cap, self.spend(all_projects=cap.project is None)) for cap in self.caps()]
         return max(ZERO, min(cap.amount - spend.spent - spend.held for cap, spend in spends))
 
-    def reserve(self, amount: Decimal, label: str, owner: Owner | None = None) -> str:
+    def reserve(self, amount: Decimal, label: str, payer: Payer | None = None) -> str:
         """Charge an attempt's worst case before making it. Returns the id to settle."""
         if amount < 0:
             raise ValueError("A reservation cannot be negative.")
         caps, day = self.caps(), self.today()
         with self.database.writing() as connection:
-            crowded = owner is not None and _check_own_cap(connection, owner, amount)
+            must_wait = payer is not None and _check_own_cap(connection, payer, amount)
             for cap in caps:
-                spend = _spend(connection, day, cap.project, except_key=owner.investigation.key if owner else None)
+                spend = _spend(connection, day, cap.project, except_key=payer.investigation.key if payer else None)
                 left = cap.amount - spend.spent - spend.set_aside
-                if amount > left or (not owner and amount > left - spend.in_flight):
+                if amount > left or (not payer and amount > left - spend.in_flight):
                     raise _over_budget(cap, left - spend.in_flight, amount, "the next call")
-                crowded |= amount > left - spend.in_flight
-            if crowded:
-                raise Crowded
-            return self._charge(connection, day, amount, label, "reserved", owner.investigation.id if owner else None)
+                must_wait |= amount > left - spend.in_flight
+            if must_wait:
+                raise CallsInFlight
+            return self._charge(connection, day, amount, label, "reserved", payer.investigation.id if payer else None)
 
     def settle(self, reservation: str, cost: Decimal, connection: sa.Connection | None = None) -> None:
         """Replace a reservation by the real cost, within the caller's transaction if one is given."""
@@ -138,8 +138,8 @@ class Ledger:
         """Count money that was spent elsewhere today, whatever the caps say."""
         self._charge(connection, self.today(), amount, label, "settled", None)
 
-    def hold(self, claim: Lease, key: str, cap: Decimal) -> None:
-        """Set an investigation's cap aside, less what it has spent, until it ends or the claim does."""
+    def hold(self, lease: Lease, key: str, cap: Decimal) -> None:
+        """Set an investigation's cap aside, less what it has spent, until it ends or the lease does."""
         caps, day = self.caps(), self.today()
         with self.database.writing() as connection:
             needed = cap - _used(connection, key, ("settled",))
@@ -147,7 +147,7 @@ class Ledger:
                 spend = _spend(connection, day, daily.project, except_key=key)
                 if needed > (left := daily.amount - spend.spent - spend.held):
                     raise _over_budget(daily, left, needed, "this")
-            connection.execute(claims.update().where(claim.row).values(hold=cap, hold_project=self._root, hold_key=key))
+            connection.execute(leases.update().where(lease.row).values(hold=cap, hold_project=self._root, hold_key=key))
 
     def cost(self, investigation: str, state: str = "settled") -> Decimal:
         with self.database.reading() as connection:
@@ -189,7 +189,7 @@ def _used(connection: sa.Connection, key: str, states: tuple[str, ...]) -> Decim
 def _spend(connection: sa.Connection, day: str, project: str | None, except_key: str | None = None) -> Spend:
     scope = [charges.c.day == day, *([charges.c.project == project] if project else [])]
     living = living_leases(connection)
-    keys = [claim.name.removeprefix(CLAIM_PREFIX) for claim in living]
+    keys = [lease.name.removeprefix(LEASE_PREFIX) for lease in living]
     running = sa.select(investigations.c.id).where(investigations.c.key.in_(keys), investigations.c.state == "running")
     flying = (charges.c.state == "reserved") & charges.c.investigation.in_(running)
     # One statement, so that a reader with no lock cannot see a settlement half done.
@@ -198,20 +198,20 @@ def _spend(connection: sa.Connection, day: str, project: str | None, except_key:
     total, flown = connection.execute(query).one()
 
     def unused_holds() -> Iterator[Decimal]:
-        for claim in living:
-            if claim.hold and claim.hold_key != except_key and project in (None, claim.hold_project):
-                states = ("settled", "reserved") if claim.hold_key in keys else ("settled",)
-                yield max(ZERO, claim.hold - _used(connection, claim.hold_key, states))
+        for lease in living:
+            if lease.hold and lease.hold_key != except_key and project in (None, lease.hold_project):
+                states = ("settled", "reserved") if lease.hold_key in keys else ("settled",)
+                yield max(ZERO, lease.hold - _used(connection, lease.hold_key, states))
 
     return Spend(total - flown, flown, sum(unused_holds(), ZERO))
 
 
-def _check_own_cap(connection: sa.Connection, owner: Owner, amount: Decimal) -> bool:
-    """Whether the investigation's calls in flight crowd this one out. Raises if it can never fit."""
-    if connection.execute(claims.select().where(owner.claim.row)).first() is None:
+def _check_own_cap(connection: sa.Connection, payer: Payer, amount: Decimal) -> bool:
+    """Whether the investigation's calls in flight must settle before this one fits. Raises if it can never fit."""
+    if connection.execute(leases.select().where(payer.lease.row)).first() is None:
         raise Deferred("Another worker took this investigation over while this one was out of touch.")
-    own = charges.c.investigation == owner.investigation.id
-    left = owner.cap - _sum(connection, own, charges.c.state == "settled")
+    own = charges.c.investigation == payer.investigation.id
+    left = payer.cap - _sum(connection, own, charges.c.state == "settled")
     if amount > left:
         raise CapReached("this run's own cap was reached")
     return amount > left - _sum(connection, own, charges.c.state == "reserved")

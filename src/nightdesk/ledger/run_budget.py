@@ -11,7 +11,7 @@ from typing import TypeVar
 from nightdesk.errors import CapReached, NightdeskError, SetupError
 from nightdesk.ledger.investigations import Investigation
 from nightdesk.ledger.journal import Journal
-from nightdesk.ledger.ledger import Crowded, Ledger, Owner
+from nightdesk.ledger.ledger import CallsInFlight, Ledger, Payer
 from nightdesk.money import ZERO, dollars
 from nightdesk.storage.leases import Lease
 
@@ -29,8 +29,8 @@ class NotBilled(Exception):
 class RunBudget:
     """An investigation's money and time. Until `writing` is set, part of each is kept back for the report."""
 
-    def __init__(self, ledger: Ledger, investigation: Investigation, claim: Lease, cap: Decimal) -> None:
-        self._ledger, self._investigation, self._claim = ledger, investigation, claim
+    def __init__(self, ledger: Ledger, investigation: Investigation, lease: Lease, cap: Decimal) -> None:
+        self._ledger, self._investigation, self._lease = ledger, investigation, lease
         self.journal = Journal(ledger.database, investigation.id)
         self.cap, self.kept_back, self.writing = cap, ZERO, False
         self._started, self._seconds = time.monotonic(), math.inf
@@ -88,10 +88,10 @@ class RunBudget:
         while True:
             self.check_time()
             try:
-                return self._ledger.reserve(worst_case, label, Owner(self._investigation, self._claim, self._usable()))
+                return self._ledger.reserve(worst_case, label, Payer(self._investigation, self._lease, self._usable()))
             except CapReached:
                 raise self.cap_reached() from None
-            except Crowded:
+            except CallsInFlight:
                 await asyncio.sleep(0.1)
 
     def settle(self, reservation: str, key: str, kind: type[Value], value: Value, cost: Decimal) -> Value:

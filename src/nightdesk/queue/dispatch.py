@@ -7,25 +7,18 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from nightdesk.batch import DEFAULT_CONCURRENCY, MAX_ATTEMPTS, BatchBudget, leaves_item_waiting
 from nightdesk.engine.request import Request, Result
 from nightdesk.errors import NightdeskError, OverBudget
 from nightdesk.ledger.investigations import UNFINISHED, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import ZERO, dollars
 from nightdesk.queue.items import Work, work_for
-from nightdesk.queue.leases import AT_ONCE, Turns
-from nightdesk.queue.rules import (
-    JOBS,
-    MOST_CRASHES,
-    earlier_result,
-    failure_reason,
-    jobs_stopped_by,
-    leaves_it_queued,
-    parked,
-)
+from nightdesk.queue.leases import QueueLeases
+from nightdesk.queue.rules import JOBS, ONCE_ITEMS, earlier_result, failure_reason, jobs_stopped_by, park_if_crashing
 from nightdesk.queue.summary import ItemOutcome, QueueSummary
 from nightdesk.queuefile.file import read_queue, record_result, require_budget
-from nightdesk.queuefile.lines import QueueItem
+from nightdesk.queuefile.lines import Identity, QueueItem
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 from nightdesk.storage.leases import Lease
@@ -33,207 +26,234 @@ from nightdesk.storage.leases import Lease
 log = logging.getLogger(__name__)
 
 current_position: ContextVar[int | None] = ContextVar("position", default=None)
-"""Of the item whose work is running in this context, so that two items' progress can be told apart."""
+"""The position of the item that runs in this context, so that two items' progress can be told apart."""
 
 _REFUSALS_SHOWN = 20
 _CHARGE_STATES = ("settled", "reserved", "unknown")
 
 
 @dataclass(eq=False)
-class Turn:
-    """An item that this run has claimed, with its seat and its reservation."""
+class RunningItem:
+    """An item that this run has taken."""
 
     work: Work
-    claim: Lease
+    lease: Lease
     held: ExitStack = field(default_factory=ExitStack)
+    """Its lease and its slot. Closing this gives them back, and with them the money that was set aside."""
     paid_before: Decimal = ZERO
+    """What earlier runs paid for it, which is not this run's cost."""
     alone: bool = False
     position: int = 0
     """In this run, from 1."""
 
 
 class Dispatcher:
+    """Call `start_next` until it gives nothing, `finish` as each item ends, and stop once `is_over`."""
+
     def __init__(
         self,
         project: Project,
         writer: WriterName,
         *,
+        concurrency: int = DEFAULT_CONCURRENCY,
         once: bool = False,
         budget: Decimal | None = None,
         fresh: bool = False,
     ) -> None:
-        self.project, self._writer, self._once, self._budget, self._fresh = project, writer, once, budget, fresh
-        self._ledger, self._records, self._turns = Ledger(project), Investigations(project), Turns(project)
-        self._summary = QueueSummary()
-        self._running: list[Turn] = []
-        self._started = 0
-        self._work: dict[tuple[str, str], Work] = {}
-        self._unfit: dict[tuple[str, str], ItemOutcome] = {}
-        self._refused_at: dict[tuple[str, str], Decimal] = {}
-        self._deferred: set[tuple[str, str]] = set()
-        self._stopped_jobs: set[str] = set()
-        self._waits_for_others = self._has_waited = False
+        self.project = project
+        self._writer = writer
+        self._concurrency = concurrency
+        self._once = once
+        self._budget = BatchBudget(budget)
+        self._fresh = fresh
         self._began = time.time()
 
-    def next_turn(self) -> Turn | None:
-        """The first item from the top that can start now. Items that need no work are settled on the way."""
+        self._ledger = Ledger(project)
+        self._records = Investigations(project)
+        self._leases = QueueLeases(project)
+
+        self._summary = QueueSummary()
+        self._running: list[RunningItem] = []
+        self._started = 0
+        self._work: dict[Identity, Work] = {}
+        self._too_dear: dict[Identity, ItemOutcome] = {}
+        self._left_when_refused: dict[Identity, Decimal] = {}
+        self._deferred: set[Identity] = set()
+        self._stopped_jobs: set[str] = set()
+        self._waits_for_others = False
+        self._has_said_it_waits = False
+
+    def start_next(self) -> RunningItem | None:
+        """Take the first item from the top that can start now. Items that need no work are recorded on the way."""
         self._waits_for_others = False
         try:
-            return self._next_turn() if self._may_start() else None
+            return self._start_next() if self._may_start() else None
         except NightdeskError as error:
             self._stop(Result.of(error))
             return None
 
     def is_over(self) -> bool:
-        """Ask once `next_turn` has given nothing."""
+        """Whether nothing runs and nothing is waited for. Ask once `start_next` has given nothing."""
         return not (self._running or self._waits_for_others)
 
-    def hand_over(self, turn: Turn, request: Request) -> None:
-        """Give the turn's reservation to a request that was not known when it began."""
-        self._turns.pass_hold(turn.claim, request.key)
-        turn.paid_before = self._paid_before(request)
+    def hand_over(self, running: RunningItem, request: Request) -> None:
+        """Give the item's reservation to a request that was not known when it began."""
+        self._leases.pass_hold(running.lease, request.key)
+        running.paid_before = self._paid_before(request)
 
-    def finish(self, turn: Turn, result: Result) -> None:
-        """The caller then releases `turn.held`."""
-        self._running.remove(turn)
+    def finish(self, running: RunningItem, result: Result) -> None:
+        """Record how an item ended. The caller then closes `running.held`."""
+        paid = max(ZERO, result.cost_usd + result.unknown_usd - running.paid_before)
+        self._running.remove(running)
+        self._budget.settle(running.work.reserved, paid)
         try:
-            self._conclude(turn.work.item, result, max(ZERO, result.cost_usd + result.unknown_usd - turn.paid_before))
+            self._conclude(running.work.item, result, paid)
         except NightdeskError as error:
             self._stop(Result.of(error))
 
     def summary(self) -> QueueSummary:
         summary, queue = self._summary, read_queue(self.project)
         waiting = {item.identity for item in queue.items()}
-        summary.items += [outcome for identity, outcome in self._unfit.items() if identity in waiting]
-        summary.remaining, summary.budget = len(queue.items()), queue.budget
-        summary.elsewhere = summary.remaining - len(self._turns.unclaimed(queue.items()))
+        summary.items += [outcome for identity, outcome in self._too_dear.items() if identity in waiting]
+        summary.remaining = len(queue.items())
+        summary.elsewhere = summary.remaining - len(self._leases.not_taken(queue.items()))
+        summary.budget = queue.budget
         summary.spent_today_usd = self._ledger.spend().spent
         summary.message = summary.in_words()
         return summary
 
     def _may_start(self) -> bool:
-        if self._stopped_jobs == JOBS or (self._once and self._started >= AT_ONCE):
+        if self._stopped_jobs == JOBS or (self._once and self._started >= ONCE_ITEMS):
             return False
-        return len(self._running) < AT_ONCE and not any(turn.alone for turn in self._running)
+        return len(self._running) < self._concurrency and not any(running.alone for running in self._running)
 
-    def _next_turn(self) -> Turn | None:
+    def _start_next(self) -> RunningItem | None:
         require_budget(self.project)
         waiting = [
             item
             for item in read_queue(self.project).items()
             if item.identity not in self._deferred and item.job not in self._stopped_jobs
         ]
-        if not (items := self._turns.unclaimed(waiting)):
+        items = self._leases.not_taken(waiting)
+        if not items:
             return None
-        if not (seat := self._turns.take_seat()):
-            if not (self._has_waited or self._running):
-                log.info("Another run has two of the queue's items in hand. Waiting for one to end.")
-            self._waits_for_others = self._has_waited = True
+        slot = self._leases.take_slot(self._concurrency)
+        if slot is None:
+            self._wait_for_others("Another run is working on this queue. Waiting for one of its items to end.")
             return None
         with ExitStack() as held:
-            held.enter_context(seat)
+            held.enter_context(slot)
             money_may_return = self._ledger.spend().set_aside > 0
-            left = self._left()
+            left = self._money_left()
             for item in items:
-                if self._refused_at.get(item.identity, -1) < left and (turn := self._try(item)):
-                    turn.held.enter_context(held.pop_all())
-                    return turn
+                if left <= self._left_when_refused.get(item.identity, -1):
+                    continue
+                if running := self._try_to_start(item):
+                    running.held.enter_context(held.pop_all())
+                    return running
         self._waits_for_others = money_may_return
         return None
 
-    def _try(self, item: QueueItem) -> Turn | None:
-        if not (claim := self._turns.claim(item)):
+    def _wait_for_others(self, why: str) -> None:
+        if not (self._has_said_it_waits or self._running):
+            log.info("%s", why)
+            self._has_said_it_waits = True
+        self._waits_for_others = True
+
+    def _try_to_start(self, item: QueueItem) -> RunningItem | None:
+        lease = self._leases.take_item(item)
+        if lease is None:
             return None
         with ExitStack() as held:
-            held.enter_context(claim)
+            held.enter_context(lease)
             if not read_queue(self.project).find(item):  # another run has just moved it
                 return None
             if item.identity not in self._work:
                 self._work[item.identity] = work_for(self.project, item, self._writer, self._fresh)
-            turn = Turn(self._work[item.identity], claim)
-            key, not_before = turn.work.request.key, self._began if self._fresh else 0
-            if known := parked(self.project, item, key) or earlier_result(self.project, item, key, not_before):
+            running = RunningItem(self._work[item.identity], lease)
+            key = running.work.request.key
+            if known := self._known_result(item, key):
                 self._conclude(item, known, ZERO)
                 return None
-            # Whatever ran beside the culprit has crashed as often, so a last try is made alone.
-            turn.alone = self._records.crashes(key) == MOST_CRASHES - 1
-            if (turn.alone and self._running) or not self._reserve(turn):
+            # Whatever ran beside an item that crashes has crashed as often, so a last try is made alone.
+            running.alone = self._records.crashes(key) == MAX_ATTEMPTS - 1
+            if (running.alone and self._running) or not self._reserve(running):
                 return None
-            self._start(turn)
-            turn.held = held.pop_all()
-            return turn
+            self._start(running)
+            running.held = held.pop_all()
+            return running
 
-    def _reserve(self, turn: Turn) -> bool:
-        item, before = turn.work.item, self._left()
+    def _known_result(self, item: QueueItem, key: str) -> Result | None:
+        not_before = self._began if self._fresh else 0
+        return park_if_crashing(self.project, item, key) or earlier_result(self.project, item, key, not_before)
+
+    def _reserve(self, running: RunningItem) -> bool:
+        """Set the item's cap aside, and say whether it fitted."""
+        work, item = running.work, running.work.item
+        if not work.reserved:
+            return True
+        left_before = self._money_left()
         try:
-            self._hold(turn)
+            self._budget.check(work.reserved, "this")
+            self._ledger.hold(running.lease, work.request.key, work.reserved)
         except OverBudget as refusal:
-            if item.identity not in self._unfit and len(self._unfit) < _REFUSALS_SHOWN:
+            if item.identity not in self._too_dear and len(self._too_dear) < _REFUSALS_SHOWN:
                 log.info("Does not fit now: %s. %s", item.label, refusal)
-            self._unfit[item.identity] = _outcome(item, Result.of(refusal), ZERO)
-            self._refused_at[item.identity] = min(before, self._left())  # other runs hold and give back meanwhile
+            self._too_dear[item.identity] = ItemOutcome.of(item, Result.of(refusal), ZERO)
+            # Other runs hold money and give it back meanwhile, so the lower of the two is the safe one to note.
+            self._left_when_refused[item.identity] = min(left_before, self._money_left())
             return False
+        running.paid_before = self._paid_before(work.request)
         return True
 
-    def _hold(self, turn: Turn) -> None:
-        if not (needed := turn.work.reserved):
-            return
-        if needed > (left := self._left_of_run()):
-            raise OverBudget(
-                f"{dollars(left)} is left of this run's budget, and this needs up to {dollars(needed)}. Raise --budget."
-            )
-        self._ledger.hold(turn.claim, turn.work.request.key, needed)
-        turn.paid_before = self._paid_before(turn.work.request)
-
     def _paid_before(self, request: Request) -> Decimal:
-        """By earlier runs, for work that this one resumes."""
+        """What earlier runs paid for the work that this request resumes."""
         latest = self._records.latest(request.key)
         if latest is None or latest.state not in UNFINISHED or self._fresh:
             return ZERO
         return sum((self._ledger.cost(latest.id, state) for state in _CHARGE_STATES), ZERO)
 
-    def _left(self) -> Decimal:
-        return min(self._ledger.left(), self._left_of_run())
+    def _money_left(self) -> Decimal:
+        return min(self._ledger.left(), self._budget.left)
 
-    def _left_of_run(self) -> Decimal:
-        if self._budget is None:
-            return Decimal("Infinity")
-        return max(ZERO, self._budget - self._summary.cost - sum(turn.work.reserved for turn in self._running))
-
-    def _start(self, turn: Turn) -> None:
-        self._turns.open(turn.work.item)
+    def _start(self, running: RunningItem) -> None:
+        item = running.work.item
+        self._leases.note_started(item)
         self._started += 1
-        self._running.append(turn)
-        self._unfit.pop(turn.work.item.identity, None)
-        turn.position = self._started
-        work = turn.work = turn.work.numbered(self.project, turn.position)
-        log.info(
-            "[%d] Starting %s → %s (%s)", turn.position, work.item.label, work.destination(self.project), work.price
-        )
+        self._running.append(running)
+        self._budget.hold(running.work.reserved)
+        self._too_dear.pop(item.identity, None)
+        running.position = self._started
+        running.work = running.work.numbered(self.project, running.position)
+        destination = running.work.destination(self.project)
+        log.info("[%d] Starting %s → %s (%s)", running.position, item.label, destination, running.work.price)
 
     def _conclude(self, item: QueueItem, result: Result, paid: Decimal) -> None:
         if result.cause == "input":  # if the budget's line has been spoilt, the item is not to blame
-            self._turns.close(item)
+            self._leases.note_recorded(item)
             require_budget(self.project)
-        if not leaves_it_queued(result):
-            self._summary.items.append(_outcome(item, result, paid))
+        if not leaves_item_waiting(result):
+            self._summary.items.append(ItemOutcome.of(item, result, paid))
             self._record(item, result, paid)
             return
         self._deferred.add(item.identity)
-        self._summary.items.append(_outcome(item, result.model_copy(update={"status": "deferred"}), paid))
+        self._summary.items.append(ItemOutcome.of(item, result.model_copy(update={"status": "deferred"}), paid))
         if jobs := jobs_stopped_by(item, result):
             self._stop(result, jobs)
         else:
             log.info("Deferred: %s. %s", item.label, result.message)
 
     def _record(self, item: QueueItem, result: Result, paid: Decimal) -> None:
-        cost = result.cost_usd
-        reason = failure_reason(item, result)
-        record_result(self.project, item.completed(result.report, cost) if result.report else item.failed(reason, cost))
-        self._turns.close(item)
+        """Move the item's line to Completed or Failed."""
+        if result.report:
+            record_result(self.project, item.completed(result.report, result.cost_usd))
+        else:
+            record_result(self.project, item.failed(failure_reason(item, result), result.cost_usd))
+        self._leases.note_recorded(item)
+        ending = result.status.replace("_", " ").capitalize()
         log.info(
             "%s: %s → %s (%s). Spent today: %s of %s.",
-            result.status.replace("_", " ").capitalize() + " earlier" * bool(result.extra.get("reused")),
+            f"{ending} earlier" if result.extra.get("reused") else ending,
             item.label,
             result.report or result.message,
             dollars(paid),
@@ -242,11 +262,7 @@ class Dispatcher:
         )
 
     def _stop(self, fault: Result, jobs: set[str] = JOBS) -> None:
+        """Start no more items of these jobs."""
         if not jobs <= self._stopped_jobs:
             self._summary.stopped = fault
             self._stopped_jobs |= jobs
-
-
-def _outcome(item: QueueItem, result: Result, paid: Decimal) -> ItemOutcome:
-    fields = result.model_dump(include={"status", "report", "message"})
-    return ItemOutcome(mode=item.mode, query=item.question, cost_usd=paid, **fields)

@@ -1,48 +1,55 @@
-"""The queue's state in the ledger: who runs which item, and which results have not reached the file yet."""
+"""The queue's state in the ledger: which run has which item, and which results have not reached the file yet."""
 
 import time
 
 from nightdesk.queuefile.lines import QueueItem
 from nightdesk.settings.project import Project
-from nightdesk.storage.database import Database, claims, meta, read_meta, write_meta
+from nightdesk.storage.database import Database, leases, meta, read_meta, write_meta
 from nightdesk.storage.leases import Lease, Leases
 from nightdesk.text import digest
 
-AT_ONCE = 2
 
-
-class Turns:
+class QueueLeases:
     def __init__(self, project: Project) -> None:
         self._database = Database.at(project.ledger_url)
-        self._claims = Leases(self._database)
+        self._leases = Leases(self._database)
         self._prefix = f"queue:{digest(str(project.root))}:"
 
-    def take_seat(self) -> Lease | None:
-        """All of a project's runs share the seats, so items start in order and none holds money while it waits."""
-        return next(filter(None, (self._claims.take(f"{self._prefix}seat:{n}") for n in range(AT_ONCE))), None)
+    def take_slot(self, concurrency: int) -> Lease | None:
+        """Take one of the project's slots, or return None if its queue has `concurrency` items running already.
 
-    def claim(self, item: QueueItem) -> Lease | None:
-        return self._claims.take(self._name(item))
+        All of a project's runs share them, so items start in order and none holds money while it waits.
+        """
+        for number in range(concurrency):
+            if lease := self._leases.take(f"{self._prefix}slot:{number}"):
+                return lease
+        return None
 
-    def unclaimed(self, items: list[QueueItem]) -> list[QueueItem]:
-        living = self._claims.living(self._prefix)
+    def take_item(self, item: QueueItem) -> Lease | None:
+        """Take the right to run an item, or return None while another run has it."""
+        return self._leases.take(self._name(item))
+
+    def not_taken(self, items: list[QueueItem]) -> list[QueueItem]:
+        living = self._leases.living(self._prefix)
         return [item for item in items if self._name(item) not in living]
 
-    def pass_hold(self, claim: Lease, key: str) -> None:
-        """What the claim has set aside is now for the investigation with this key."""
+    def pass_hold(self, lease: Lease, key: str) -> None:
+        """Give the money that the lease has set aside to the investigation with this key."""
         with self._database.writing() as connection:
-            connection.execute(claims.update().where(claim.row).values(hold_key=key))
+            connection.execute(leases.update().where(lease.row).values(hold_key=key))
 
-    def open(self, item: QueueItem) -> None:
+    def note_started(self, item: QueueItem) -> None:
         """Note that the item's line is owed a result. The note outlives a crash or a full disk."""
         with self._database.writing() as connection:
             write_meta(connection, self._name(item), repr(time.time()))
 
-    def opened_at(self, item: QueueItem) -> float | None:
+    def started_at(self, item: QueueItem) -> float | None:
+        """When the item started, if its line is still owed a result."""
         with self._database.reading() as connection:
-            return float(noted) if (noted := read_meta(connection, self._name(item))) else None
+            noted = read_meta(connection, self._name(item))
+        return float(noted) if noted else None
 
-    def close(self, item: QueueItem) -> None:
+    def note_recorded(self, item: QueueItem) -> None:
         with self._database.writing() as connection:
             connection.execute(meta.delete().where(meta.c.key == self._name(item)))
 

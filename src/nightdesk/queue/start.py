@@ -9,21 +9,20 @@ from nightdesk.ledger.spend_file import spend_path, sync_spend_file
 from nightdesk.money import ZERO
 from nightdesk.queue.answered import answered_notices
 from nightdesk.queue.items import Work, work_for
-from nightdesk.queue.leases import AT_ONCE
-from nightdesk.queue.rules import earlier_result
+from nightdesk.queue.rules import ONCE_ITEMS, earlier_result
 from nightdesk.queuefile.file import ensure_queue, how_to_add, read_queue, require_budget, warn_of_lines
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
 
-Outlook = Literal["runs", "may run", "does not fit", "answered", "next batch"]
+Forecast = Literal["runs", "may run", "does not fit", "answered", "next batch"]
 
 
 @dataclass(frozen=True)
-class Rehearsal:
-    items: list[tuple[Work, Outlook]]
+class DryRun:
+    items: list[tuple[Work, Forecast]]
     """One that `may run` needs those above it to use less than they reserve."""
-    most: Decimal
-    left: Decimal
+    max_cost: Decimal
+    left_today: Decimal
 
 
 def nothing_to_run(project: Project, create: bool = True) -> str | None:
@@ -39,13 +38,13 @@ def nothing_to_run(project: Project, create: bool = True) -> str | None:
     return None if queue.items() else f"The queue is empty. {how_to_add(project)}"
 
 
-def rehearse(project: Project, writer: WriterName, *, once: bool, budget: Decimal | None, fresh: bool) -> Rehearsal:
+def plan_dry_run(project: Project, writer: WriterName, *, once: bool, budget: Decimal | None, fresh: bool) -> DryRun:
     """What a run would do if every item cost all that it reserves."""
     if spend_path(project).exists():
         sync_spend_file(project)
     left = Ledger(project).left()
     room = left if budget is None else min(left, budget)
-    items: list[tuple[Work, Outlook]] = []
+    items: list[tuple[Work, Forecast]] = []
     sure, possible, started = ZERO, ZERO, 0
     for item in read_queue(project).items():
         work = work_for(project, item, writer)
@@ -53,10 +52,14 @@ def rehearse(project: Project, writer: WriterName, *, once: bool, budget: Decima
             items.append((replace(work, reserved=ZERO), "answered"))
         elif work.reserved > room:
             items.append((work, "does not fit"))
-        elif once and started >= AT_ONCE:
+        elif once and started >= ONCE_ITEMS:
             items.append((work, "next batch"))
+        elif sure + work.reserved <= room:
+            items.append((work, "runs"))
+            sure += work.reserved
+            possible += work.reserved
+            started += 1
         else:
-            fits = sure + work.reserved <= room
-            items.append((work, "runs" if fits else "may run"))
-            sure, possible, started = sure + work.reserved * fits, possible + work.reserved, started + fits
-    return Rehearsal(items, min(possible, room), left)
+            items.append((work, "may run"))
+            possible += work.reserved
+    return DryRun(items, min(possible, room), left)

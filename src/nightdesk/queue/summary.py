@@ -1,12 +1,15 @@
 """What a run of the queue did."""
 
 from decimal import Decimal
+from typing import Self
 
 from pydantic import BaseModel
 
-from nightdesk.engine.request import Result
+from nightdesk.batch import batch_status
+from nightdesk.engine.request import EXIT_CODES, Result
 from nightdesk.errors import NightdeskError
 from nightdesk.money import ZERO, dollars
+from nightdesk.queuefile.lines import QueueItem
 from nightdesk.report.status import Cost, Status
 from nightdesk.secrets import without_keys
 from nightdesk.text import count, printable
@@ -20,6 +23,11 @@ class ItemOutcome(BaseModel):
     cost_usd: Cost = ZERO
     """What this run spent on it."""
     message: str = ""
+
+    @classmethod
+    def of(cls, item: QueueItem, result: Result, paid: Decimal) -> Self:
+        fields = result.model_dump(include={"status", "report", "message"})
+        return cls(mode=item.mode, query=item.question, cost_usd=paid, **fields)
 
     @property
     def failed(self) -> bool:
@@ -43,25 +51,30 @@ class QueueSummary(BaseModel):
         return sum((item.cost_usd for item in self.items), ZERO)
 
     @property
+    def done(self) -> int:
+        return sum(1 for item in self.items if item.report)
+
+    @property
+    def failed(self) -> int:
+        return sum(1 for item in self.items if item.failed)
+
+    @property
     def exit_code(self) -> int:
         if self.stopped and self.stopped.status == "failed":
             return self.stopped.exit_code
-        if any(item.failed for item in self.items):
-            return 1
-        waited = self.stopped or self.items
-        return 3 if waited and not any(item.report for item in self.items) else 0
+        return EXIT_CODES[batch_status(done=self.done, failed=self.failed, waiting=bool(self.stopped or self.items))]
 
     def in_words(self) -> str:
-        done, failed = sum(bool(item.report) for item in self.items), sum(item.failed for item in self.items)
         elsewhere = f" ({self.elsewhere} in another run's hands)" if self.elsewhere else ""
-        words = f"{done} completed, {failed} failed, {self.remaining} still queued{elsewhere}."
+        words = f"{self.done} completed, {self.failed} failed, {self.remaining} still queued{elsewhere}."
         words += f" This run cost {dollars(self.cost)}"
         if self.budget is not None and self.spent_today_usd is not None:
             words += f"; {dollars(self.spent_today_usd)} of today's {dollars(self.budget)} is spent"
         if self.stopped:
             return f"{words}. Stopped: {self.stopped.message}"
-        deferred = [item for item in self.items if item.status == "deferred"]
-        return f"{words}. {count(len(deferred), 'item')} must wait: {deferred[0].message}" if deferred else f"{words}."
+        if deferred := [item for item in self.items if item.status == "deferred"]:
+            return f"{words}. {count(len(deferred), 'item')} must wait: {deferred[0].message}"
+        return f"{words}."
 
     def table(self) -> list[dict[str, str]]:
         return [

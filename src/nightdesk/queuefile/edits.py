@@ -35,7 +35,10 @@ def newline_of(text: str) -> str:
 
 
 def _left_behind(queue: Queue, index: int, encoding: str) -> str:
-    """The start of a comment that goes on below, or a blank line if its neighbours would read as one."""
+    """Return what must stand in place of a removed line, which is usually nothing.
+
+    If the line opened a comment, that opening stays. If the lines above and below would join, a blank line stays.
+    """
     above, line, *below = queue.lines[index - 1 : index + 2]  # at least a heading is above an item
     if line.open_comment:
         return fitted(line.open_comment, encoding) + _line_end(line.raw)

@@ -96,7 +96,7 @@ def how_to_add(project: Project) -> str:
 
 
 def _settled_bytes(project: Project) -> bytes:
-    """Waits out a save in progress, so that a file caught half written never lifts the cap to the default."""
+    """Read the file, waiting out a save in progress, so that half a file never lifts the cap to the default."""
     path, deadline = project.queue_path, time.monotonic() + SAVE_SECONDS
     while True:
         data = _bytes_now(path)

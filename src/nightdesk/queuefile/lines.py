@@ -32,6 +32,9 @@ _JOB = re.compile(rf"^{_GAP}(code|paper):(?!:){_GAP}", re.IGNORECASE)
 _LINE_BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 
+Identity = tuple[str, str]
+"""An item's mode and question, by which it is found again wherever its line has moved."""
+
 
 class NotAnItem(ValueError):
     """Why a line is skipped."""
@@ -50,7 +53,7 @@ class QueueItem:
     """The user's comments at the end of the line, which move with it."""
 
     @property
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> Identity:
         return self.mode, self.question
 
     @property
@@ -78,7 +81,7 @@ class QueueItem:
 
 
 def visible(text: str) -> str:
-    """Text as structure is read from it."""
+    """The text without invisible characters and outer space, for reading structure from."""
     return text.translate(_WITHOUT_INVISIBLE).strip()
 
 
@@ -133,7 +136,7 @@ def read_item(text: str, line: int, note: str = "") -> QueueItem:
 
 
 def _split_outcome(text: str, finished: bool) -> tuple[str, str, Decimal | None]:
-    """A waiting line may still carry its outcome, if the user moved it back by hand."""
+    """Split a line's question from its outcome and cost. A waiting line has them too if it was moved back by hand."""
     cost, arrows = _COST.search(text), list(_ARROW.finditer(text))
     if not arrows or not (cost or finished):
         return text, "", None
@@ -174,7 +177,10 @@ def write_item(item: QueueItem, encoding: str = "utf-8") -> str:
 
 
 def as_typed(text: str, encoding: str) -> str:
-    """In a file that is not all UTF-8, a line that is valid UTF-8 was written as that, by another program."""
+    """Return a line as its writer meant it, in a file that mixes encodings.
+
+    Such a file is decoded as Windows-1252, which garbles the lines that another program added in UTF-8.
+    """
     if encoding.startswith("utf") or text.isascii():
         return text
     try:

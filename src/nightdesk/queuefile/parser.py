@@ -114,7 +114,7 @@ def _read_lines(queue: Queue, file: Decoded) -> None:
 
 
 def _closes_comment(text: str) -> bool:
-    """On an item's line, a `-->` that is in the question or ends the item's own comment closes nothing above."""
+    """Whether the line ends a comment from above. A `-->` in an item's question or own comment does not."""
     if "-->" in text and starts_like_item(text):
         return "-->" in split_note(text)[0].rpartition('"')[2].partition("<!--")[0]
     return "-->" in text
@@ -206,7 +206,7 @@ def _read_items(queue: Queue, name: str, section: QueueSection) -> None:
 
 
 def is_wrapped(text: str, below: str) -> bool:
-    """Half a question must not be paid for."""
+    """Whether an item's question goes on in the line below. Half a question must not be paid for."""
     return leaves_quote_open(text) and not (_RULE.fullmatch(visible(below)) or visible(below).startswith(("-", "#")))
 
 

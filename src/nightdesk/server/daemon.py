@@ -31,7 +31,7 @@ class Daemon:
         return self.folder / "log.txt"
 
     def process(self) -> psutil.Process | None:
-        """It, if it is running. Process ids are reused, so the command line must be ours too."""
+        """The process, if it is running. Process ids are reused, so the command line must be ours too."""
         with suppress(OSError, ValueError, psutil.Error):
             process = psutil.Process(int((self.folder / "pid").read_text()))
             if process.cmdline()[-2:] == [self.module, str(self.folder)]:
@@ -57,7 +57,7 @@ class Daemon:
         threading.Thread(target=child.wait, daemon=True).start()  # or it would linger as a zombie while we live
 
     def stop(self, patience: float = 20) -> bool:
-        """Says whether it was running."""
+        """Stop it, and say whether it was running."""
         if process := self.process():
             (self.folder / "stopped").touch()
             end(process, patience)
@@ -68,17 +68,19 @@ class Daemon:
         return (self.folder / "stopped").exists()
 
     def trim_log(self) -> None:
-        """Safe while it runs, because it only appends."""
+        """Move a long log aside. This is safe while the process runs, because it only appends."""
         if self.log_path.exists() and self.log_path.stat().st_size > MAX_LOG_BYTES:
             shutil.copy(self.log_path, self.folder / "log.old.txt")
             os.truncate(self.log_path, 0)
 
-    def last_words(self) -> str:
+    def last_log_line(self) -> str:
         """The last line of its log, and where the rest is."""
         with self.log_path.open("rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - 2000))
             lines = log.read().decode(errors="replace").strip().splitlines()
         return scrub(f"{lines[-1] if lines else 'it said nothing'} (see {self.log_path})")
+
+    last_words = last_log_line
 
 
 def end(process: psutil.Process, patience: float) -> None:
@@ -95,7 +97,7 @@ def end(process: psutil.Process, patience: float) -> None:
 
 
 def _is_daemon(process: psutil.Process) -> bool:
-    """A worker may have restarted the server, which other projects share."""
+    """Whether it is a daemon of ours. A worker may have restarted the server, which other projects share."""
     with suppress(psutil.Error):
         return " ".join(process.cmdline()[1:4]).startswith("-P -m nightdesk.")
     return False

@@ -27,7 +27,7 @@ NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
-_SLOWER_LOOPS = {  # Prefect's run every 5 to 20 s, which costs a laptop more than a desk's few runs gain
+_SLOWER_LOOPS = {  # Prefect's run every 5 to 20 s, which costs a laptop more than our few runs gain
     "PREFECT_SERVER_EVENTS_PROACTIVE_GRANULARITY": "PT15S",
     **{
         f"PREFECT_SERVER_SERVICES_{service}_LOOP_SECONDS": "60"
@@ -89,7 +89,7 @@ class LocalServer:
         api = self._api_at(port, password)
         self.daemon.start(self._environment(api))
         if not self._answers(api):
-            raise SetupError(f"The local Prefect server did not start: {self.daemon.last_words()}.")
+            raise SetupError(f"The local Prefect server did not start: {self.daemon.last_log_line()}.")
         return api
 
     def _answers(self, api: Api) -> bool:

@@ -10,27 +10,27 @@ from nightdesk.storage.leases import Leases
 from nightdesk.text import count
 
 LIMIT_NAME = "nightdesk-investigations"
-CLAIM_PREFIX = "slot:"
+LEASE_PREFIX = "slot:"
 _PATH = f"/v2/concurrency_limits/{LIMIT_NAME}"
 
 
-def check_slots(api: Api, claims: Leases, *, repair: bool = False) -> str:
+def check_slots(api: Api, leases: Leases, *, repair: bool = False) -> str:
     """Say how the slots stand. Raises SetupError if some have leaked and are not to be repaired."""
     try:
         with api.client() as client:
-            return _check(client, claims, repair)
+            return _check(client, leases, repair)
     except httpx.HTTPError as error:
         raise SetupError(f"The limit {LIMIT_NAME} cannot be checked: {error}") from None
 
 
-def _check(client: httpx.Client, claims: Leases, repair: bool) -> str:
+def _check(client: httpx.Client, leases: Leases, repair: bool) -> str:
     for pause in (0, 2):  # a run notes its slot a moment after it takes it
         time.sleep(pause)
         response = client.get(_PATH)
         if response.status_code == httpx.codes.NOT_FOUND:
             return "No investigation has taken a slot yet."
         limit = response.raise_for_status().json()
-        held = len(claims.living(CLAIM_PREFIX)) + len(claims.dead(CLAIM_PREFIX))  # the next run frees a dead one's
+        held = len(leases.living(LEASE_PREFIX)) + len(leases.dead(LEASE_PREFIX))  # the next run frees a dead one's
         if (leaked := limit["active_slots"] - held) <= 0:
             return f"{limit['active_slots']} of {count(limit['limit'], 'slot')} in use."
     if not repair:

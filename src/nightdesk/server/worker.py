@@ -65,7 +65,7 @@ class Worker:
         deadline = time.monotonic() + START_SECONDS
         while not self.ready.exists():
             if not self.daemon.process() or time.monotonic() > deadline:
-                raise SetupError(f"The worker did not start: {self.daemon.last_words()}.")
+                raise SetupError(f"The worker did not start: {self.daemon.last_log_line()}.")
             time.sleep(0.1)
 
     def _environment(self, api: Api) -> dict[str, str]:

@@ -72,8 +72,8 @@ journal = sa.Table(
     sa.Column("value", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
 )
-claims = sa.Table(
-    "nightdesk_claims",
+leases = sa.Table(
+    "nightdesk_claims",  # the name under which it was released
     tables,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("token", sa.Text, nullable=False),

@@ -1,4 +1,4 @@
-"""Claims, locks and turns, kept in the ledger so that they hold across processes and machines."""
+"""Leases, locks and rate limits, kept in the ledger so that they hold across processes and machines."""
 
 import logging
 import os
@@ -16,12 +16,12 @@ import sqlalchemy as sa
 
 from nightdesk.errors import SetupError
 from nightdesk.settings.project import Project
-from nightdesk.storage.database import Database, claims, read_meta, write_meta
+from nightdesk.storage.database import Database, leases, read_meta, write_meta
 
 log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 60.0
-"""How long a claim from another machine outlives its last heartbeat. On this machine we ask if its process lives."""
+"""How long a lease from another machine outlives its last heartbeat. On this machine we ask if its process lives."""
 
 _left_in_ledger: set[str] = set()
 """Tokens that were released while the ledger could not be written. This process must not wait for them."""
@@ -32,7 +32,7 @@ class Lease:
 
     def __init__(self, database: Database, name: str, token: str) -> None:
         self.name, self._database, self._token = name, database, token
-        self.row = (claims.c.name == name) & (claims.c.token == token)
+        self.row = (leases.c.name == name) & (leases.c.token == token)
         self._released = threading.Event()
         threading.Thread(target=self._heartbeat, daemon=True).start()
 
@@ -40,10 +40,10 @@ class Lease:
         self._released.set()
         try:
             with self._database.writing() as connection:
-                connection.execute(claims.delete().where(self.row))
+                connection.execute(leases.delete().where(self.row))
         except SetupError as error:
             _left_in_ledger.add(self._token)
-            log.debug("For others, the claim %s lapses when this process ends: %s", self.name, error)
+            log.debug("For others, the lease %s lapses when this process ends: %s", self.name, error)
 
     def __enter__(self) -> Self:
         return self
@@ -54,7 +54,7 @@ class Lease:
     def _heartbeat(self) -> None:
         while not self._released.wait(LEASE_SECONDS / 4):
             with suppress(SetupError), self._database.writing() as connection:
-                connection.execute(claims.update().where(self.row).values(expires_at=time.time() + LEASE_SECONDS))
+                connection.execute(leases.update().where(self.row).values(expires_at=time.time() + LEASE_SECONDS))
 
 
 class Leases:
@@ -66,15 +66,15 @@ class Leases:
         return cls(Database.at(project.ledger_url))
 
     def take(self, name: str, note: str = "") -> Lease | None:
-        """The claim, or None while someone who is alive has it, in this process or another."""
+        """The lease, or None while someone who is alive has it, in this process or another."""
         token = uuid.uuid4().hex
         with self._database.writing() as connection:
-            holder = connection.execute(claims.select().where(claims.c.name == name)).first()
+            holder = connection.execute(leases.select().where(leases.c.name == name)).first()
             if holder and _alive(holder):
                 return None
-            connection.execute(claims.delete().where(claims.c.name == name))
+            connection.execute(leases.delete().where(leases.c.name == name))
             connection.execute(
-                claims.insert().values(
+                leases.insert().values(
                     name=name,
                     token=token,
                     machine=_machine(),
@@ -87,17 +87,17 @@ class Leases:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Block until the claim is ours. For short work only."""
-        while not (claim := self.take(name)):
+        """Block until the lease is ours. For short work only."""
+        while not (lease := self.take(name)):
             time.sleep(0.05)
-        with claim:
+        with lease:
             yield
 
     def is_taken(self, name: str) -> bool:
         return name in self.living(name)
 
     def living(self, prefix: str) -> dict[str, str]:
-        """The notes of the claims whose names start with `prefix`, by name."""
+        """The notes of the leases whose names start with `prefix`, by name."""
         return {row.name: row.note for row in self._starting(prefix) if _alive(row)}
 
     def dead(self, prefix: str) -> dict[str, str]:
@@ -105,41 +105,43 @@ class Leases:
 
     def _starting(self, prefix: str) -> list[sa.Row[Any]]:
         with self._database.reading() as connection:
-            return list(connection.execute(claims.select().where(claims.c.name.startswith(prefix, autoescape=True))))
+            return list(connection.execute(leases.select().where(leases.c.name.startswith(prefix, autoescape=True))))
 
-    def try_turn(self, name: str, interval: float) -> float:
-        """Take the turn and return 0 if the last one was `interval` seconds ago; else return the time to wait."""
+    def try_pace(self, name: str, interval: float) -> float:
+        """Return 0 if `name` last happened `interval` seconds ago, and note that it happens now; else the wait."""
         with self._database.writing() as connection:
             now = time.time()
             since = now - float(read_meta(connection, f"turn:{name}") or 0)
-            if -interval < since < interval:  # a turn far in the future means that the clock was put back
+            if -interval < since < interval:  # a time far in the future means that the clock was put back
                 return interval - since
             write_meta(connection, f"turn:{name}", repr(now))
         return 0
 
-    async def wait_turn(self, name: str, interval: float) -> None:
+    async def pace(self, name: str, interval: float) -> None:
         """Return at least `interval` seconds after the last caller did, on any machine."""
         import asyncio  # slow to import, and commands that only read never wait
 
-        while interval and (wait := self.try_turn(name, interval)):
+        while interval and (wait := self.try_pace(name, interval)):
             await asyncio.sleep(wait)
+
+    try_turn, wait_turn = try_pace, pace
 
 
 def living_leases(connection: sa.Connection) -> list[sa.Row[Any]]:
-    return [row for row in connection.execute(claims.select()) if _alive(row)]
+    return [row for row in connection.execute(leases.select()) if _alive(row)]
 
 
-def _alive(claim: sa.Row[Any]) -> bool:
-    if claim.token in _left_in_ledger:
+def _alive(lease: sa.Row[Any]) -> bool:
+    if lease.token in _left_in_ledger:
         return False
-    if claim.machine == _machine():
-        return bool(claim.process == _process(int(claim.process.partition(":")[0])))
-    return bool(claim.expires_at > time.time())
+    if lease.machine == _machine():
+        return bool(lease.process == _process(int(lease.process.partition(":")[0])))
+    return bool(lease.expires_at > time.time())
 
 
 @cache
 def _machine() -> str:
-    """Containers can share a host name and yet not see each other's processes."""
+    """Names the processes that this one can see. A host name is not enough, as containers can share one."""
     try:
         return f"{socket.gethostname()}:{Path('/proc/self/ns/pid').readlink()}:{_boot_id()}"
     except OSError:
