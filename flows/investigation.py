@@ -97,9 +97,9 @@ def _failure(error: NightdeskError, request: Request) -> Result:
 
 
 async def _lease(records: Investigations, request: Request) -> Lease:
-    if not (lease := records.claim(request.key)):
+    if not (lease := records.take_lease(request.key)):
         log.info("The same research is already running. Waiting for it.")
-        while not (lease := records.claim(request.key)):
+        while not (lease := records.take_lease(request.key)):
             await asyncio.sleep(0.5)
     return lease
 
@@ -113,7 +113,7 @@ async def _with_lease(project: Project, request: Request, cap: Decimal, steps: S
             sync_spend_file(project)
             stack.callback(_show_spend_to_others, project)
             if request.stagger:
-                await Leases.of(project).wait_turn("paid start", project.config.stagger_seconds)
+                await Leases.of(project).pace("paid start", project.config.stagger_seconds)
         record = records.begin(request.key, request.job, request.question, fresh=request.fresh)
         try:
             run = _open_run(project, request, cap, record, lease)
