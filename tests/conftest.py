@@ -24,12 +24,15 @@ pytest_plugins = [
 GUARD = Path(__file__).parent / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
+PREFIXES = ("NIGHTDESK_", "PREFECT_", "ANTHROPIC_", "OPENAI_", "OLLAMA_", "AWS_", "GOOGLE_", "CLOUD_ML_")
 for name in list(os.environ):
-    ours = name.startswith(("NIGHTDESK_", "PREFECT_", "ANTHROPIC_")) and not name.startswith("NIGHTDESK_TEST_")
+    ours = name.startswith(PREFIXES) and not name.startswith("NIGHTDESK_TEST_")
     if ours or name in KEY_VARIABLES or name.lower().endswith("_proxy"):
         del os.environ[name]
 os.environ |= {
     "PYTHONPATH": str(GUARD),
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
     "DO_NOT_TRACK": "1",
     "HF_HUB_OFFLINE": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

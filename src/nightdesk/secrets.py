@@ -3,8 +3,21 @@
 import os
 import re
 
-KEY_VARIABLES = ("ANTHROPIC_API_KEY", "TAVILY_API_KEY", "SEMANTIC_SCHOLAR_API_KEY", "OPENALEX_API_KEY")
-_KEY_SHAPES = re.compile(r"\b(?:sk-ant-|tvly-)[\w-]{4,}")
+KEY_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "GEMINI_API_KEY",
+    "GOOGLE_OAUTH_ACCESS_TOKEN",
+    "OPENAI_API_KEY",
+    "OPENALEX_API_KEY",
+    "OPENROUTER_API_KEY",
+    "SEMANTIC_SCHOLAR_API_KEY",
+    "TAVILY_API_KEY",
+)
+_KEY_SHAPES = re.compile(r"\b(?:sk-ant-|sk-proj-|sk-or-|tvly-)[\w-]{4,}")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,500}(?=@)")
 _SHORTEST_KEY = 8  # removing a placeholder such as "x" would mangle every message
 

@@ -33,7 +33,7 @@ def ask(server, root):
     async def ask():
         project = load_project(root)
         records = Investigations(project)
-        with records.claim("key") as claim:
+        with records.take_lease("key") as claim:
             model = Model(
                 project, RunBudget(Ledger(project), records.begin("key", "paper", "A"), claim, Decimal(1)), batched=True
             )

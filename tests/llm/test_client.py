@@ -5,22 +5,26 @@ from decimal import Decimal
 
 import pytest
 
-from nightdesk.engine.reply_schemas import MendReply
-from nightdesk.errors import TransientError
+from nightdesk.errors import BadReply, SetupError, TransientError
 from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.run_budget import RunBudget
-from nightdesk.llm.client import Conversation, Model, Step
+from nightdesk.llm.client import Model
+from nightdesk.llm.conversation import Conversation, Step
+from tests.llm.talk import Colour, talk
+from tests.support.loopback import Response
 from tests.support.model import Say, error
+
+USAGE = {"input_tokens": 100, "output_tokens": 20}
 
 
 @pytest.fixture
 def converse(model, project):
     async def two_turns():
         records = Investigations(project)
-        with records.claim("key") as claim:
+        with records.take_lease("key") as claim:
             client = Model(project, RunBudget(Ledger(project), records.begin("key", "code", "A"), claim, Decimal(1)))
-            conversation = Conversation(Step("reading", "claude-haiku-5-5", "low", 1000), "Mend.", MendReply)
+            conversation = Conversation(Step("reading", "claude-haiku-5-5", "low", 1000), "Answer.", Colour)
             try:
                 for words in ("This.", "Go on."):
                     conversation.add_user(words)
@@ -45,3 +49,57 @@ def test_a_reply_that_a_gateway_lost_stays_charged(converse, model, project, sta
     with pytest.raises(TransientError):
         converse()
     assert bool(Ledger(project).spend().spent) == is_charged
+
+
+def test_the_workspace_is_named_where_a_key_needs_it(model, root, monkeypatch):
+    def needs_a_workspace(call):
+        named = model.requests[-1].headers.get("anthropic-workspace-id")
+        return {"colour": "red"} if named == "wrkspc_1" else error(400, "anthropic-workspace-id is required")
+
+    model.override = needs_a_workspace
+    with pytest.raises(SetupError, match=r"^Set ANTHROPIC_WORKSPACE_ID"):
+        talk(root)
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    assert talk(root).colour == "red"
+
+
+def test_an_unknown_400_is_the_accounts_fault_and_not_the_items(model, root):
+    model.override = lambda call: error(400, "This model needs 30-day retention")
+    with pytest.raises(SetupError, match="30-day retention"):
+        talk(root)
+
+
+def test_inference_in_one_region_costs_a_tenth_more(model, root, project):
+    model.override = lambda call: Say({"colour": "red"}, usage=USAGE | {"inference_geo": "us"})
+    talk(root)
+    assert Ledger(project).spend().spent == model.bill * Decimal("1.1")
+
+
+@pytest.mark.parametrize(("category", "is_charged"), [("cyber", False), (None, False), ("frontier_llm", True)])
+def test_with_no_fallback_set_the_reader_is_asked_after_the_lead_refuses(model, root, project, category, is_charged):
+    refusal = {"content": [], "stop_reason": "refusal", "stop_details": {"category": category}}
+    refused = Response(refusal | {"usage": {"input_tokens": 100, "output_tokens": 0}})
+    model.override = lambda call: refused if "sonnet" in call.body["model"] else {"colour": "red"}
+    assert talk(root).colour == "red"
+    assert Ledger(project).spend().spent - model.bill == (Decimal("0.0002") if is_charged else 0)
+
+
+def test_thinking_that_fills_even_more_room_is_named_and_asked_anew_next_time(model, root):
+    model.override = lambda call: Say([{"type": "thinking", "thinking": "", "signature": "x"}], "max_tokens")
+    with pytest.raises(BadReply, match="on thinking") as raised:
+        talk(root)
+    assert len(set(raised.value.retry_keys)) == len(model.calls) == 2
+
+
+def test_effort_is_a_setting_and_brings_room_to_think(model, root):
+    (root / "nightdesk.yaml").write_text("effort: High\n")
+    model.override = lambda call: {"colour": "red"}
+    talk(root)
+    assert model.calls[0].body["output_config"]["effort"] == "high"
+    assert model.calls[0].body["max_tokens"] == 13_000
+
+
+def test_another_server_gets_the_schema_in_the_prompt_too(model, root):
+    model.override = lambda call: {"colour": "red"}
+    talk(root)
+    assert '"enum":["red","green"]' in model.calls[0].body["system"]

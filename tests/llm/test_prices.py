@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.llm.prices import PRICES, Usage, affordable_output, cost, worst_case
-from nightdesk.llm.replies import read_usage
+from nightdesk.errors import SetupError
+from nightdesk.llm.prices import PRICES, Usage, affordable_output, cost, price_of, worst_case
+from nightdesk.llm.providers.messages import read_usage
+from nightdesk.settings.schema import UserConfig
 from tests.support.shared_data import DATA, needs_data
 
 HAIKU = PRICES["claude-haiku-5-5"]
@@ -29,14 +31,42 @@ def test_both_kinds_of_cache_write_and_null_fields_are_read():
 
 
 @pytest.mark.parametrize("model", [name for name in PRICES if not name.endswith("5-6")])
-@pytest.mark.parametrize("fresh", [1_000, 150_000])
+@pytest.mark.parametrize("fresh", [1_000, 150_000, 300_000])
 def test_prices_agree_with_genai_prices(model, fresh):
+    provider, _, name = model.rpartition(":")
+    written = 200 if name.startswith(("claude", "gpt-6", "gpt-5.6")) else 0  # the others report no cache writes
     theirs = genai_prices.Usage(
-        input_tokens=fresh + 500, cache_read_tokens=300, cache_write_tokens=200, output_tokens=70
+        input_tokens=fresh + 300 + written, cache_read_tokens=300, cache_write_tokens=written, output_tokens=70
     )
-    when = datetime(2026, 12, 25, tzinfo=UTC)
-    expected = genai_prices.calc_price(theirs, model, provider_id="anthropic", genai_request_timestamp=when)
-    assert cost(PRICES[model], Usage(input=fresh, cache_read=300, cache_write=200, output=70)) == expected.total_price
+    provider_id = {"": "anthropic", "gemini": "google"}.get(provider, provider)
+    when = datetime(2027, 1, 2, tzinfo=UTC)
+    expected = genai_prices.calc_price(theirs, name, provider_id=provider_id, genai_request_timestamp=when)
+    ours = Usage(input=fresh, cache_read=300, cache_write=written, output=70)
+    assert cost(PRICES[model], ours) == expected.total_price
+
+
+@pytest.mark.parametrize(
+    ("model", "region", "input"),
+    [
+        ("claude-haiku-4-5-20251001", "", "1"),
+        ("bedrock:global.anthropic.claude-sonnet-5-6", "", "2"),
+        ("bedrock:eu.anthropic.claude-haiku-4-5-20251001-v1:0", "", "1.1"),
+        ("vertex:claude-haiku-4-5@20251001", "global", "1"),
+        ("vertex:claude-sonnet-5-6", "europe-west1", "2.2"),
+        ("foundry:claude-sonnet-5-6", "", "2"),
+        ("openai:gpt-5.4-mini-2026-03-17", "", "0.75"),
+        ("ollama:qwen3:8b", "", "0"),
+    ],
+)
+def test_a_model_is_priced_under_each_providers_name_for_it(monkeypatch, model, region, input):
+    monkeypatch.setenv("CLOUD_ML_REGION", region)
+    assert price_of(model, UserConfig()).input == Decimal(input)
+
+
+@pytest.mark.parametrize("model", ["openai:gpt-99", "openrouter:vendor/model", "ollama:big:cloud", "claude-new"])
+def test_a_hosted_model_with_no_price_is_refused(model):
+    with pytest.raises(SetupError, match="No price is known"):
+        price_of(model, UserConfig())
 
 
 @given(prices, st.lists(st.integers(0, 60_000), min_size=4, max_size=4), st.integers(0, 60_000))

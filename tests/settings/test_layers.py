@@ -86,7 +86,7 @@ def test_dotenv_and_project_json_cannot_redirect_a_key_or_lift_the_cap(root, hom
         ("code_caps: 1", "`code_caps` is a group"),
         ("schedules:\n  queue: */5 * * * *", "in single quotes"),
         ("budget: 1\nBudget: 2", "line 2: `budget` is already set"),
-        ("writer: gpt", "'auto', 'claude' or 'extractive'"),
+        ("writer: gpt", "'auto', 'model', 'claude' or 'extractive'"),
         ("registry_path: ../papers.jsonl", "leads outside the project"),
         ("timezone: Mars/Olympus", "is not a time zone"),
         ("anthropic_api_key: sk-ant-abcdefgh", "Set ANTHROPIC_API_KEY in the environment"),

@@ -14,14 +14,18 @@ from pydantic import BaseModel
 from nightdesk.errors import Deferred, NightdeskError, Throttled, TransientError
 from nightdesk.ledger.run_budget import NotBilled, RunBudget
 from nightdesk.llm.faults import explain, is_too_long
+from nightdesk.llm.prices import Usage
+from nightdesk.llm.providers.base import Message
+from nightdesk.llm.providers.messages import MessagesProvider, read_message
 from nightdesk.llm.replies import TOO_LONG, Reply
+from nightdesk.settings.providers import Endpoint
 
 PATIENCE_SECONDS = 3600.0
 """How long a run waits for one batch before it is deferred. The next run collects it."""
 _CLOCK_SLACK_SECONDS = 300
 
 Size = Callable[[], Awaitable[tuple[dict[str, Any], Decimal]]]
-Read = Callable[[dict[str, Any], Decimal], tuple[Reply, Decimal]]
+Read = Callable[[Message, Decimal], tuple[Reply, Decimal]]
 
 
 class Order(BaseModel):
@@ -36,8 +40,9 @@ class Order(BaseModel):
 class Batches:
     """Each call is a batch of one, since each step's prompt depends on the last step's reply."""
 
-    def __init__(self, sdk: anthropic.AsyncAnthropic, run_budget: RunBudget) -> None:
-        self._api, self._budget, self._journal = sdk.messages.batches, run_budget, run_budget.journal
+    def __init__(self, provider: MessagesProvider, run_budget: RunBudget) -> None:
+        self._api, self._endpoint = provider.sdk.messages.batches, provider.endpoint
+        self._budget, self._journal = run_budget, run_budget.journal
 
     async def buy(self, key: str, label: str, size: Size, read: Read) -> Reply:
         order_key, id_key = f"batch-order:{key}", f"batch-id:{key}"
@@ -54,15 +59,17 @@ class Batches:
         with self._budget.at_risk(order.reservation):
             result = await self._collect(batch_id, order) or {}
             if result.get("type") == "succeeded":
-                return self._budget.settle(order.reservation, key, Reply, *read(result["message"], order.worst_case))
+                message = read_message(result["message"])
+                return self._budget.settle(order.reservation, key, Reply, *read(message, order.worst_case))
             if is_too_long(json.dumps(result)):
-                refused = {"content": [], "stop_reason": TOO_LONG, "usage": {"input_tokens": 0, "output_tokens": 0}}
+                refused = Message(stop_reason=TOO_LONG, usage=Usage())
                 return self._budget.settle(order.reservation, key, Reply, *read(refused, order.worst_case))
             self._journal.forget([order_key, id_key])
             raise NotBilled(TransientError(f"The batch for {label} ended as {json.dumps(result)[:300]}."))
 
     async def _submit(self, order_key: str, label: str, size: Size) -> tuple[Order, str]:
         request, worst_case = await size()
+        request.pop("cache_control", None)  # a batch can outlast the cache, and each turn would pay to write it anew
         reservation = await self._budget.reserve(label, worst_case)
         with self._budget.at_risk(reservation):
             order = Order(
@@ -73,7 +80,7 @@ class Batches:
             try:
                 return order, (await self._api.create(requests=requests, timeout=60)).id
             except anthropic.APIError as error:
-                explained = explain(error, request["model"])
+                explained = explain(error, self._endpoint)
             if isinstance(explained, NotBilled):
                 self._journal.forget([order_key])
             raise explained
@@ -88,7 +95,7 @@ class Batches:
                 if is_single and await self._collect(batch.id, order):
                     return batch.id
         except anthropic.APIError as error:
-            raise _look_up_fault(error) from None
+            raise _look_up_fault(error, self._endpoint) from None
         return None
 
     async def _collect(self, batch_id: str, order: Order) -> dict[str, Any] | None:
@@ -104,17 +111,17 @@ class Batches:
         except NightdeskError:
             raise
         except Exception as error:  # the SDK does not wrap what goes wrong inside the stream of results
-            raise _look_up_fault(error) from None
+            raise _look_up_fault(error, self._endpoint) from None
         return None
 
 
-def _look_up_fault(error: Exception) -> NightdeskError:
+def _look_up_fault(error: Exception, endpoint: Endpoint) -> NightdeskError:
     """A failed look-up says nothing about what the batch cost, so it must not release the reservation.
 
     If it keeps failing, the run is deferred: failing the step would abandon an answer that is paid for.
     """
     if not isinstance(error, anthropic.APIError):
         return Throttled(f"The batch's results could not be read ({type(error).__name__}). Try again later.")
-    explained = explain(error, "the batch")
+    explained = explain(error, endpoint)
     fault = explained.error if isinstance(explained, NotBilled) else explained
     return Throttled(str(fault), fault.retry_after) if isinstance(fault, TransientError) else fault

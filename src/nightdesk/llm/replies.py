@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
@@ -15,6 +16,9 @@ Answer = TypeVar("Answer", bound=BaseModel)
 CALL_PREFIX = "call:"
 TOO_LONG = "prompt_too_long"
 """Our own stop reason for a request that was refused for its size. It is journalled, since we trim on it."""
+PROMPT_CUT = "prompt_cut"
+"""Our own stop reason for a reply to a prompt of which the server silently dropped a part."""
+CHARACTERS_A_TOKEN = 3
 
 
 class Unusable(Exception):
@@ -45,6 +49,17 @@ class Reply(BaseModel):
             return []
         return [block for block in self.content if block.get("type") == "tool_use" and {"id", "name"} <= block.keys()]
 
+    @property
+    def ran_out_while_thinking(self) -> bool:
+        """Whether it was cut off with most of its room spent on thinking. Asking for less text would not help."""
+        if self.stop_reason != "max_tokens":
+            return False
+        kinds = {block.get("type") for block in self.content}
+        if not self.text.strip():
+            return "tool_use" not in kinds
+        has_thought = bool(kinds & {"thinking", "redacted_thinking", "reasoning"})
+        return has_thought and len(self.text) / CHARACTERS_A_TOKEN < self.usage.output / 2
+
     def answer(self, shape: type[Answer]) -> Answer:
         if self.stop_reason == "max_tokens":
             raise Unusable("it was cut off at the length limit, so it must be about half as long")
@@ -53,7 +68,8 @@ class Reply(BaseModel):
         if "{" not in self.text:
             raise Unusable("it held no JSON object" if self.text.strip() else "it held no text")
         try:  # a server that ignores the schema may wrap the JSON in prose or a fence
-            data, _ = json.JSONDecoder(strict=False).raw_decode(self.text, self.text.index("{"))
+            mend_case = partial(_with_known_case, _choices(shape.model_json_schema()))
+            data, _ = json.JSONDecoder(strict=False, object_hook=mend_case).raw_decode(self.text, self.text.index("{"))
             return shape.model_validate_json(json.dumps(data))
         except ValidationError as error:
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
@@ -62,22 +78,22 @@ class Reply(BaseModel):
             raise Unusable("it was not valid JSON") from None
 
 
-def read_usage(message: dict[str, Any]) -> Usage | None:
-    """None if the server reported no usage that can be believed."""
-    try:
-        usage = message["usage"]
-        split = usage.get("cache_creation") or {}
-        hour = split.get("ephemeral_1h_input_tokens") or 0
-        written = max(
-            usage.get("cache_creation_input_tokens") or 0, hour + (split.get("ephemeral_5m_input_tokens") or 0)
-        )
-        read = Usage(
-            input=usage["input_tokens"],
-            output=usage["output_tokens"],
-            cache_read=usage.get("cache_read_input_tokens") or 0,
-            cache_write=written - hour,
-            hour_cache_write=hour,
-        )
-    except (KeyError, TypeError, AttributeError, ValidationError):
-        return None
-    return read if min(read.model_dump().values()) >= 0 else None
+def _choices(schema: object) -> dict[str, list[object]]:
+    """The values that each enumerated field of a JSON schema may take, by the field's name."""
+    found: dict[str, list[object]] = {}
+    if isinstance(schema, dict):
+        for name, part in schema.items():
+            if isinstance(part, dict) and "enum" in part:
+                found.setdefault(name, []).extend(part["enum"])
+            for inner, values in _choices(part).items():
+                found.setdefault(inner, []).extend(values)
+    return found
+
+
+def _with_known_case(choices: dict[str, list[object]], data: dict[str, Any]) -> dict[str, Any]:
+    """Mends `"kind": "Text"` to `"text"`. Even an enforced schema does not guarantee the case of such a value."""
+    for name, value in data.items():
+        for choice in choices.get(name, ()):
+            if str(value).lower() == str(choice).lower():
+                data[name] = choice
+    return data

@@ -35,10 +35,10 @@ class DeploymentPlan:
 
     @classmethod
     def of(cls, project: Project, choice: WriterChoice | None = None) -> Self:
-        """With `auto` and no key, batches record claude: they then fail loudly rather than use up their items."""
+        """With `auto` and no key, batches record a model: they then fail loudly rather than use up their items."""
         choice = project.config.writer if choice in (None, "auto") else choice
         batch_writer: WriterName = "extractive" if choice == "extractive" else "claude"
-        keyless = choice == "auto" and "ANTHROPIC_API_KEY" not in project.keys
+        keyless = choice == "auto" and bool(project.missing_key())
         timezone = project.config.timezone or project.user.timezone or _local_zone()
         schedules = [_schedule(project, name, cron, timezone) for name, cron in project.config.schedules]
         return cls(str(project.root), "extractive" if keyless else batch_writer, batch_writer, timezone, schedules)

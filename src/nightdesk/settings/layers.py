@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
 from nightdesk.secrets import KEY_VARIABLES
-from nightdesk.settings.schema import CodeCaps, Config, Price, Schedules, UserConfig
+from nightdesk.settings.schema import CodeCaps, Config, Price, ProviderSettings, Schedules, UserConfig
 
 log = logging.getLogger(__name__)
 Model = TypeVar("Model", bound=BaseModel)
@@ -25,7 +25,14 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_BYTES = 2**20
 MAX_YAML_BYTES = 2**16  # every command parses it, and PyYAML takes twenty seconds over a megabyte
 MAX_DEPTH = 8
-_NESTED: dict[str, type[BaseModel]] = {"code_caps": CodeCaps, "schedules": Schedules, "prices": Price}
+_NESTED: dict[str, type[BaseModel]] = {
+    "code_caps": CodeCaps,
+    "schedules": Schedules,
+    "prices": Price,
+    "providers": ProviderSettings,
+}
+_NAMED_BY_USER = (("prices",), ("providers",))
+_VENDORS_VARIABLES = ("anthropic_base_url", "anthropic_workspace_id", "openai_base_url")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 _LAYOUT_TABS = re.compile(r"^[ \t]+|(?<=[:-])\t+|(?<!\t)\t++(?=#|$)", re.MULTILINE)
 _JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
@@ -70,7 +77,7 @@ def _unquoted(text: str) -> str:
 
 
 def variable_name(key: str) -> str:
-    return "ANTHROPIC_BASE_URL" if key == "anthropic_base_url" else f"NIGHTDESK_{key.upper()}"
+    return key.upper() if key in _VENDORS_VARIABLES else f"NIGHTDESK_{key.upper()}"
 
 
 def from_yaml(path: Path) -> Layer:
@@ -128,7 +135,7 @@ def _is_null(node: yaml.Node) -> bool:
 def _read_mapping(node: yaml.MappingNode, trail: tuple[str, ...], path: Path, layer: Layer) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key_node, value_node in node.value:
-        key = str(key_node.value) if trail == ("prices",) else snake_case(str(key_node.value))
+        key = str(key_node.value) if trail in _NAMED_BY_USER else snake_case(str(key_node.value))
         where = f"{path}, line {key_node.start_mark.line + 1}"
         if node.flow_style and _is_null(value_node) and not value_node.value:  # as `{simple: 0,50}` leaves `50`
             raise InputError(f"{where}: `{key}` has no value. Write {{key: value, ...}}, with cents after a point.")

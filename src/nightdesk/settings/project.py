@@ -15,6 +15,7 @@ from nightdesk.errors import InputError, SetupError
 from nightdesk.secrets import KEY_VARIABLES, conceal
 from nightdesk.settings import layers
 from nightdesk.settings.places import home_dir
+from nightdesk.settings.providers import Endpoint, find_endpoint
 from nightdesk.settings.schema import Config, UserConfig, WriterChoice, WriterName
 
 log = logging.getLogger(__name__)
@@ -65,19 +66,32 @@ class Project:
         """A path as output shows it: relative to the project if inside it."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
+    def endpoint(self, model: str) -> Endpoint:
+        return find_endpoint(model, self.user, self.keys)
+
+    def missing_key(self) -> str | None:
+        """The variable of a key that the lead or the reader needs and that is not set."""
+        for model in (self.config.lead_model, self.config.reader_model):
+            endpoint = self.endpoint(model)
+            if endpoint.lacks_key:
+                return endpoint.settings.key_variable
+        return None
+
     def pick_writer(self, choice: WriterChoice | None = None, *, batch: bool = False) -> WriterName:
         """Resolve `auto`. With no key, a batch stops rather than use up its items on a writer nobody chose."""
         choice = self.config.writer if choice in (None, "auto") else choice
         if choice == "extractive":
             return "extractive"
-        if "ANTHROPIC_API_KEY" in self.keys:
+        missing = self.missing_key()
+        if not missing:
             return "claude"
-        if choice == "claude" or batch:
+        named_a_provider = ":" in self.config.lead_model + self.config.reader_model
+        if choice != "auto" or batch or named_a_provider:
             raise SetupError(
-                "ANTHROPIC_API_KEY is not set. Set it in the environment or the project's .env, "
+                f"{missing} is not set. Set it in the environment or the project's .env, "
                 "or pass --writer extractive for free briefs of quotations."
             )
-        log.warning("ANTHROPIC_API_KEY is not set, so the extractive writer is used: quotations, no model, no cost.")
+        log.warning("%s is not set, so the extractive writer is used: quotations, no model, no cost.", missing)
         return "extractive"
 
 
@@ -94,10 +108,12 @@ def load_project(root: Path | str) -> Project:
         raise InputError(f"The project folder {root} does not exist. Check the path.")
     variables = _read_dotenv(root / ".env") | {name: value for name, value in os.environ.items() if value.strip()}
     config = layers.validate(Config, *_file_layers(root), layers.from_variables(variables, Config))
-    keys = {name: variables[name].strip() for name in KEY_VARIABLES if name in variables}
+    user = load_user_config(home_dir())
+    own_variables = [provider.key_variable for provider in user.providers.values() if provider.key_variable]
+    keys = {name: variables[name].strip() for name in (*KEY_VARIABLES, *own_variables) if name in variables}
     for key in keys.values():
         conceal(key)
-    return Project(root, home_dir(), config, load_user_config(home_dir()), keys)
+    return Project(root, home_dir(), config, user, keys)
 
 
 def other_projects(project: Project) -> list[Project]:

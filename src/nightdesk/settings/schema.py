@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -39,8 +39,20 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("write the name of a variable in capitals, such as LAB_KEY, and put the key in that variable")
+    return name
+
+
 def _off(value: object) -> object:
     return None if value is False or str(value).lower() in ("off", "false", "no", "none", "never") else value
+
+
+def _default_reader(settings: dict[str, Any]) -> str:
+    """Whoever names another provider's model as the lead may have no Anthropic key, so that model reads too."""
+    lead: str = settings.get("lead_model", "")
+    return lead if ":" in lead and not lead.startswith("anthropic:") else "claude-haiku-5-5"
 
 
 _lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -56,7 +68,10 @@ Url = Annotated[str, AfterValidator(_web_address)]
 Cron = Annotated[str | None, BeforeValidator(_off)]
 
 WriterName = Literal["claude", "extractive"]
-WriterChoice = Literal["auto", "claude", "extractive"]
+"""As it is stored and shown in JSON. `claude` stands for any model: programs and interrupted runs rely on the word."""
+WriterChoice = Literal["auto", "model", "claude", "extractive"]
+Effort = Literal["low", "medium", "high"]
+ProviderKind = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "openai-compatible"]
 Priority = Literal["HIGH", "MEDIUM", "LOW"]
 PaperSource = Literal["arxiv", "semanticscholar", "openalex", "crossref", "web"]
 
@@ -89,7 +104,9 @@ class Config(SettingsModel):
     budget: Dollars = Decimal(5)
     writer: Annotated[WriterChoice, _lower] = "auto"
     lead_model: str = "claude-sonnet-5-6"
-    reader_model: str = "claude-haiku-5-5"
+    reader_model: str = Field(default_factory=_default_reader)
+    fallback_model: str | None = None
+    effort: Annotated[Effort | None, _lower] = None
     code_caps: CodeCaps = CodeCaps()
     sources: Annotated[list[str], _one_or_many] = []
     stagger_seconds: Seconds = 15
@@ -137,8 +154,37 @@ class Price(SettingsModel):
     long_prompt_tokens: int | None = None
     long_prompt_factor: Decimal = Decimal(1)
     """Every token costs this many times more once the prompt passes `long_prompt_tokens`."""
+    long_prompt_output_factor: Decimal | None = None
+    """The factor for output, where it differs."""
     effort: bool = True
     """Whether the model takes an effort level."""
+    context: Annotated[int | None, Field(gt=0)] = None
+    """The model's context in tokens, where it differs from its provider's."""
+
+
+class ProviderSettings(SettingsModel):
+    """A service that runs models."""
+
+    kind: Annotated[ProviderKind, _lower] = "openai-compatible"
+    """Which API it speaks. `openai` is the Responses API, and `openai-compatible` is Chat Completions."""
+    base_url: Url | None = None
+    """Its address, such as `http://127.0.0.1:8080/v1`."""
+    key_variable: Annotated[str, AfterValidator(_variable_name)] | None = None
+    """The name of the variable that holds its key, if it needs one."""
+    context: Annotated[int | None, Field(gt=0)] = None
+    """How many tokens a prompt and its reply may take together."""
+    free: bool = False
+    """Whether a model with no entry under `prices` costs nothing. Otherwise it is refused."""
+    price_factor: Annotated[Decimal, Field(gt=0)] = Decimal(1)
+    """What prices are multiplied by here, such as 1.1 at a regional address."""
+    takes_schema: bool = True
+    """Whether a request may carry a JSON schema. If not, the schema is given in the prompt."""
+    takes_tools: bool = True
+    """Whether its models can call tools. If not, readers read only what the search found."""
+    takes_effort: bool = False
+    """Whether a compatible server takes `reasoning_effort`."""
+    output_limit: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    """What a compatible server calls the limit on a reply's length."""
 
 
 class UserConfig(SettingsModel):
@@ -147,10 +193,13 @@ class UserConfig(SettingsModel):
     daily_budget: Dollars | None = None
     timezone: Zone | None = None
     ledger_url: str | None = Field(default=None, repr=False)
+    providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}
     allow_hosts: Annotated[list[str], _commas] = []
     contact_email: str | None = None
     anthropic_base_url: Url = "https://api.anthropic.com"
+    anthropic_workspace_id: str | None = None
+    openai_base_url: Url = "https://api.openai.com/v1"
     searxng_url: Url | None = None
     tavily_url: Url = "https://api.tavily.com"
     arxiv_url: Url = "https://export.arxiv.org"
