@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -14,9 +15,11 @@ from prefect.artifacts import (
 )
 from prefect.exceptions import MissingContextError
 from prefect.logging import get_run_logger
+from prefect.settings import get_current_settings
 
 from nightdesk.secrets import scrub, without_keys
-from nightdesk.text import digest, inline, one_line, slug
+from nightdesk.settings.project import Project
+from nightdesk.text import digest, inline, link, one_line, slug
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +47,26 @@ def artifact_key(kind: str, subject: str) -> str:
 async def show_markdown(kind: str, subject: str, markdown: str) -> None:
     with best_effort(f"save the {kind} artifact"):
         await acreate_markdown_artifact(without_keys(markdown), artifact_key(kind, subject), _title(kind, subject))
+
+
+async def show_report(project: Project, report: Path) -> str | None:
+    """Save the report, as it now is, as an artifact of this run. Returns its address in the UI, if it has one."""
+    with best_effort("show the report"):
+        return await _save_report(project, report)
+    return None
+
+
+async def link_to_report(project: Project, report: Path, label: str) -> str:
+    """Markdown that leads to the report's artifact, which is saved if need be. Only the label if that fails."""
+    address = await show_report(project, report)
+    return link(label, address) if address else inline(label)
+
+
+async def _save_report(project: Project, report: Path) -> str | None:
+    markdown = without_keys(report.read_text(encoding="utf-8"))
+    saved = await acreate_markdown_artifact(markdown, artifact_key("report", str(report)))
+    ui_url = get_current_settings().ui_url
+    return f"{ui_url.rstrip('/')}/v2/artifacts/artifact/{saved}" if ui_url else None
 
 
 async def show_table(kind: str, subject: str, rows: list[dict[str, Any]]) -> None:
