@@ -34,8 +34,8 @@ def open_corpus(root):
             project = load_project(root)
             if not purses:
                 records = Investigations(project)
-                claim = stack.enter_context(records.claim("key"))
-                purses.append(RunBudget(Ledger(project), records.begin("key", "web", "?"), claim, Decimal(1)))
+                lease = stack.enter_context(records.take_lease("key"))
+                purses.append(RunBudget(Ledger(project), records.begin("key", "web", "?"), lease, Decimal(1)))
             if given:
                 return SourceCorpus(project, purses[0], given, sources=sources, passages=8)
             return WebCorpus(project, purses[0], sources=sources, passages=8, **{"searches": 1} | limits)
