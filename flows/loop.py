@@ -48,6 +48,7 @@ class Loop:
             return self._nothing_found()
 
         self._run.budget.start_writing()
+        self._job.start_writing()
         await self._enter("synthesizing", "Writing")
         draft = await steps.write(progress)
         self._say("Checking claims")

@@ -15,14 +15,13 @@ RATES = {  # dollars per million: input, output, cache read. Kept apart from the
     "claude-sonnet-5-6": (Decimal(2), Decimal(10), Decimal("0.10")),
     "claude-haiku-5-5": (Decimal("0.10"), Decimal("0.50"), Decimal("0.01")),
 }
-STEPS = {
-    "strategy": "plan",
-    "findings": "gather",
-    "gaps": "assess",
-    "sections": "write",
-    "verdicts": "judge",
-    "claims": "mend",
-}
+STEPS = {}
+"""By name: a property that only that step's reply has, and the function that gives its usual answer."""
+
+
+def add_step(name, field, answer):
+    """Teach the server a step. One that is added later is recognised first."""
+    STEPS[name] = (field, answer)
 
 
 @dataclass
@@ -33,11 +32,10 @@ class Call:
 
     @property
     def step(self):
-        """plan, gather, assess, write, judge, mend or renew."""
-        properties = self.body["output_config"]["format"]["schema"]["properties"]
-        if "Renewed" in self.body["output_config"]["format"]["schema"].get("$defs", ()):
-            return "renew"
-        return next(step for field, step in STEPS.items() if field in properties)
+        """plan, gather, assess, write, judge, mend, renew, or a step that was added."""
+        schema = self.body["output_config"]["format"]["schema"]
+        fields = {*schema["properties"], *schema.get("$defs", ())}
+        return next(name for name, (field, _) in reversed(STEPS.items()) if field in fields)
 
     @property
     def text(self):
@@ -146,7 +144,8 @@ class ModelServer(Loopback):
 
 
 def usual_answer(call):
-    return {answer.__name__: answer for answer in (plan, gather, assess, write, judge, mend, renew)}[call.step](call)
+    _, answer = STEPS[call.step]
+    return answer(call)
 
 
 def subtask(objective, *queries):
@@ -211,6 +210,15 @@ def renew(call):
         quote = {"passage": id, "quote": max(passages[id].split("\n"), key=len).strip()}
         renewed.append({"claim": int(number), "text": "This is how it is now.", "quotes": [quote]})
     return {"claims": renewed}
+
+
+add_step("mend", "claims", mend)
+add_step("renew", "Renewed", renew)
+add_step("plan", "strategy", plan)
+add_step("gather", "findings", gather)
+add_step("assess", "gaps", assess)
+add_step("write", "sections", write)
+add_step("judge", "verdicts", judge)
 
 
 @pytest.fixture

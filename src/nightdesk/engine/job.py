@@ -29,7 +29,7 @@ class Job(ABC):
         self.run = run
 
     async def survey(self) -> Reading:
-        return await self.corpus.survey(self.run.request.question)
+        return await self.corpus.survey(self.run.topic)
 
     @abstractmethod
     def size(self, survey: Reading) -> Limits:
@@ -52,7 +52,10 @@ class Job(ABC):
         return []
 
     def start_round(self, number: int) -> None:  # noqa: B027
-        """Prepare the corpus for a round of reading. The first is 1."""
+        """Prepare the corpus for a round of reading, whose subtasks are in `run.progress`. The first is 1."""
+
+    def start_writing(self) -> None:  # noqa: B027
+        """Prepare the corpus for the lead's own look. No reader comes after it."""
 
     @abstractmethod
     def extractive_writer(self) -> Writer:

@@ -64,3 +64,8 @@ def _tagged(tag: str, id: str, locator: Locator, text: str) -> str:
         f'{name}="{one_line(value, 200).replace(chr(34), chr(39))}"' for name, value in attributes.items() if value
     )
     return f"<{tag} {as_data(shown)}>\n{as_data(text)}\n</{tag}>"
+
+
+def without_ids(text: str) -> str:
+    """A statement's text without the evidence ids that say where its marks belong."""
+    return re.sub(r"\s?\[[es][0-9a-f]{7}(?:[ ,;]+[es][0-9a-f]{7})*\]", "", text)

@@ -25,11 +25,19 @@ class Limits(BaseModel):
     """The most in all, leaving out those that failed."""
     rounds: int = 1
     turns: int = 1
-    """Model turns for each gatherer. With one, it reads what the search found and has no tools."""
+    """Model turns for each reader. With one, it reads what the search found and has no tools."""
     findings: int = 10
-    """About how many each gatherer should return."""
+    """About how many each reader should return."""
     quick: bool = False
-    """No model call to plan, assess or judge: the question is the one subtask."""
+    """No model call to plan or assess: the question is the one subtask."""
+    lead_turns: int = 3
+    """Turns in which the lead may use the tools before it writes. It gets fewer when money is short."""
+    seeks_contrary: bool = False
+    """Once there is an answer that could be disputed, one reader is sent to look for evidence against it."""
+    material: int | None = None
+    """Characters of source text and findings that the writer is shown. With none, it follows from `words`."""
+    every_finding: bool = False
+    """The writer is shown every finding, however little room that leaves for source text."""
 
 
 class Criterion(BaseModel):
@@ -44,6 +52,8 @@ class Subtask(BaseModel):
     boundaries: str = ""
     queries: list[str] = []
     replaces: str | None = None
+    contrary: bool = False
+    """It looks for evidence against the provisional answer."""
 
 
 class Plan(BaseModel):
@@ -96,6 +106,8 @@ class Draft(BaseModel):
     notes: list[str] = []
     """For the methodology."""
     judged: bool = False
+    own_outline: bool = False
+    """The claims' sections are the writer's own, in its order, and not the template's."""
 
 
 class Progress(BaseModel):

@@ -1,6 +1,7 @@
 """What a finished run has to say, as the plain values that a report is rendered from."""
 
 from collections import Counter
+from dataclasses import replace
 
 from nightdesk.engine import rounds
 from nightdesk.engine.records import Draft, Progress
@@ -22,6 +23,8 @@ _WHY_IT_STOPPED = {
 
 
 def report_content(run: Run, draft: Draft, template: Template, parts: ReportParts) -> ReportContent:
+    if run.request.opening:
+        parts = replace(parts, preface=f"{run.request.opening}\n\n{parts.preface}".strip())
     return ReportContent(
         parts=parts,
         template=template,

@@ -38,6 +38,10 @@ class Request(BaseModel, frozen=True):
     """
     details: dict[str, Any] = {}
     """The job's options that do not, such as where the report goes."""
+    parent: str | None = None
+    """The report that this follows up, as a path from the project. It is part of the key."""
+    opening: str = ""
+    """Markdown, made by code, that the report starts with."""
     budget: Decimal | None = None
     """This run's cap, in place of the job's own."""
     fresh: bool = False
@@ -54,7 +58,10 @@ class Request(BaseModel, frozen=True):
     def key(self) -> str:
         """Requests with one key are one investigation. The cap is left out, so that raising it resumes."""
         options = json.dumps(self.options, sort_keys=True)
-        return digest(self.project, self.job, " ".join(self.question.split()), self.writer, options, length=32)
+        parts = [self.project, self.job, " ".join(self.question.split()), self.writer, options]
+        if self.parent:
+            parts.append(self.parent)
+        return digest(*parts, length=32)
 
 
 class RunSettings(TypedDict, total=False):
@@ -79,6 +86,8 @@ class Result(BaseModel):
     """Relative to the project."""
     cost_usd: Cost = ZERO
     writer: WriterName | None = None
+    models: list[str] = []
+    """Those that answered a call."""
     claims: ClaimCounts = ClaimCounts()
     message: str = ""
     """What is missing from a partial report, or why there is none."""

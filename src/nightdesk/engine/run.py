@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 
+from nightdesk.engine.parent import Parent, read_parent
 from nightdesk.engine.records import Limits, Progress
 from nightdesk.engine.request import Request
 from nightdesk.engine.source_texts import SourceTexts
@@ -29,6 +31,21 @@ class Run:
     @property
     def sources(self) -> SourceTexts:
         return SourceTexts(self.journal)
+
+    @cached_property
+    def parent(self) -> Parent | None:
+        """The report that this follows up, as it was when the run first began."""
+        if not (report := self.request.parent):
+            return None
+        return self.journal.decide("parent", Parent, lambda: read_parent(self.project, report))
+
+    @property
+    def topic(self) -> str:
+        """The words to survey the sources with. A follow-up often leaves its subject to the question before it."""
+        question = self.request.question
+        if self.parent and self.parent.question != question:
+            return f"{self.parent.question} {question}"
+        return question
 
     @property
     def has_model(self) -> bool:

@@ -15,7 +15,8 @@ class Section(BaseModel, extra="forbid"):
     level: int = 2
     columns: list[str] = []
     """The header of this section's table, if it is fixed."""
-    empty: str = "No evidence was found for this section."
+    empty: str = ""
+    """What stands here when there is nothing to say. With none, an empty section is left out."""
 
 
 class Template(BaseModel, extra="forbid"):
@@ -28,7 +29,9 @@ class Template(BaseModel, extra="forbid"):
     gathering: str = ""
     writing: str = ""
     """Advice for each of those steps."""
-    sections: list[Section]
+    sections: list[Section] = []
+    """What a broad question of this kind may need. The writer takes them as hints, unless `fixed_outline` is set."""
+    fixed_outline: bool = False
     lists_sources: bool = False
     methodology_heading: str = "Methodology"
 
