@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import ddgs
 import pytest
-from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
+from ddgs.exceptions import DDGSException, TimeoutException
 
 from nightdesk.errors import Deferred, SetupError, Throttled, TransientError, Unreachable
 from nightdesk.net.search import SearchHit, search_service
@@ -19,9 +19,22 @@ def search(root, query="sourdough"):
     return asyncio.run(search_service(load_project(root)).search(query))
 
 
+def probe(root):
+    return asyncio.run(search_service(load_project(root)).probe())
+
+
+def test_a_probe_of_tavily_tries_the_key_and_takes_no_credit(root, tavily, monkeypatch):
+    assert probe(root) == "Tavily accepts the key. 12 of 1000 credits are used."
+    assert tavily.bill == 0
+    monkeypatch.setenv("TAVILY_API_KEY", "tvly-wrong")
+    with pytest.raises(SetupError, match="Check TAVILY_API_KEY"):
+        probe(root)
+
+
 def test_searxng_is_preferred_and_free(root, web, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", TAVILY_KEY)
     assert search_service(load_project(root)).price == 0
+    assert probe(root).startswith("SearXNG answers")
     assert [hit.url for hit in search(root)] == [f"{web.url}/sourdough"]
 
 
@@ -35,7 +48,7 @@ def test_tavily_has_a_price_and_takes_a_long_question(root, tavily):
     [
         (Response("Forbidden", 403), SetupError, "search.formats"),
         (Response("Not found", 404), SetupError, "NIGHTDESK_SEARXNG_URL"),
-        (Response("Slow down", 429), Throttled, "429"),
+        (Response("Slow down", 429), Throttled, "429.*limiter"),
         (Response("Oops", 502), TransientError, "502"),
         (Response("<html>Welcome</html>"), TransientError, "other than search results"),
         (Response({"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}), Throttled, "CAPTCHA"),
@@ -88,14 +101,17 @@ def keyless(monkeypatch, answer):
 def test_with_no_service_set_the_keyless_engine_answers(root, monkeypatch):
     keyless(monkeypatch, [{"href": "https://a.test/", "title": "A", "body": "text"}])
     assert search(root) == [SearchHit(url="https://a.test/", title="A", snippet="text")]
-    keyless(monkeypatch, DDGSException("No results found."))
-    assert search(root) == []
+    assert probe(root) == "The keyless engines answer, with 1 result."
+    keyless(monkeypatch, [{"href": "https://en.wikipedia.org/wiki/Research"}])
+    with pytest.raises(Throttled, match="only the encyclopedias"):
+        probe(root)
 
 
 @pytest.mark.parametrize(
     ("raised", "error"),
     [
-        (RatelimitException(), Throttled),
+        (DDGSException("No results found."), Throttled),
+        (DDGSException("ParserError('Document is empty')"), Throttled),
         (TimeoutException(), TransientError),
         (DDGSException("ConnectError"), Unreachable),
     ],

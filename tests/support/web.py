@@ -83,6 +83,10 @@ class Web(Loopback):
     def respond(self, request):
         if request.path == "/search":
             return self.search(request)
+        if request.path == "/usage":
+            if request.headers.get("authorization") != f"Bearer {TAVILY_KEY}":
+                return Response({"detail": {"error": "Unauthorized"}}, 401)
+            return Response({"account": {"plan_usage": 12, "plan_limit": 1000}})
         found = self.pages.get(request.path, Response("Not found", 404))
         return found if isinstance(found, Response) else Response(found)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Protocol
@@ -15,7 +16,7 @@ from nightdesk.net.client import NotConnected, RequestError, send
 from nightdesk.net.headers import retry_after, user_agent
 from nightdesk.secrets import scrub, without_keys
 from nightdesk.settings.project import Project
-from nightdesk.text import one_line
+from nightdesk.text import count, one_line
 
 MAX_HITS = 20
 MAX_QUERY = 400
@@ -23,6 +24,9 @@ MAX_QUERY = 400
 SECONDS = 40
 _LONGEST_WAIT = 90
 _MAX_REPLY_BYTES = 10 * 2**20
+_PROBE = "research"
+_ENCYCLOPEDIAS = re.compile(r"https?://([\w-]+\.)*(wikipedia\.org|grokipedia\.com)/")
+_LIMITER = "Its limiter allows only a few JSON requests an hour: set `server.limiter: false` in its settings.yml."
 _OTHER_WAYS = "Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY, or name your own documents with --source."
 
 
@@ -40,6 +44,9 @@ class SearchService(Protocol):
     """Of one search, known before it is made."""
 
     async def search(self, query: str) -> list[SearchHit]: ...
+
+    async def probe(self) -> str:
+        """Tries the service at no cost, and says what it found. It raises as `search` does."""
 
 
 class NoAnswer(TransientError):
@@ -62,7 +69,11 @@ class SearXNG:
 
     async def search(self, query: str) -> list[SearchHit]:
         parameters = {"q": one_line(query, MAX_QUERY), "format": "json"}
-        status, reply = await _ask(self.name, "GET", self._url, {"User-Agent": self._agent}, params=parameters)
+        headers = {"User-Agent": self._agent}
+        try:
+            status, reply = await _ask(self.name, "GET", f"{self._url}/search", headers, params=parameters)
+        except Throttled as throttled:
+            raise Throttled(f"{throttled} {_LIMITER}", throttled.retry_after) from None
         if status == 403:
             raise SetupError("SearXNG refuses to answer in JSON. Add `json` to `search.formats` in its settings.yml.")
         if status != 200:
@@ -74,6 +85,9 @@ class SearXNG:
             )
         return hits
 
+    async def probe(self) -> str:
+        return f"SearXNG answers at {self._url}, with {count(len(await self.search(_PROBE)), 'result')}."
+
 
 class Tavily:
     name, price = "Tavily", Decimal("0.008")
@@ -82,12 +96,24 @@ class Tavily:
         self._url, self._key = url, key
 
     async def search(self, query: str) -> list[SearchHit]:
+        body = {"query": one_line(query, MAX_QUERY), "search_depth": "basic", "max_results": MAX_HITS}
+        reply = await self._call("POST", "search", json=body)
+        return _hits(self.name, reply.get("results"), "url", "content")
+
+    async def probe(self) -> str:
+        """Asks for the account's usage, which takes no credit."""
+        account = (await self._call("GET", "usage")).get("account")
+        if not isinstance(account, dict) or not isinstance(account.get("plan_limit"), int):
+            return "Tavily accepts the key."
+        return f"Tavily accepts the key. {account.get('plan_usage')} of {account['plan_limit']} credits are used."
+
+    async def _call(self, method: str, endpoint: str, **request: Any) -> dict[str, Any]:
         if not (self._key.isascii() and self._key.isprintable()):
             raise SetupError("TAVILY_API_KEY holds characters that no key has. Copy it again.")
-        body = {"query": one_line(query, MAX_QUERY), "search_depth": "basic", "max_results": MAX_HITS}
-        status, reply = await _ask(self.name, "POST", self._url, {"Authorization": f"Bearer {self._key}"}, json=body)
+        headers = {"Authorization": f"Bearer {self._key}"}
+        status, reply = await _ask(self.name, method, f"{self._url}/{endpoint}", headers, **request)
         if status == 200:
-            return _hits(self.name, reply.get("results"), "url", "content")
+            return reply
         detail = reply.get("detail", "")
         said = one_line(scrub(str(detail.get("error", "") if isinstance(detail, dict) else detail)), 200)
         answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
@@ -99,33 +125,47 @@ class Tavily:
 
 
 class Keyless:
-    """ddgs, which reads the result pages of several public engines."""
+    """ddgs, which reads the result pages of several public engines. It obeys the proxy variables by itself."""
 
     name, price = "a keyless engine (ddgs)", ZERO
 
     async def search(self, query: str) -> list[SearchHit]:
         return await asyncio.to_thread(self._search, one_line(query, MAX_QUERY))
 
+    async def probe(self) -> str:
+        hits = await self.search(_PROBE)
+        if is_only_encyclopedias(hits):
+            raise Throttled(f"Of the keyless engines, only the encyclopedias answer. {_OTHER_WAYS}")
+        return f"The keyless engines answer, with {count(len(hits), 'result')}."
+
     def _search(self, query: str) -> list[SearchHit]:
         import ddgs
-        from ddgs.exceptions import DDGSException, RatelimitException, TimeoutException
+        from ddgs.exceptions import DDGSException, TimeoutException
 
         try:
             return _hits(self.name, ddgs.DDGS(timeout=15).text(query, max_results=MAX_HITS), "href", "body")
-        except RatelimitException:
-            raise Throttled(f"The keyless search engines are throttling requests. {_OTHER_WAYS}") from None
         except TimeoutException:
             raise TransientError(f"The keyless search engines timed out. {_OTHER_WAYS}") from None
         except DDGSException as error:
-            if "no results" in str(error).lower():
-                return []
-            raise Unreachable(f"No search service can be reached. Check the network. {_OTHER_WAYS}") from None
+            if "connect" in str(error).lower():
+                advice = "Check the network; if it works, the engines are throttling requests."
+                raise Unreachable(f"No search service can be reached. {advice} {_OTHER_WAYS}") from None
+            # ddgs says "No results found" whatever status the engines gave, so an empty result proves nothing.
+            cause = one_line(str(error), 100).rstrip(".")
+            raise Throttled(
+                f"No keyless search engine gave a result ({cause}). They are likely throttling requests. {_OTHER_WAYS}"
+            ) from None
+
+
+def is_only_encyclopedias(hits: list[SearchHit]) -> bool:
+    """From the keyless engines, this means that those which search the whole web did not answer."""
+    return bool(hits) and all(_ENCYCLOPEDIAS.match(hit.url) for hit in hits)
 
 
 async def _ask(name: str, method: str, url: str, headers: dict[str, str], **request: Any) -> tuple[int, dict[str, Any]]:
     """The status and the JSON object, if any. Faults that mean the same at every service are raised here."""
     try:
-        sent = httpx.Request(method, f"{url}/search", headers=headers, **request)
+        sent = httpx.Request(method, url, headers=headers, **request)
         response = await send(sent, max_bytes=_MAX_REPLY_BYTES, seconds=SECONDS)
     except (NotConnected, httpx.InvalidURL) as error:
         raise Unreachable(f"{name} cannot be reached at {url} ({error}). Check the address and the network.") from None
