@@ -1,11 +1,22 @@
-"""The claim check with no model, on claims that people wrote and crowd workers labelled (WiCE)."""
+"""The checks that need no model, on claims that people wrote and crowd workers labelled (WiCE)."""
 
 from benchmarks.figures import Figure, read_jsonl
-from nightdesk.evidence.checks import check_text
+from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.doubts import doubt
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator, Passage
+
+
+def objection(text, evidence, source):
+    """Why code would fail the claim or send it back, or None."""
+    claim, cited = Claim(text=text, cites=[evidence.id]), {evidence.id: evidence}
+    return check_claim(claim, cited, lambda _: source) or doubt(claim, cited)
 
 
 def is_rejected(case):
-    return check_text(case["claim"], [case["passage"]], [" ".join(case["source_sentences"])]) is not None
+    passage = Passage(locator=Locator(kind="web", source="", content_hash=""), text=case["passage"])
+    return objection(case["claim"], cite(passage), " ".join(case["source_sentences"])) is not None
 
 
 def run(data):
@@ -19,5 +30,5 @@ def run(data):
             at_most=0.05,
             note=f"of {len(supported)}",
         ),
-        Figure("other claims caught", sum(others) / len(others), at_least=0.35, note=f"of {len(others)}"),
+        Figure("other claims caught", sum(others) / len(others), at_least=0.45, note=f"of {len(others)}"),
     ]

@@ -6,7 +6,7 @@ A new kind is a row here and a re-reader in `library.verify.rereaders`. Other co
 from dataclasses import dataclass
 from typing import Literal
 
-SourceKind = Literal["code", "web", "file", "paper"]
+SourceKind = Literal["code", "web", "file", "paper", "commit", "search"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class SourceTraits:
     """Its name is a path from the project."""
     is_paper: bool = False
     """It is cited by section, and the project holds its text."""
+    is_commit: bool = False
+    """Its name is a commit's hash, or a range of them."""
 
 
 TRAITS: dict[SourceKind, SourceTraits] = {
@@ -28,4 +30,6 @@ TRAITS: dict[SourceKind, SourceTraits] = {
     "web": SourceTraits(is_page=True),
     "file": SourceTraits(is_file=True),
     "paper": SourceTraits(is_paper=True),
+    "commit": SourceTraits(is_code=True, in_repository=True, is_commit=True),
+    "search": SourceTraits(),
 }

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.evidence.sources import Locator, Passage, Search
 from nightdesk.text import digest
 
 SHORTEST_QUOTE = 6
+SURROUNDING_CHARACTERS = 600
 _TYPOGRAPHY = str.maketrans(
     "‘’‚‛′`“”„‟«»‐‑‒–—―−", "''''''\"\"\"\"\"\"-------", "\u00ad\u200b\u200c\u200d\u2060\ufeff\ufffe"
 )
@@ -24,6 +25,11 @@ class Evidence(BaseModel, frozen=True):
     """The source's own characters, whatever was typed to find them. Whole lines, if the locator has lines."""
     context: str = ""
     """Where a claim's numbers must occur: the passage, less the other rows of a table."""
+    before: str | None = None
+    after: str | None = None
+    """The source on each side of the quote, kept on publishing, so that a change around it can be seen later."""
+    search: Search | None = None
+    """Set if this is the result of a search. The quote then describes it, and it has no source to read."""
 
 
 def cite(passage: Passage, quote: str | None = None) -> Evidence | None:
@@ -50,8 +56,38 @@ def cite_span(passage: Passage, start: int, end: int) -> Evidence:
     if locator.start is not None:
         first = locator.start + text.count("\n", 0, start)
         locator = locator.model_copy(update={"start": first, "end": first + quote.count("\n")})
+    if passage.row_numbers:
+        locator = locator.model_copy(update={"place": _rows_quoted(passage, start, end)})
     context = text if locator.traits.is_code else "\n".join(_without_other_rows(text, start, end))
     return Evidence(id="e" + digest(locator.label, quote, length=7), locator=locator, quote=quote, context=context)
+
+
+def cite_search(search: Search) -> Evidence:
+    """A search as evidence, with the search's own id."""
+    locator = Locator(kind="search", source=search.scope, content_hash=digest(search.description), repo=search.repo)
+    plain_pattern = re.sub(r"\\[A-Za-z]", " ", search.pattern).replace("\\", "")  # `\bclose\b` names `close`
+    return Evidence(id=search.id, locator=locator, quote=search.description, context=plain_pattern, search=search)
+
+
+def with_surroundings(evidence: Evidence, source_text: str) -> Evidence:
+    """The evidence with the text on each side of its quote. Unchanged if the quote is not in the text."""
+    span = None if evidence.search else locate(evidence, source_text)
+    if span is None:
+        return evidence
+    start, end = span
+    before, after = source_text[max(0, start - SURROUNDING_CHARACTERS) : start], source_text[end:]
+    return evidence.model_copy(update={"before": before, "after": after[:SURROUNDING_CHARACTERS]})
+
+
+def locate(evidence: Evidence, source_text: str) -> tuple[int, int] | None:
+    """Where the quote lies in its source's whole text, going by its line or its passage if it occurs twice."""
+    if evidence.locator.start is not None:
+        lines_above = source_text.split("\n", evidence.locator.start - 1)[:-1]
+        earliest = sum(len(line) + 1 for line in lines_above)
+    else:
+        earliest = max(0, source_text.find(evidence.context))
+    start = source_text.find(evidence.quote, earliest)
+    return (start, start + len(evidence.quote)) if start >= 0 else find_quote(evidence.quote, source_text)
 
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
@@ -118,6 +154,16 @@ def _joined(text: str, at: int) -> bool:
     pair = text[at - 1 : at + 1]
     in_number = re.fullmatch(r"\d[.,]\d", text[max(0, at - 2) : at + 1]) or re.match(r"\d[.,]\d", text[at - 1 : at + 2])
     return (pair.isalnum() and max(pair) < "\u0e00") or bool(in_number)  # scripts from Thai on have no spaces
+
+
+def _rows_quoted(passage: Passage, start: int, end: int) -> str:
+    """The passage's place, narrowed from "sheet Costs, rows 2-14" to the rows of a span."""
+    first_line, last_line = passage.text.count("\n", 0, start), passage.text.count("\n", 0, end)
+    if first_line == 0 and last_line > 0 and _is_row(passage.text):
+        first_line = 1  # the header is only repeated above each passage
+    first, last = passage.row_numbers[first_line], passage.row_numbers[last_line]
+    sheet = (passage.locator.place or "").rpartition("row")[0]
+    return sheet + (f"row {first}" if first == last else f"rows {first}-{last}")
 
 
 def _is_row(line: str) -> bool:

@@ -1,13 +1,14 @@
 """What every corpus has in common: passages, where they came from, and read-only tools."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
 from nightdesk.evidence.kinds import TRAITS, SourceKind, SourceTraits
-from nightdesk.text import digest
+from nightdesk.text import count, digest
 
 
 class Locator(BaseModel, frozen=True):
@@ -15,7 +16,8 @@ class Locator(BaseModel, frozen=True):
 
     kind: SourceKind
     source: str
-    """code: the path in its repository. web: the URL. file: a local document's path. paper: its id."""
+    """code: the path in its repository. web: the URL. file: a local document's path. paper: its id.
+    commit: its full hash. search: its scope."""
     content_hash: str
     """`digest` of the source's whole text as it was read."""
     title: str | None = None
@@ -29,7 +31,16 @@ class Locator(BaseModel, frozen=True):
     fetched_at: str | None = None
     version: str | None = None
     section: str | None = None
+    """The heading above the text. For a commit, the path of the file whose change this is."""
     page: int | None = None
+    place: str | None = None
+    """Where lines and pages say nothing to people: "slide 3", "sheet Costs, row 12" or "cell 7"."""
+    repo: str | None = None
+    """Its repository, as a path from the project or a URL, where a report has several."""
+    permalink: str | None = None
+    """An address that anyone can open, in which `{start}` and `{end}` stand for the lines."""
+    ocr: bool = False
+    """The text was recognised from a scan, so it may have errors."""
 
     @property
     def traits(self) -> SourceTraits:
@@ -38,10 +49,21 @@ class Locator(BaseModel, frozen=True):
     @property
     def label(self) -> str:
         """A short form for people and prompts, such as `app.py:10-24` or `2303.11366, §4 Experiments`."""
-        if self.start is not None:
-            return f"{self.source}:{self.start}-{self.end}"
-        parts = [self.source, self.section and f"§{self.section}", self.page and f"p. {self.page}"]
+        if self.traits.is_commit:
+            return ", ".join(filter(None, [f"commit {self.name}", self.section]))
+        if self.start is not None and not self.place:
+            return f"{self.name}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
+        parts = [self.name, self.section and f"§{self.section}", self.page and f"p. {self.page}", self.place]
         return ", ".join(part for part in parts if part)
+
+    @property
+    def name(self) -> str:
+        """The source, after its repository's name if there are several, and with short hashes."""
+        repository = re.split(r"[/:\\]", (self.repo or "").rstrip("/"))[-1].removesuffix(".git").strip(".")
+        if self.traits.is_commit:
+            hashes = re.sub(r"([0-9a-f]{8})[0-9a-f]{32,}", r"\1", self.source)
+            return f"{repository}@{hashes}" if repository else hashes
+        return f"{repository}/{self.source}" if repository else self.source
 
 
 class Passage(BaseModel, frozen=True):
@@ -50,20 +72,62 @@ class Passage(BaseModel, frozen=True):
     locator: Locator
     text: str
     score: float = 0
+    row_numbers: tuple[int, ...] = ()
+    """For part of a sheet, the sheet's row for each line of the text."""
 
     @property
     def id(self) -> str:
         return "p" + digest(self.locator.label, self.text, length=8)
 
 
+class Search(BaseModel, frozen=True):
+    """An exhaustive search and its result. It can be run again, so it can show that something is absent."""
+
+    corpus: Literal["code", "web", "papers"]
+    """Which feature ran it, and can run it again."""
+    pattern: str
+    scope: str
+    """What was searched, for people: "httpcore/**/*.py" or "the history of lib/base.rb"."""
+    count: int
+    cut_short: bool = False
+    """It stopped at a limit or skipped part of its scope, so there may be more matches."""
+    matches: list[str] = []
+    """Where the first matches are, such as "app.py:12"."""
+    arguments: dict[str, Any] = {}
+    """All that it takes to run it again, as JSON."""
+    repo: str | None = None
+    """As for a locator."""
+
+    @property
+    def id(self) -> str:
+        return "s" + digest(self.model_dump_json(), length=7)
+
+    @property
+    def description(self) -> str:
+        found = count(self.count, "match", "matches")
+        ending = ", and was cut short" if self.cut_short else ""
+        return "\n".join([f"A search for `{self.pattern}` in {self.scope} found {found}{ending}.", *self.matches])
+
+
+class Unread(BaseModel, frozen=True):
+    """A source that could not be read."""
+
+    source: str
+    reason: str
+    might_answer: bool = False
+    """It might have held the answer, so the report is partial."""
+
+
 class Reading(BaseModel):
-    """What a survey, a search or a tool found. Only its passages can be cited."""
+    """What a survey, a search or a tool found. Only its passages and searches can be cited."""
 
     passages: list[Passage] = []
+    searches: list[Search] = []
+    unread: list[Unread] = []
     note: str = ""
     """For the model: a listing, an outline, or why there is nothing."""
     problems: list[str] = []
-    """Sources that could not be read, for the report's methodology."""
+    """Anything else that went wrong, in sentences for the report's methodology."""
 
 
 @dataclass(frozen=True)
