@@ -62,6 +62,13 @@ def _escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", _ENTITY.sub("&amp;", text)).replace("<", "&lt;").replace("\\`", "&#96;")
 
 
+def code_span(text: str) -> str:
+    """`text` on one line as code, whatever backticks it holds."""
+    line = one_line(text)
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
+
+
 def fenced(text: str, language: str = "") -> str:
     """A code block that nothing in `text` can close."""
     body = printable(text).strip("\n")

@@ -1,12 +1,18 @@
-"""`nightdesk reports`."""
+"""`nightdesk reports`, and how every command reads a REPORT."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
-from nightdesk.cli.output import columns, common_options, current_project, show
-from nightdesk.report.listing import list_reports
+from nightdesk.cli.output import columns, common_options, current_project, given_path, show
+from nightdesk.report.listing import LAST, list_reports, resolve_report
 from nightdesk.text import one_line
+
+
+def given_report(written: str) -> Path:
+    """The report that an argument means: `last`, or the path of a report, its folder or its evidence file."""
+    return resolve_report(current_project(), written if written == LAST else given_path(written))
 
 
 @click.command()

@@ -5,7 +5,22 @@ from typing import Any
 
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.sources import Unread
+from nightdesk.report.evidence_file import ReportLink
 from nightdesk.report.template import Template
+from nightdesk.report.words import Words
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table that a job lays out itself. It follows the opening answer."""
+
+    heading: str
+    columns: list[str]
+    rows: list[list[Claim | str]]
+    """A cell is a checked claim of the kind `cell`, or Markdown that code wrote."""
+    note: str = ""
+    """Markdown, under the heading."""
 
 
 @dataclass
@@ -14,8 +29,9 @@ class ReportParts:
 
     title: str
     preface: str = ""
+    grid: Grid | None = None
     appendix: str = ""
-    """After the template's sections, before sources and methodology."""
+    """After the sections, before sources and methodology."""
     methodology: list[str] = field(default_factory=list)
     """Bullets, put first."""
     shortfalls: list[str] = field(default_factory=list)
@@ -35,13 +51,14 @@ class Methodology:
     reused: str
     problems: list[str]
     criteria: list[tuple[str, str, bool]]
-    """Each one's id and description, and whether it was met."""
+    """Each one's id and description, and whether it was met. The id is never shown."""
     kept: int
     removed: int
     judged: bool
     notes: list[str]
     stopped_because: str
     cost: str
+    unread: list[Unread] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -49,9 +66,15 @@ class ReportContent:
     parts: ReportParts
     template: Template
     claims: list[Claim]
+    """Those with no section are the opening answer. Sections come in the order of their first claims."""
     evidence: dict[str, Evidence]
     no_model: bool
     shortfalls: list[str]
     """The job's and the engine's. With any, the report is partial."""
     gaps: list[str]
+    """What the research could not settle."""
     methodology: Methodology
+    follows_template: bool = True
+    """The template's sections give the order and the levels. Otherwise the writer chose the outline."""
+    words: Words | None = None
+    parent: ReportLink | None = None

@@ -9,13 +9,16 @@ from pydantic import BaseModel, ValidationError
 
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
-from nightdesk.evidence.claims import Claim, Rejected
+from nightdesk.evidence.claims import Calculation, Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
+from nightdesk.report.answer import answer_sentence
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.status import Cost, Status
+from nightdesk.report.words import Words
 from nightdesk.settings.schema import WriterName
 
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)
 MAX_BYTES = 64 * 2**20
 
 
@@ -26,11 +29,42 @@ class WrittenClaim(Claim):
     """The user reworded it, and the new words passed the checks. `refresh` never replaces it."""
 
 
+class SourceEntry(BaseModel):
+    """What a number in the text stands for: quotes from one location, a search, or a statement's calculations."""
+
+    number: int
+    cites: list[str] = []
+    calculations: list[Calculation] = []
+    markdown: str = ""
+    """Its line in the list of sources."""
+
+
+class ReportLink(BaseModel):
+    report: str
+    """Its path from the project."""
+    question: str
+
+
+class RecordedPlan(BaseModel):
+    strategy: str
+    subtasks: list[str]
+    criteria: list[tuple[str, bool]]
+    """Each one's description, and whether it was met."""
+
+
 class EvidenceFile(BaseModel, extra="allow"):
     version: int = VERSION
     id: str
     job: str
     question: str
+    title: str = ""
+    answer: str = ""
+    """The answer in a sentence."""
+    shortfalls: list[str] = []
+    """Why the report is partial."""
+    parent: ReportLink | None = None
+    """The report that this one follows up on."""
+    follow_ups: list[ReportLink] = []
     options: dict[str, Any]
     writer: WriterName
     status: Status
@@ -38,16 +72,21 @@ class EvidenceFile(BaseModel, extra="allow"):
     cost_usd: Cost
     repo: str | None = None
     template: str
-    numbered: bool
+    numbered: bool = True
     source_numbers: dict[str, int] = {}
+    """These two say how a report of format 1 cites."""
     report_hash: str
     """`digest` of the report as it was written."""
     claims: list[WrittenClaim]
+    sources: list[SourceEntry] = []
     evidence: list[Evidence]
     """Also what was gathered but not cited."""
     findings: list[Claim] = []
-    """All that the subagents found, whether or not the writer was shown it or used it."""
+    """All that the readers found, whether or not the writer was shown it or used it."""
     rejected: list[Rejected] = []
+    plan: RecordedPlan | None = None
+    words: Words | None = None
+    """Our own headings and labels, if they are not in English."""
     extra: dict[str, Any] = {}
 
     def to_json(self) -> str:
@@ -62,15 +101,22 @@ def read_evidence(report: Path) -> EvidenceFile:
     path = evidence_path(report)
     try:
         document = json.loads(read_text(path, MAX_BYTES))
-        if isinstance(document, dict) and document.get("version") != VERSION:
+        if isinstance(document, dict) and document.get("version") not in READABLE_VERSIONS:
             raise InputError(
-                f"{path} has format {document.get('version')}, and this nightdesk reads format {VERSION}. "
+                f"{path} has format {document.get('version')}, and this nightdesk reads up to format {VERSION}. "
                 "Upgrade nightdesk."
             )
-        return EvidenceFile.model_validate(document)
+        return _filled_in(EvidenceFile.model_validate(document))
     except ValidationError as error:
         fault = error.errors()[0]
         problem = f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     except (ValueError, RecursionError) as error:
         problem = f"{path}, line {getattr(error, 'lineno', 1)}: not valid JSON"
     raise InputError(f"{problem}. Restore the file from git, or research the question again.")
+
+
+def _filled_in(record: EvidenceFile) -> EvidenceFile:
+    """Format 1 has no title and no answer, but both follow from what it has."""
+    record.title = record.title or record.question
+    record.answer = record.answer or answer_sentence(record.claims, {each.id: each for each in record.evidence})
+    return record

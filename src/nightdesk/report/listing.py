@@ -10,9 +10,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nightdesk.errors import InputError
+from nightdesk.evidence.claims import Claim
+from nightdesk.report.answer import answer_sentence
 from nightdesk.settings.project import Project
 
 EVIDENCE_SUFFIX = ".evidence.json"
+LAST = "last"
 _PUBLISHED = "published.txt"
 _NOT_REPORTS = ("queue.md", "queue-archive.md", "readme.md")
 _HEAD_CHARACTERS = 32_000
@@ -30,6 +34,9 @@ class Listed:
     status: str | None = None
     writer: str | None = None
     cost_usd: float | None = None
+    answer: str = ""
+    parent: str | None = None
+    """The report that it follows up on, as a path from the project."""
 
 
 def evidence_path(report: Path) -> Path:
@@ -49,6 +56,19 @@ def named_report(path: Path) -> Path:
     return report_path(path / "report.md" if path.is_dir() else path)
 
 
+def resolve_report(project: Project, written: str | Path) -> Path:
+    """The report that a user means: `last` for the newest, or a report, its folder or its evidence file.
+
+    A relative path is from the project.
+    """
+    if str(written) != LAST:
+        return named_report(project.root / Path(written).expanduser())
+    newest = next(iter(checkable_reports(project)), None)
+    if newest is None:
+        raise InputError(f"There is no last report: {project.root} has none yet. Ask a question first.")
+    return newest
+
+
 def note_published(project: Project, report: Path) -> None:
     """Remember a report, in case it lies outside the usual folders."""
     with (project.state_dir() / _PUBLISHED).open("a", encoding="utf-8", errors="replace") as file:
@@ -58,7 +78,8 @@ def note_published(project: Project, report: Path) -> None:
 def list_reports(project: Project) -> list[Listed]:
     """Every report of the project, newest first."""
     paths = {path for path in _candidates(project) if path.is_file()}
-    return sorted(map(_describe, paths), key=lambda listed: (listed.created_at, listed.path), reverse=True)
+    listed = map(describe_report, paths)
+    return sorted(listed, key=lambda each: (each.created_at, each.path.stat().st_mtime_ns, each.path), reverse=True)
 
 
 def checkable_reports(project: Project) -> list[Path]:
@@ -66,12 +87,19 @@ def checkable_reports(project: Project) -> list[Path]:
     return [listed.path for listed in list_reports(project) if evidence_path(listed.path).is_file()]
 
 
+def missing_reports(project: Project) -> list[Path]:
+    """The reports that were renamed or deleted while their evidence file stayed."""
+    return sorted({path for path in _candidates(project) if not path.exists() and evidence_path(path).is_file()})
+
+
 def _candidates(project: Project) -> Iterator[Path]:
     root = project.root
     yield from (path for path in root.glob("reports/*.md") if path.name.lower() not in _NOT_REPORTS)
     yield from root.glob("agents/sessions/*/research/*/report*.md")
     yield from (root / project.config.summary_output_dir).glob("*.md")
-    yield from map(report_path, root.glob(f"reports/**/*{EVIDENCE_SUFFIX}"))
+    for folder in ("reports/**", "agents/sessions/*/research/*"):
+        yield from map(report_path, root.glob(f"{folder}/*{EVIDENCE_SUFFIX}"))
+    yield from map(report_path, (root / project.config.summary_output_dir).glob(f"*{EVIDENCE_SUFFIX}"))
     with suppress(OSError):
         published = (root / ".nightdesk" / _PUBLISHED).read_text(encoding="utf-8", errors="replace")
         yield from (root / line for line in published.split("\n") if line and evidence_path(root / line).is_file())
@@ -81,11 +109,21 @@ def _candidates(project: Project) -> Iterator[Path]:
         yield from (report_path(root / name) for name in tracked.decode(errors="replace").split("\0") if name)
 
 
-def _describe(path: Path) -> Listed:
+def describe_report(path: Path) -> Listed:
     try:
         head = _head(evidence_path(path))
-        created_at = datetime.fromisoformat(head["created_at"]).astimezone()
-        return Listed(path, head["question"], created_at, head["job"], head["status"], head["writer"], head["cost_usd"])
+        first_claims = map(Claim.model_validate, head.get("claims", []))
+        return Listed(
+            path,
+            question=head["question"],
+            created_at=datetime.fromisoformat(head["created_at"]).astimezone(),
+            job=head["job"],
+            status=head["status"],
+            writer=head["writer"],
+            cost_usd=head["cost_usd"],
+            answer=head.get("answer") or answer_sentence(first_claims, {}),
+            parent=head["parent"]["report"] if head.get("parent") else None,
+        )
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return Listed(path, _title(path), datetime.fromtimestamp(int(path.stat().st_mtime)).astimezone())
 
@@ -101,16 +139,17 @@ def _head(path: Path) -> dict[str, Any]:
 
 
 def _leading_fields(start: str) -> dict[str, Any]:
-    """Parse the start of a JSON object, up to the last field that a listing needs or the first that is cut off."""
+    """Parse the start of a JSON object, as far as its first claim, which gives the answer of a format 1 report."""
     fields: dict[str, Any] = {}
     decoder, position = json.JSONDecoder(), 0
-    while not fields.keys() >= _LISTED_FIELDS and (key := _NEXT_KEY.match(start, position)):
-        try:
+    with suppress(ValueError):  # a value is cut off
+        while key := _NEXT_KEY.match(start, position):
+            if key[1] == "claims":
+                fields["claims"] = [decoder.raw_decode(start, start.index("{", key.end()))[0]]
+                break
             value, position = decoder.raw_decode(start, key.end())
-        except ValueError:
-            break
-        if position < len(start):  # else a number may have lost its last digits
-            fields[key[1]] = value
+            if position < len(start):  # else a number may have lost its last digits
+                fields[key[1]] = value
     return fields
 
 
