@@ -8,7 +8,7 @@ from prefect.blocks.core import Block
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.actions import BlockDocumentUpdate
 from prefect.exceptions import ObjectNotFound
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from nightdesk.errors import SetupError
 from nightdesk.ledger.ledger import Ledger
@@ -21,25 +21,26 @@ from nightdesk.settings.schema import UserConfig
 from nightdesk.storage.files import write_file
 
 BLOCK_NAME = "nightdesk"
+_EXAMPLE = """\
+Hold a paid call of your own to the same caps:
+```python
+from decimal import Decimal
+from nightdesk.blocks.budget import Budget
+
+budget = Budget.load("nightdesk")
+reservation = budget.reserve("/path/to/project", Decimal("0.10"), "transcribe a talk")
+budget.settle("/path/to/project", reservation, Decimal("0.04"))
+```
+"""
 
 
 class Budget(Block):
-    """nightdesk's daily cap over all projects. The count itself is in the ledger, as a block loses concurrent updates.
-
-    Example:
-        Hold a paid call of your own to the same caps:
-        ```python
-        from decimal import Decimal
-        from nightdesk.blocks.budget import Budget
-
-        budget = Budget.load("nightdesk")
-        reservation = budget.reserve("/path/to/project", Decimal("0.10"), "transcribe a talk")
-        budget.settle("/path/to/project", reservation, Decimal("0.04"))
-        ```
-    """
+    """The daily cap over all projects. The count itself is in the ledger, as a block loses concurrent updates."""
 
     _block_type_name = "Nightdesk Budget"
     _block_type_slug = "nightdesk-budget"
+    _description = "A daily cap over all of your nightdesk projects, and what they have spent today."
+    _code_example = _EXAMPLE
 
     daily_cap: float | None = Field(
         default=None,
@@ -52,9 +53,9 @@ class Budget(Block):
     ledger_url: str | None = Field(
         default=None,
         title="Ledger URL",
-        description="Where the count is kept, with no password. Empty for the worker's own. Its variable wins.",
+        description="Only for several machines: the database that they share, with no password. Usually empty.",
     )
-    today: str = Field(default="", description="Today's spend. Refreshed after each investigation; edits are ignored.")
+    today: str = Field(default="", description="Today's spend, as of the last run. Edits are ignored.")
 
     def reserve(self, project: str, worst_case: Decimal, label: str) -> str:
         """Charge the most that a call can cost, or raise OverBudget. Returns the id to settle."""
@@ -84,7 +85,7 @@ class Budget(Block):
                 return await cls.aload(BLOCK_NAME)
             except ValueError as error:
                 if not isinstance(error.__cause__, ObjectNotFound):
-                    raise SetupError(f"The Budget block cannot be read, so nothing is spent: {error}") from None
+                    raise _unreadable(error) from None
             try:
                 await cls().save(BLOCK_NAME)
             except ValueError:
@@ -96,8 +97,17 @@ class Budget(Block):
         """Refresh `today`. Only that field is sent, so a cap that was edited meanwhile stays."""
         ledger = Ledger(project)
         spend = ledger.spend(all_projects=True)
-        today = f"{ledger.today()}: {dollars(spend.spent)} spent and {dollars(spend.held)} held, over all projects"
+        held = f", and {dollars(spend.held)} held for work under way" if spend.held else ""
+        today = f"{dollars(spend.spent)} spent over all projects{held}, as of {project.now():%Y-%m-%d %H:%M}"
         async with get_client() as client:
             document = await client.read_block_document_by_name(BLOCK_NAME, cls.get_block_type_slug())
             update = BlockDocumentUpdate(data={"today": today}, merge_existing_data=True)
             await client.update_block_document(document.id, update)
+
+
+def _unreadable(error: ValueError) -> SetupError:
+    problem = str(error)
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        problem = f"{fault['loc'][0]}: {fault['msg']}"
+    return SetupError(f"The Budget block cannot be read, so nothing is spent ({problem}). Mend it under Blocks.")
