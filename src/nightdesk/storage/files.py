@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from nightdesk.settings.project import Project
 from nightdesk.text import digest
 
 _EDIT_TRIES = 50
+_REPLACE_SECONDS = 2 if sys.platform == "win32" else 0
 _STAGED_SUFFIX = ".nightdesk-tmp"
 
 
@@ -23,7 +25,7 @@ def write_file(path: Path, content: str | bytes) -> None:
     """Replace a file of our own, whole or not at all."""
     path = path.resolve()
     with _staged(path, content) as staged:
-        staged.replace(path)
+        _replace(staged, path)
 
 
 def create_file(path: Path, content: str | bytes) -> bool:
@@ -40,7 +42,7 @@ def create_file(path: Path, content: str | bytes) -> bool:
     return True
 
 
-def edit_file(project: Project, path: Path, change: Callable[[bytes], bytes]) -> bool:
+def edit_file(project: Project, path: Path, change: Callable[[bytes], bytes], *, keep_previous: bool = True) -> bool:
     """Apply `change` to a file that others edit too, and say whether anything changed.
 
     `change` gets the bytes as they now stand (none if the file is missing). An editor takes no lock, so it is
@@ -53,11 +55,11 @@ def edit_file(project: Project, path: Path, change: Callable[[bytes], bytes]) ->
             after = change(before)
             if after == before:
                 return False
-            if before:
+            if before and keep_previous:
                 write_file(project.state_dir() / "previous" / _flat_name(project, path), before)
             with _staged(path, after) as staged:
                 if _current(path) == before:
-                    staged.replace(path)
+                    _replace(staged, path)
                     return True
     raise NightdeskError(f"{path} kept changing while it was being edited. Try again when it is at rest.")
 
@@ -74,6 +76,19 @@ def locked(project: Project, path: Path) -> Iterator[None]:
 
         with Leases.of(project).lock(f"file:{project.root}:{name}"):
             yield
+
+
+def _replace(staged: Path, path: Path) -> None:
+    """Windows refuses to replace a file that another program has open, which a virus scanner does for moments."""
+    deadline = time.monotonic() + _REPLACE_SECONDS
+    while True:
+        try:
+            staged.replace(path)
+            return
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.05)
 
 
 def _flat_name(project: Project, path: Path) -> str:
@@ -111,9 +126,10 @@ def _staged(path: Path, content: str | bytes) -> Iterator[Path]:
             shutil.copymode(path, staged)
         yield staged
     except OSError as error:
-        raise SetupError(
-            f"Cannot write {path}: {error.strerror}. It is as it was; check free space and permissions."
-        ) from None
+        advice = "check free space and permissions"
+        if isinstance(error, PermissionError):
+            advice = "check its permissions, and close any program that has it open"
+        raise SetupError(f"Cannot write {path}: {error.strerror}. It is as it was; {advice}.") from None
     finally:
         with suppress(OSError):
             staged.unlink()
