@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from nightdesk.ledger.identity import identify
 from nightdesk.settings.project import Project
 from nightdesk.storage.database import Database, investigations, journal, leases
 from nightdesk.storage.leases import Lease, Leases
@@ -41,7 +42,9 @@ def resumable() -> sa.ColumnElement[bool]:
 
 class Investigations:
     def __init__(self, project: Project) -> None:
-        self._project = str(project.root)
+        self._project = project
+        self.folder = identify(project).folder
+        """The project folder's lasting name. A request's key is made from it, so that it survives a rename."""
         self._database = Database.at(project.ledger_url)
         self._leases = Leases(self._database)
 
@@ -56,6 +59,8 @@ class Investigations:
 
     def begin(self, key: str, job: str, question: str, *, fresh: bool = False) -> Investigation:
         """Resume the unfinished investigation with this key, or start one. The caller holds its lease."""
+        self._project.state_dir()  # where the folder gets the token by which it is known after a rename
+        identify(self._project)
         now, same_key = time.time(), investigations.c.key == key
         with self._database.writing() as connection:
             _prune(connection)
@@ -68,7 +73,7 @@ class Investigations:
                 return replace(found, **changes)
             unfinished = same_key & investigations.c.state.in_(UNFINISHED)
             connection.execute(investigations.update().where(unfinished).values(state="abandoned"))
-            new = Investigation(uuid.uuid4().hex, key, self._project, job, question, "running", 0, now, now, None)
+            new = Investigation(uuid.uuid4().hex, key, self.folder, job, question, "running", 0, now, now, None)
             connection.execute(investigations.insert().values(vars(new)))
             return new
 
@@ -86,7 +91,7 @@ class Investigations:
 
     def since(self, timestamp: float) -> list[Investigation]:
         """The project's investigations that began, resumed or ended since then, oldest first."""
-        return self._select((investigations.c.project == self._project) & (investigations.c.updated_at >= timestamp))
+        return self._select((investigations.c.project == self.folder) & (investigations.c.updated_at >= timestamp))
 
     def crashes(self, key: str) -> int:
         """How many times in a row this work has died with its process."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from nightdesk.errors import CapReached, Deferred, OverBudget
+from nightdesk.ledger.identity import identify
 from nightdesk.ledger.investigations import LEASE_PREFIX, Investigation, resumable
 from nightdesk.money import ZERO, dollars
 from nightdesk.queuefile.file import read_budget
@@ -72,7 +73,7 @@ class Ledger:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.database = Database.at(project.ledger_url)
-        self._root = str(project.root)
+        self.account = identify(project).account
 
     def today(self) -> str:
         return self.project.now().date().isoformat()
@@ -83,7 +84,7 @@ class Ledger:
             fix = f"raise `budget:` in {self.project.relative(self.project.queue_path)}"
         else:
             amount, fix = self.project.config.budget, "raise `budget` in nightdesk.yaml"
-        caps = [DailyCap(amount, "the project's daily budget", fix, self._root)]
+        caps = [DailyCap(amount, "the project's daily budget", fix, self.account)]
         if (overall := load_user_config(self.project.home).daily_budget) is not None:
             fix = "raise NIGHTDESK_DAILY_BUDGET or the Budget block's cap"
             caps.append(DailyCap(overall, "the daily budget over all projects", fix, None))
@@ -91,12 +92,23 @@ class Ledger:
 
     def spend(self, *, all_projects: bool = False) -> Spend:
         with self.database.reading() as connection:
-            return _spend(connection, self.today(), None if all_projects else self._root)
+            return _spend(connection, self.today(), None if all_projects else self.account)
+
+    def caps_and_spend(self) -> list[tuple[DailyCap, Spend]]:
+        return [(cap, self.spend(all_projects=cap.project is None)) for cap in self.caps()]
+
+    def tightest_cap(self) -> tuple[DailyCap, Spend]:
+        """The cap that leaves least today, with the spend that counts against it."""
+        return min(self.caps_and_spend(), key=lambda pair: pair[0].amount - pair[1].spent - pair[1].held)
 
     def left(self) -> Decimal:
-        """What could still be reserved today under the tighter cap."""
-        spends = [(cap, self.spend(all_projects=cap.project is None)) for cap in self.caps()]
-        return max(ZERO, min(cap.amount - spend.spent - spend.held for cap, spend in spends))
+        """What could be reserved now."""
+        cap, spend = self.tightest_cap()
+        return max(ZERO, cap.amount - spend.spent - spend.held)
+
+    def unspent(self) -> Decimal:
+        """What could be reserved today if the work under way gave back all that it holds."""
+        return max(ZERO, min(cap.amount - spend.spent for cap, spend in self.caps_and_spend()))
 
     def reserve(self, amount: Decimal, label: str, payer: Payer | None = None) -> str:
         """Charge an attempt's worst case before making it. Returns the id to settle."""
@@ -147,7 +159,9 @@ class Ledger:
                 spend = _spend(connection, day, daily.project, except_key=key)
                 if needed > (left := daily.amount - spend.spent - spend.held):
                     raise _over_budget(daily, left, needed, "this")
-            connection.execute(leases.update().where(lease.row).values(hold=cap, hold_project=self._root, hold_key=key))
+            connection.execute(
+                leases.update().where(lease.row).values(hold=cap, hold_project=self.account, hold_key=key)
+            )
 
     def cost(self, investigation: str, state: str = "settled") -> Decimal:
         with self.database.reading() as connection:
@@ -161,7 +175,7 @@ class Ledger:
         query = (
             sa.select(*group, _total, sa.type_coerce(unknown, charges.c.amount.type))
             .outerjoin_from(charges, investigations, run.id == charges.c.investigation)
-            .where(charges.c.project == self._root, charges.c.day >= first_day)
+            .where(charges.c.project == self.account, charges.c.day >= first_day)
             .group_by(*group)
             .order_by(charges.c.day, sa.func.min(charges.c.created_at))
         )
@@ -171,7 +185,7 @@ class Ledger:
     def _charge(
         self, connection: sa.Connection, day: str, amount: Decimal, label: str, state: str, investigation: str | None
     ) -> str:
-        row = (uuid.uuid4().hex, day, self._root, investigation, label, state, amount, time.time())
+        row = (uuid.uuid4().hex, day, self.account, investigation, label, state, amount, time.time())
         connection.execute(charges.insert().values(row))
         return row[0]
 

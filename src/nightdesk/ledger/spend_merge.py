@@ -24,7 +24,7 @@ class SpendMerge:
     def __init__(self, project: Project) -> None:
         self._ledger = Ledger(project)
         self._day = self._ledger.today()
-        self._id = f"{self._ledger.database.id}-{digest(str(project.root), length=8)}"
+        self._id = f"{self._ledger.database.id}-{digest(self._ledger.account, length=8)}"
 
     def budget(self) -> Decimal:
         return self._ledger.caps()[0].amount
@@ -32,7 +32,7 @@ class SpendMerge:
     def book(self, found: Tally | None) -> tuple[str, Stamp]:
         """Count what is new in `found`. Returns the day, and the stamp to write."""
         with self._counted() as (connection, counted):
-            if foreign := counted.take(found, self._id) if found and found.day == self._day else ZERO:
+            if foreign := counted.take(found, self._ledger.database.id) if found and found.day == self._day else ZERO:
                 self._ledger.book(connection, foreign, "spent elsewhere, from daily_spend.json")
         if foreign:
             log.info("Counted %s that another tool or machine spent today.", dollars(foreign))

@@ -44,8 +44,11 @@ class Counted:
 
     def _take_shares(self, stamp: Stamp, own_ledger: str) -> Decimal:
         before = sum(self.shares.values(), ZERO)
-        for ledger in stamp.shares.keys() - {own_ledger}:
-            self.shares[ledger] = max(stamp.shares[ledger], self.shares.get(ledger, ZERO))
+        for name, share in stamp.shares.items():
+            # A share is named for a ledger and a project. One of our own ledger is in it already, even if it
+            # was written in another folder and came here with a copy or a clone.
+            if not name.startswith(own_ledger):
+                self.shares[name] = max(share, self.shares.get(name, ZERO))
         return sum(self.shares.values(), ZERO) - before
 
     def _take_added(self, stamp: Stamp, total: Decimal) -> Decimal:

@@ -2,6 +2,7 @@
 
 import time
 
+from nightdesk.ledger.identity import identify
 from nightdesk.queuefile.lines import QueueItem
 from nightdesk.settings.project import Project
 from nightdesk.storage.database import Database, leases, meta, read_meta, write_meta
@@ -13,7 +14,7 @@ class QueueLeases:
     def __init__(self, project: Project) -> None:
         self._database = Database.at(project.ledger_url)
         self._leases = Leases(self._database)
-        self._prefix = f"queue:{digest(str(project.root))}:"
+        self._prefix = f"queue:{digest(identify(project).folder)}:"
 
     def take_slot(self, concurrency: int) -> Lease | None:
         """Take one of the project's slots, or return None if its queue has `concurrency` items running already.
