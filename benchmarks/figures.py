@@ -44,3 +44,14 @@ def unpacked_wheel(requirement):
             wheel.extractall(download / "unpacked")
         (download / "unpacked").rename(folder)
     return folder
+
+
+def peer_python(requirement):
+    """The interpreter of an environment that holds another tool, such as `aider-chat==0.86.2`. It is made once."""
+    folder = CACHE / f"{requirement.replace('==', '-')}-env"
+    python, finished = folder / "bin" / "python", folder / "finished"
+    if not finished.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", requirement], check=True)
+        finished.touch()
+    return python
