@@ -9,12 +9,14 @@ from typing import Any
 
 from prefect import Flow
 
+from nightdesk.flows.deployed import as_deployed
 from nightdesk.flows.schedule import collapsing_missed_runs
 from nightdesk.server.catalog import DEPLOYMENTS, Deployment
 
 
 def load(deployment: Deployment) -> Flow[..., Any]:
     flow: Flow[..., Any] = getattr(import_module(f"nightdesk.flows.{deployment.module}"), deployment.function)
+    flow = as_deployed(flow, job=deployment.module)
     return collapsing_missed_runs(flow) if deployment.schedule else flow
 
 

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -74,6 +76,9 @@ class Nightdesk(click.Group):
 @click.pass_context
 def main(ctx: click.Context, directory: Path | None) -> None:
     """An unattended research desk: checked reports on code, the web and papers, under a daily budget."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a pipe on Windows is not UTF-8
     ctx.meta[DIRECTORY] = directory
     # Prefect, the SDK and a large registry make many objects that live to the end. Sweeping them only costs time.
     gc.set_threshold(1_000_000)

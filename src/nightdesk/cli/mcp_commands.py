@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nightdesk.errors import InputError, NightdeskError
+from nightdesk.processes import DETACHED
 from nightdesk.settings.project import Project
 
 
@@ -32,7 +33,7 @@ class Commands:
         log.parent.mkdir(exist_ok=True)
         with log.open("wb") as errors, output.open("wb") as results:
             process = subprocess.Popen(
-                self._line(arguments), stdin=subprocess.DEVNULL, stdout=results, stderr=errors, start_new_session=True
+                self._line(arguments), stdin=subprocess.DEVNULL, stdout=results, stderr=errors, **DETACHED
             )
         log.with_suffix(".pid").write_text(str(process.pid))
         self._started[run_id] = process
