@@ -1,4 +1,4 @@
-"""A standard report beside gpt-researcher's, whole process, on the same loopback pages with a model that answers at once.
+"""A standard report beside gpt-researcher's: whole process, the same loopback pages, and a model that answers at once.
 
 Each tool searches the same SearXNG double and calls its own default API. Our Prefect server is already running.
 """

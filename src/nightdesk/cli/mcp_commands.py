@@ -44,7 +44,7 @@ class Commands:
         if not re.fullmatch("[0-9a-f]{12}", run_id) or not log.exists():
             raise InputError(f"No research has the id {run_id[:40]!r}. Use the one that start_research gave.")
         is_running = self._is_running(run_id, log.with_suffix(".pid"))
-        progress = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        progress = log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
         try:
             result: dict[str, Any] = json.loads(output.read_bytes())
         except ValueError:
