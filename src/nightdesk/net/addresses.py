@@ -11,6 +11,7 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 
 _CARRIES_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::ffff:0:0/96"))
 _PUBLIC_IPV6 = ip_network("2000::/3")
+_LOCAL_DOMAINS = ("localhost", "localdomain", "local", "internal", "intranet", "lan", "corp", "home", "arpa")
 
 
 async def look_up(host: str) -> list[str]:
@@ -35,6 +36,12 @@ def is_public(written: str) -> bool:
         elif address not in _PUBLIC_IPV6 or address.sixtofour or address.teredo:
             return False
     return address.is_global and not address.is_multicast
+
+
+def is_local_name(host: str) -> bool:
+    """Whether a name can only be one inside a network, such as `wiki` or `build.internal`."""
+    before, _, domain = host.rstrip(".").rpartition(".")
+    return not before or domain in _LOCAL_DOMAINS or domain[:1].isdigit()
 
 
 def is_allowed(url: httpx.URL, allow_hosts: Iterable[str]) -> bool:

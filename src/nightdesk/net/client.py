@@ -4,15 +4,15 @@ It follows no redirect and never retries. What a status means is for the caller 
 """
 
 import asyncio
-import ssl
 import zlib
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from functools import cache
 
 import httpx
+from socksio import SOCKSError
 
 from nightdesk.errors import NightdeskError
+from nightdesk.net.proxies import proxy_for, tls_context, without_login
 from nightdesk.text import one_line
 
 _ERROR_PAGE_BYTES = 64 * 2**10
@@ -67,26 +67,47 @@ async def send(
     """Sends a request and reads its reply, or raises RequestError.
 
     `max_bytes` holds for the body both as it is sent and after decompression. `seconds` is for the whole exchange.
+    With no `transport`, it goes through the user's proxy, if there is one.
     """
+    proxy = None if transport else proxy_for(str(request.url))
+    transport = transport or httpx.AsyncHTTPTransport(verify=tls_context(), proxy=_proxy(proxy))
     request.headers["Accept-Encoding"] = "gzip"
     request.headers.setdefault("Accept", "*/*")
     try:
         async with (
             asyncio.timeout(seconds),
-            httpx.AsyncClient(verify=tls_context(), timeout=None, transport=transport) as client,
+            httpx.AsyncClient(transport=transport, timeout=None) as client,
             aclosing(await client.send(request, stream=True)) as response,
         ):
-            return await _reply(response, max_bytes)
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise NotConnected(_cause(error)) from None
+            reply = await _reply(response, max_bytes)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
+        raise NotConnected(_cause(error, proxy)) from None
     except (httpx.TimeoutException, TimeoutError):
-        raise TimedOut("timed out") from None
+        raise TimedOut(f"timed out{through(proxy)}") from None
     except (httpx.HTTPError, OSError) as error:
-        raise RequestError(_cause(error)) from None
+        raise RequestError(_cause(error, proxy)) from None
+    if proxy and reply.status == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+        raise NotConnected(f"the proxy {without_login(proxy)} wants a login, as in http://name:password@host:port")
+    return reply
 
 
-def _cause(error: Exception) -> str:
-    return one_line(str(error), 150) or type(error).__name__
+def _proxy(address: str | None) -> httpx.Proxy | None:
+    """A proxy that is itself reached over TLS is trusted by the same certificates as any site."""
+    if address is None:
+        return None
+    return httpx.Proxy(address, ssl_context=tls_context() if address.startswith("https:") else None)
+
+
+def through(proxy: str | None) -> str:
+    """The end of a message about a request that failed, since the proxy may be the cause."""
+    return f", through the proxy {without_login(proxy)}" if proxy else ""
+
+
+def _cause(error: Exception, proxy: str | None) -> str:
+    cause = one_line(str(error), 150) or type(error).__name__
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        cause += "; if your network signs its own certificates, install its root or name it in SSL_CERT_FILE"
+    return cause + through(proxy)
 
 
 async def _reply(response: httpx.Response, max_bytes: int) -> HttpReply:
@@ -119,8 +140,3 @@ async def _read_body(response: httpx.Response, limit: int) -> bytes:
     if inflater and sent and not inflater.eof:
         raise RequestError("its body was cut short")
     return bytes(body)
-
-
-@cache
-def tls_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()

@@ -11,19 +11,18 @@ from typing import TypeVar
 import httpx
 from protego import Protego
 
-from nightdesk.errors import NightdeskError
-from nightdesk.net.addresses import Resolver, addresses_of, is_allowed, is_public, look_up
-from nightdesk.net.client import BadBody, HttpReply, NotConnected, RequestError, _read_body, send, tls_context
+from nightdesk.errors import NightdeskError, SetupError
+from nightdesk.net.addresses import Resolver, addresses_of, is_allowed, is_local_name, is_public, look_up
+from nightdesk.net.client import BadBody, HttpReply, NotConnected, RequestError, send, through
 from nightdesk.net.headers import PRODUCT, user_agent
+from nightdesk.net.proxies import proxy_for, tls_context
 from nightdesk.settings.schema import UserConfig
 from nightdesk.text import one_line
 
 Result = TypeVar("Result")
 
-read_body = _read_body
-__all__ = ["FetchError", "FetchLimits", "Fetched", "Fetcher", "read_body", "tls_context", "user_agent"]
-
 _ACCEPT = "text/html,application/xhtml+xml,application/pdf,text/markdown,text/plain;q=0.9,*/*;q=0.1"
+_WIKIMEDIA = (".wikipedia.org", ".wikimedia.org", ".wiktionary.org", ".wikidata.org", ".wikibooks.org")
 _ROBOTS_BYTES = 500 * 1024  # what RFC 9309 asks a crawler to read
 
 
@@ -36,7 +35,6 @@ class FetchError(NightdeskError):
         self.gone = status in (404, 410)
         self.transient = transient
         """Whether trying again later might help."""
-        self.passing = transient
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,7 @@ class Fetcher:
         resolve: Resolver = look_up,
     ) -> None:
         self._user, self._limits, self._transport, self._resolve = user, limits or FetchLimits(), transport, resolve
+        self._headers = {"User-Agent": user_agent(user), "Accept": _ACCEPT}
         self._slots = asyncio.Semaphore(self._limits.at_once)
         self._host_slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(self._limits.per_host))
         self._robots_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -83,7 +82,10 @@ class Fetcher:
         except FetchError as error:
             raise FetchError(url, error.reason, status=error.status, transient=error.transient) from None
         except TimeoutError:
-            raise FetchError(url, f"no whole answer within {self._limits.seconds:g} s", transient=True) from None
+            reason = f"no whole answer within {self._limits.seconds:g} s{through(proxy_for(url))}"
+            raise FetchError(url, reason, transient=True) from None
+        except SetupError as error:
+            raise FetchError(url, str(error).rstrip("."), transient=True) from None
         except (httpx.InvalidURL, ValueError) as error:
             raise FetchError(url, f"not a valid address ({one_line(str(error), 100)})") from None
         except RequestError as error:
@@ -95,19 +97,30 @@ class Fetcher:
 
     async def _follow(self, url: httpx.URL, time_left: "_TimeLeft", *, obey_robots: bool) -> Fetched:
         for _ in range(self._limits.redirects + 1):
-            addresses = await time_left.run(self._checked_addresses(url))
+            proxy = proxy_for(str(url))
+            addresses = await time_left.run(self._checked_addresses(url, proxy))
             if obey_robots and not (await self._rules(url, time_left)).can_fetch(str(url), PRODUCT):
                 raise FetchError(str(url), "the site's robots.txt forbids fetching it")
             async with self._host_slots[url.host]:
-                reply = await time_left.run(self._get(url, addresses))
+                reply = await time_left.run(self._get_by_proxy(url) if proxy else self._get(url, addresses))
             if not reply.redirect:
-                return _page(url, reply)
+                return self._page(url, reply, proxy)
             url = _parse(str(url.join(reply.headers["location"])))
         raise FetchError(str(url), f"more than {self._limits.redirects} redirects")
 
-    async def _checked_addresses(self, url: httpx.URL) -> list[str]:
-        addresses = await addresses_of(url.raw_host.decode(), self._resolve)
-        if not is_allowed(url, self._user.allow_hosts) and not all(map(is_public, addresses)):
+    async def _checked_addresses(self, url: httpx.URL, proxy: str | None) -> list[str]:
+        """The host's addresses, if we may fetch from it.
+
+        Behind a proxy, often only the proxy can look names up. Then the name itself is all that we can judge.
+        """
+        try:
+            addresses = await addresses_of(url.raw_host.decode(), self._resolve)
+        except OSError:
+            if not proxy:
+                raise
+            addresses = []
+        is_private = not all(map(is_public, addresses)) if addresses else is_local_name(url.host)
+        if is_private and not is_allowed(url, self._user.allow_hosts):
             advice = f"To allow it, add {url.host} to NIGHTDESK_ALLOW_HOSTS"
             raise FetchError(str(url), f"refused, as {url.host} is a private or loopback address. {advice}")
         return addresses
@@ -144,18 +157,25 @@ class Fetcher:
 
     async def _get_from(self, url: httpx.URL, address: str) -> HttpReply:
         """Connects to the address that was checked, not to the name, which a second look-up could point elsewhere."""
-        headers = {"Host": url.netloc.decode(), "User-Agent": user_agent(self._user), "Accept": _ACCEPT}
+        headers = {"Host": url.netloc.decode(), **self._headers}
         extensions = {"sni_hostname": url.raw_host.decode(), "timeout": {"connect": self._limits.seconds / 3}}
         request = httpx.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
         transport = self._transport or httpx.AsyncHTTPTransport(verify=tls_context())
         return await send(request, max_bytes=self._limits.size, transport=transport)
 
+    async def _get_by_proxy(self, url: httpx.URL) -> HttpReply:
+        """The proxy is given the name, as its rules go by names. It looks the address up again itself."""
+        request = httpx.Request("GET", url, headers=self._headers)
+        return await send(request, max_bytes=self._limits.size, transport=self._transport)
 
-def _page(url: httpx.URL, reply: HttpReply) -> Fetched:
-    status = reply.status
-    if not httpx.codes.is_success(status):
-        raise FetchError(str(url), f"HTTP {status}", status=status, transient=status >= 500 or status in (408, 429))
-    return Fetched(str(url), reply.body, reply.media_type, reply.charset)
+    def _page(self, url: httpx.URL, reply: HttpReply, proxy: str | None) -> Fetched:
+        status = reply.status
+        if httpx.codes.is_success(status):
+            return Fetched(str(url), reply.body, reply.media_type, reply.charset)
+        reason = f"HTTP {status}{through(proxy)}"
+        if status in (403, 429) and f".{url.host}".endswith(_WIKIMEDIA) and not self._user.contact_email:
+            reason += ". This site wants to know who is asking: set NIGHTDESK_CONTACT_EMAIL"
+        raise FetchError(str(url), reason, status=status, transient=status >= 500 or status in (408, 429))
 
 
 def _parse(written: str) -> httpx.URL:

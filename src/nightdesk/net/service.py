@@ -46,6 +46,8 @@ class Service:
         self.headers = {"user-agent": user_agent(project.user)}
         self.credentials: dict[str, str] = {}
         """Query parameters sent with every request."""
+        self.throttle_statuses = {406, 429, 503}
+        """arXiv throttles with each of these. A client may add its service's own."""
         self._cache = project.home / "cache" / "scholar"
         self._pause = project.home / "cache" / "pauses" / digest(name, url)
 
@@ -98,7 +100,7 @@ class Service:
             if wait > LONGEST_WAIT_SECONDS:
                 raise Deferred(f"{self.name} is throttling requests, and its pause lasts another {_span(wait)}.")
             if wait <= 0 and self.gap_seconds:
-                wait = Leases.of(self.project).try_turn(f"scholar:{self.url}", self.gap_seconds)
+                wait = Leases.of(self.project).try_pace(f"scholar:{self.url}", self.gap_seconds)
             if wait <= 0:
                 return
             time.sleep(wait)
@@ -119,15 +121,15 @@ class Service:
             return asyncio.run(send(request, max_bytes=limit, seconds=WHOLE_REPLY_SECONDS))
         except BodyTooLarge as error:
             raise TooLarge(f"{self.name}'s reply is {error}.") from None
-        except TimedOut:
-            raise TransientError(f"{self.name} timed out: no whole answer came.") from None
+        except TimedOut as error:
+            raise TransientError(f"{self.name} {error}: no whole answer came.") from None
         except RequestError as error:
             raise TransientError(f"{self.name} could not be reached at {self.url}: {error}.") from None
 
     def _raise_for_status(self, reply: HttpReply) -> None:
         """Lets through only a reply that has the thing, or says that there is none."""
         status = reply.status
-        if status in (406, 429, 503):  # arXiv throttles with each of these
+        if status in self.throttle_statuses:
             wait = retry_after(reply.headers)
             if wait:
                 self._pause_for(wait)
