@@ -1,106 +1,104 @@
-"""Ranks passages for a query with no model, and splits text into words and sentences, in any script."""
+"""Ranks passages for a query with no model, and splits text into sentences, in any script."""
 
 import math
-import unicodedata
+import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 import regex
-import Stemmer
 
 from nightdesk.evidence.sources import Passage
+from nightdesk.language.terms import ENGLISH, STOP_WORDS, fold, language_of, question_terms, terms
 
-STOP_WORDS = frozenset(
-    """a about after all also am an and any are as at be because been before being between both but by can could did do
-    does doing during each for from had has have having he her here him his how i if in into is it its me might more
-    most much must my of on or other our s shall she should so some such t than that the their them then there these
-    they this those to too us very was we were what when where whether which while who whom whose why will with would
-    you your""".split()  # noqa: SIM905
-)
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_WORD = regex.compile(
-    rf"(?V1)([{_UNSPACED}]+)|(\d++(?:\.\d++)++|[cf]#|c\+\+|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)"
-)
-_ACCENT = regex.compile("[\u0300-\u036f\u00ad]")
+__all__ = ["STOP_WORDS", "PassageIndex", "fold", "rank", "rarity", "saturation", "sentences", "terms"]
+
 _SENTENCE_END = regex.compile(
     r"(?<!\s)[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)"
     r"|[。！？।][」』”）]?|\n[ \t]*+(?=\n|[-*•|] |\d{1,3}[.)] )"
 )
 _ABBREVIATION = regex.compile(
     r"(?:\b(?:\p{Lu}|(?:\p{L}\.)+\p{L}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|No|[Vv]ol|[Ff]igs?|[Ee]qs?|[Ss]ec|"
-    r"al|vs|cf|pp|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3})\.$"
+    r"al|vs|cf|pp|approx|bzw|ca|ggf|inkl|vgl|Nr|Abs|Art|Mme|Sra?|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3})\.$"
 )
 _NEXT_WORD = regex.compile(r"\s*+(\S{1,40})")
 
+_SAMPLE = 20  # passages that tell the language of them all
 _K1, _B = 1.2, 0.6
 _HEADING_WEIGHT = 0.5
 _PHRASE_WEIGHT = 0.3
 _LEAST_WEIGHT = 0.5  # among pages found for a subject, its name is in every passage and must still count
 
 
-def fold(text: str) -> str:
-    """Without letter case, accents or ligatures."""
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).casefold()
-
-
-def terms(text: str) -> list[str]:
-    """The stemmed words that carry meaning. Scripts without spaces give pairs of characters."""
-    found: list[str] = []
-    for unspaced, word in _WORD.findall(fold(text)):
-        if unspaced:
-            found += [first + second for first, second in pairwise(unspaced)] or [unspaced]
-        elif word not in STOP_WORDS:
-            found.append(_stem(word[:60]))
-    return found
-
-
-@lru_cache(maxsize=2**17)
-def _stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer may not be shared between threads
-
-
 class PassageIndex:
-    """BM25 over passages, for several queries. A title or section that matches counts extra, as do words in order."""
+    """BM25 over passages, for several queries. The passages' words are stemmed in the language of each query."""
 
     def __init__(self, passages: Iterable[Passage] = ()) -> None:
-        self.passages: list[Passage] = []
+        self.passages = list(passages)
+        self._by_language: dict[str, _TermCounts] = {}
+        self._lock = threading.Lock()
+
+    def add(self, passages: Iterable[Passage]) -> None:
+        self.passages += passages
+
+    def language_for(self, query: str) -> str:
+        """The query's language or, for bare keywords, that of the passages."""
+        sample = self.passages[:: len(self.passages) // _SAMPLE + 1]
+        return language_of(query, default=language_of(" ".join(passage.text[:250] for passage in sample)))
+
+    def holders(self, term: str, language: str = ENGLISH) -> list[Passage]:
+        """The passages that have a term."""
+        return [self.passages[number] for number in self._counts(language).holders(term)]
+
+    def rank(self, query: str, limit: int | None = None) -> list[Passage]:
+        language = self.language_for(query)
+        scores = self._counts(language).scores(question_terms(query, language))
+        best = sorted((number for number, score in enumerate(scores) if score > 0), key=lambda n: -scores[n])
+        return [self.passages[n].model_copy(update={"score": round(scores[n], 4)}) for n in best[:limit]]
+
+    def _counts(self, language: str) -> "_TermCounts":
+        with self._lock:
+            counts = self._by_language.setdefault(language, _TermCounts(language))
+            counts.catch_up(self.passages)
+        return counts
+
+
+class _TermCounts:
+    """Each passage's terms, in one language. A title or section that matches counts extra, as do words in order."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
         self._headings: list[list[str]] = []
         self._words: list[list[str]] = []
         self._counts: list[Counter[str]] = []
-        self.add(passages)
+        self._total_length = 0
 
-    def add(self, passages: Iterable[Passage]) -> None:
-        for passage in passages:
-            self.passages.append(passage)
-            self._headings.append(terms(f"{passage.locator.title or ''}\n{passage.locator.section or ''}"))
-            self._words.append(self._headings[-1] + terms(passage.text))
-            self._counts.append(Counter(self._words[-1]))
-        self._mean_length = sum(map(len, self._words)) / max(len(self._words), 1)
+    def catch_up(self, passages: list[Passage]) -> None:
+        """Counts the passages that were added since the last time."""
+        for passage in passages[len(self._counts) :]:
+            heading = terms(f"{passage.locator.title or ''}\n{passage.locator.section or ''}", self._language)
+            words = heading + terms(passage.text, self._language)
+            self._headings.append(heading)
+            self._words.append(words)
+            self._counts.append(Counter(words))
+            self._total_length += len(words)
 
-    def holders(self, term: str) -> list[Passage]:
-        return [passage for passage, counts in zip(self.passages, self._counts, strict=True) if term in counts]
+    def holders(self, term: str) -> list[int]:
+        return [number for number, counts in enumerate(self._counts) if term in counts]
 
-    def weights(self, query: str) -> dict[str, float]:
-        """How telling each of a query's terms is: the rarer here, the more."""
-        total = len(self.passages)
-        return {term: max(rarity(len(self.holders(term)), total), _LEAST_WEIGHT) for term in terms(query)}
-
-    def rank(self, query: str, limit: int | None = None) -> list[Passage]:
-        weights, phrases = self.weights(query), set(pairwise(terms(query)))
-        scores = [self._score(number, weights, phrases) for number in range(len(self.passages))]
-        best = sorted((number for number, score in enumerate(scores) if score > 0), key=lambda n: -scores[n])
-        return [self.passages[n].model_copy(update={"score": round(scores[n], 4)}) for n in best[:limit]]
+    def scores(self, asked: list[str]) -> list[float]:
+        total = len(self._counts)
+        weights = {term: max(rarity(len(self.holders(term)), total), _LEAST_WEIGHT) for term in asked}
+        phrases = set(pairwise(asked))
+        return [self._score(number, weights, phrases) for number in range(total)]
 
     def _score(self, number: int, weights: dict[str, float], phrases: set[tuple[str, str]]) -> float:
         counts, words, heading = self._counts[number], self._words[number], set(self._headings[number])
         shared = [term for term in weights if term in counts]
         if not shared:
             return 0
-        score = sum(weights[term] * saturation(counts[term], len(words) / self._mean_length) for term in shared)
+        relative_length = len(words) * len(self._counts) / self._total_length
+        score = sum(weights[term] * saturation(counts[term], relative_length) for term in shared)
         if named := [term for term in shared if term in heading]:
             score += _HEADING_WEIGHT * sum(weights[term] for term in named) * len(named) / len(heading)
         if len(shared) > 1:

@@ -1,0 +1,1 @@
+"""Words, their stems and the function words, in any language."""
