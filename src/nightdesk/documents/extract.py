@@ -1,106 +1,113 @@
-"""Turns the bytes of a page or a file into text: HTML, PDF, Markdown or plain text, in its declared encoding."""
+"""Turns the bytes of a page or a file into text, whatever its type. Each type's library is imported when needed."""
 
-import codecs
 import re
-from pathlib import PurePosixPath
 
-from pydantic import BaseModel
+from frostwork import encoding as charsets
 
-from nightdesk.decoding import decode
-from nightdesk.documents.html_text import main_text
-from nightdesk.documents.pdf import is_pdf, read_pdf
-from nightdesk.errors import InputError
+from nightdesk.decoding import Unreadable, decode_text
+from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, PageLink, Place
+from nightdesk.documents.formats import READABLE, format_of
+from nightdesk.documents.html_text import read_html, rough_text
+from nightdesk.documents.notebooks import read_notebook
+from nightdesk.documents.pdf import read_pdf
+from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
-from nightdesk.text import one_line
+from nightdesk.text import fenced, one_line
 
-MAX_TEXT_BYTES = 8 * 2**20
-MAX_PARTS = 100_000
-"""Elements of HTML, or lines of text."""
+__all__ = ["Extracted", "as_text", "extract", "is_html", "is_pdf_file", "skim"]
 
-_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
-_HTML_START = re.compile(rb"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
-_DECLARED = re.compile(
-    rb"""<(?:meta\s[^<>]{0,200}?charset|\?xml\s[^<>]{0,50}?encoding)\s?=\s?["']?([\w.:-]{2,30})""", re.I
-)
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_AS_BROWSERS_READ = {
-    "iso8859-1": "cp1252",
-    "ascii": "cp1252",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-}
-_LABELS = {"x-sjis": "cp932", "windows-31j": "cp932", "windows-874": "cp874", "x-gbk": "gbk"}
+EDITION = 2
+"""Raise it with any change to what is extracted, as caches of extracted text are named by it."""
+
+_MAX_LINKS = 300
 _TITLE = re.compile(r"(?m)^(?:# +|title: +)(.{1,200})$|^(\w.{0,200})\n={3,200}$")
-
-
-class Extracted(BaseModel, frozen=True):
-    title: str
-    pages: list[str]
-    """One text, unless the source is a PDF."""
-    paged: bool = False
-    verbatim: bool = False
-    """Whether the text is the whole file, line for line."""
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(self.pages)
+_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,200})\]\(([^()\s]{1,2000})\)|(https?://[^\s<>\"()\[\]]{1,2000})")
 
 
 def extract(body: bytes, media_type: str = "", charset: str | None = None, name: str = "The page") -> Extracted:
-    """Blocks. Raises InputError for what holds no text. `name` is a URL or a path."""
-    if is_pdf_file(body):
-        pages = [without_keys(page) for page in read_pdf(body, name)]
-        opening = pages[0].strip().replace(":\n\n", ": ", 1).partition("\n\n")[0]
-        return Extracted(title=one_line(opening) if len(opening) < 200 else "", pages=pages, paged=True)
+    """The text of a page or a file. `name` is its URL or path. It blocks, and raises Unreadable if there is none."""
+    document = _read(body, media_type, charset, name)
+    if not document.text.strip():
+        raise Unreadable(name, "has no text")
+    if len(document.text) > MAX_TEXT_BYTES:
+        raise Unreadable(name, f"has more than {MAX_TEXT_BYTES:,} characters of text", "Split it.")
+    first_links: dict[str, PageLink] = {}
+    for label, href in document.links:
+        if len(first_links) < _MAX_LINKS and not href.startswith(("#", "javascript:", "mailto:", "data:")):
+            first_links.setdefault(href, PageLink(without_keys(label), without_keys(href)))
+    return document.model_copy(
+        update={
+            "title": without_keys(document.title),
+            "pages": [without_keys(page) for page in document.pages],
+            "links": list(first_links.values()),
+        }
+    )
+
+
+def skim(body: bytes, name: str) -> str | None:
+    """A file's words, many times faster than `extract`: enough to rank it. None if its type has no such shortcut."""
+    format = format_of(body, name=name)
+    if format == "html":
+        return rough_text(as_text(body, None, name, html=True))
+    return as_text(body, None, name, html=False) if format in ("text", "csv") else None
+
+
+def _read(body: bytes, media_type: str, charset: str | None, name: str) -> Extracted:
+    format = format_of(body, media_type, name)
+    if format == "pdf":
+        return read_pdf(body, name)
+    if format == "office":
+        from nightdesk.documents.office import read_office
+
+        return _titled(read_office(body, name))
+    if format == "notebook":
+        return _titled(_from_notebook(decode_text(body, name), name))
     if media_type.startswith(("image/", "audio/", "video/", "font/")):
-        raise InputError(f"{name} is {one_line(media_type, 50)}. Only HTML, PDF, Markdown and text are read.")
-    as_html = is_html(body, media_type, name)
-    title, text = "", as_text(body, charset, name, html=as_html)
-    if (text.count("<") - text.count("</") if as_html else text.count("\n")) > MAX_PARTS:
-        raise InputError(f"{name} has more than {MAX_PARTS:,} {'elements' if as_html else 'lines'}. Split it.")
-    if as_html:
-        title, text = main_text(text)
-    elif heading := _TITLE.search(text[:1000]):
-        title = one_line(heading[1] or heading[2]).strip("\"' #")
-    if not text.strip():
-        raise InputError(f"{name} has no text{'; it may need JavaScript' if as_html else ''}.")
-    return Extracted(title=without_keys(title), pages=[without_keys(text)], verbatim=not as_html)
+        raise Unreadable(name, f"is {one_line(media_type, 50)}", f"Only {READABLE} are read.")
+    text = as_text(body, charset, name, html=format == "html")
+    if format == "csv":
+        return read_csv(text, name)
+    if format == "html":
+        return read_html(text, name)
+    if text.count("\n") > MAX_PARTS:
+        raise Unreadable(name, f"has more than {MAX_PARTS:,} lines", "Split it.")
+    links = [PageLink(label, href or bare.rstrip(".,;:!?'`")) for label, href, bare in _LINK.findall(text)]
+    return _titled(Extracted(title="", pages=[text], verbatim=True, links=links))
 
 
-def is_pdf_file(body: bytes) -> bool:
-    """A text that merely mentions `%PDF-` is not one."""
-    return is_pdf(body) and (body.lstrip()[:5] == b"%PDF-" or b"%%EOF" in body[-1024:])
+def _titled(document: Extracted) -> Extracted:
+    """The document with its top heading as its title, if it has one near its start."""
+    heading = _TITLE.search(document.pages[0][:1000]) if document.pages else None
+    if not heading:
+        return document
+    return document.model_copy(update={"title": one_line(heading[1] or heading[2]).strip("\"' #")})
 
 
-def is_html(body: bytes, media_type: str, name: str) -> bool:
-    suffix = PurePosixPath(name.partition("?")[0].lower()).suffix
-    if "html" in media_type or suffix in _HTML_SUFFIXES:
-        return suffix not in (".md", ".txt") or bool(_HTML_START.search(body[:1024]))
-    return bool(_HTML_START.match(body[:1024].removeprefix(codecs.BOM_UTF8).lstrip()))
+def _from_notebook(text: str, name: str) -> Extracted:
+    notebook = read_notebook(text, name)
+    language = re.sub(r"[^\w+#-]", "", notebook.language)
+    pages = []
+    for cell in notebook.cells:
+        page = fenced(cell.source, language) if cell.kind == "code" else cell.source
+        pages.append(f"{page}\n\n{fenced(cell.output, 'output')}" if cell.output else page)
+    return Extracted(title="", pages=pages, places=[Place(name=f"cell {cell.number}") for cell in notebook.cells])
 
 
 def as_text(body: bytes, charset: str | None, name: str, *, html: bool) -> str:
-    """A BOM wins, then the server's word, then the page's own; a declaration that the bytes belie is passed over."""
+    """The bytes as text, in the encoding that the server or the page declares, if that is more than a default."""
     if len(body) > MAX_TEXT_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB for text. Split it.")
-    own = _DECLARED.search(body[:4096]) if html else None
-    labels = [] if body.startswith(_BOMS) else [charset, own and own[1].decode().lower().replace("utf-16", "utf-8")]
-    texts = (_decoded(body, label) for label in labels if label)
-    text = next(filter(None, texts), None) or decode(body, name).text
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise Unreadable(name, f"is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB for text", "Split it.")
+    served = charsets.resolve_label(charset or "")
+    stated = charsets.declared_encoding(body) if html else None
+    # Servers say Latin-1 of any page, and a saved file keeps its "UTF-8" whatever an editor writes it in.
+    defaults = ("windows-1252",) if "://" in name else ("windows-1252", "UTF-8")
+    declared = [label for label in (served, stated) if label and label not in defaults]
+    return decode_text(body, name, declared[0] if declared else None)
 
 
-def _decoded(body: bytes, label: str) -> str | None:
-    try:
-        encoding = codecs.lookup(_LABELS.get(label.lower(), label)).name
-        if encoding in ("punycode", "idna", "utf-7") or "escape" in encoding:  # Python's own, not the web's
-            return None
-        encoding = _AS_BROWSERS_READ.get(encoding, encoding)
-        text = body.decode(encoding, errors="replace")
-    except (LookupError, ValueError):
-        return None
-    mostly_right = text.count("\ufffd") * 4 <= len(text) - len(text.encode("ascii", "ignore"))
-    # Servers often say Latin-1 by default. `decode` tries UTF-8 first, and then the same.
-    return text if mostly_right and encoding != "cp1252" and "\0" not in text[:8192] else None
+def is_pdf_file(body: bytes) -> bool:
+    return format_of(body) == "pdf"
+
+
+def is_html(body: bytes, media_type: str, name: str) -> bool:
+    return format_of(body, media_type, name) == "html"

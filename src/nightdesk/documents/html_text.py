@@ -7,69 +7,72 @@ output runs nested code into one line.
 import copy
 import logging
 import re
-import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
 
 import lxml.html
 from lxml import etree
 
-from nightdesk.documents.html_tables import HtmlCell, PlacedCell, expand, read_cell
-from nightdesk.text import fenced, one_line
-
-Element = Any  # lxml's stubs do not cover lxml.html
+from nightdesk.decoding import Unreadable
+from nightdesk.documents.extracted import MAX_PARTS, Extracted
+from nightdesk.documents.html_blocks import WORD, BlockReader, Element, PageBlock
+from nightdesk.documents.html_notices import drop_script_notices
+from nightdesk.documents.html_replies import is_thread, replies_in
+from nightdesk.text import one_line
 
 _UNSEEN = ("script", "style", "template", "svg", "select", "button", "textarea", "iframe", "head")
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(
-    """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer
-    form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary table td th tr ul""".split()  # noqa: SIM905
-)
 _PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
 _CHARACTER_CODE = re.compile(r"&#(?:[xX][0-9a-fA-F]+|[0-9]+);?")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_WORD = re.compile(r"[^\W_]+")
 _SHARE_IN_MAIN_TEXT = 0.6
-_WIDEST_SPAN = 20
 _WIDEST_ROW = 500
-_LONGEST_CELL = 1500
-_LONGEST_REPEAT = 80
-_LONGEST_HEADING = 400
 _MOST_WAITING = 30
+_SHELL = 300  # characters: no more than a frame that scripts are to fill
 
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page ourselves
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloader, which we do not use
 
 
-@dataclass(frozen=True)
-class _PageBlock:
-    kind: Literal["heading", "text", "code", "table"]
-    text: str
-
-    @cached_property
-    def words(self) -> tuple[str, ...]:
-        return tuple(_WORD.findall(self.text))
-
-
-def main_text(html: str) -> tuple[str, str]:
-    """The title and the text. Both are empty for a page that only scripts fill."""
+def read_html(html: str, name: str) -> Extracted:
+    """A page's title, main text and links. Raises Unreadable for one that only scripts fill."""
     import trafilatura
 
+    if html.count("<") - html.count("</") > MAX_PARTS:
+        raise Unreadable(name, f"has more than {MAX_PARTS:,} elements", "Split it.")
     page = _parse(html)
     if page is None:
-        return "", ""
-    title = _title(page)
+        return Extracted(title="", pages=[])
+    title, has_scripts = _title(page), page.find(".//script") is not None
+    had_notice = drop_script_notices(page)
     _tidy(page)
     chosen = trafilatura.extract(_with_plain_tables(page), fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
-    text = "\n\n".join(block.text for block in _main_blocks(_BlockReader(page).blocks, chosen))
-    if len(text) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
-        text = "\n\n".join(filter(None, map(one_line, chosen.split("\n"))))
-    return title, text
+    every_block = BlockReader(page, replies_in(page)).blocks
+    blocks = _main_blocks(every_block, chosen)
+    if len(_joined(blocks)) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
+        blocks = [PageBlock("text", line) for line in map(one_line, chosen.split("\n")) if line]
+    blocks = _with_replies(blocks, every_block)
+    text = _joined(blocks)
+    says_nothing = not any(block.is_statement for block in blocks) and len(text) < _SHELL
+    if (had_notice and says_nothing) or (has_scripts and all(b.kind == "heading" or b.text == title for b in blocks)):
+        raise Unreadable(name, "needs JavaScript to show its text", "Print it to a PDF in a browser, and name that.")
+    gaps = ["it has little text without JavaScript"] if had_notice and has_scripts and len(text) < _SHELL else []
+    return Extracted(title=title, pages=[text], links=[link for block in blocks for link in block.links], gaps=gaps)
+
+
+def _joined(blocks: list[PageBlock]) -> str:
+    return "\n\n".join(block.text for block in blocks)
+
+
+def _with_replies(main: list[PageBlock], every_block: list[PageBlock]) -> list[PageBlock]:
+    """The main text with the replies to it, which trafilatura takes for comments, in the page's order."""
+    known = {block.text for block in main}
+    replies = [block for block in every_block if block.in_reply and block.is_statement and block.text not in known]
+    if not is_thread(len(_joined(main)), len(_joined(replies))):
+        return main
+    order = {id(block): number for number, block in enumerate(every_block)}
+    return sorted(main + replies, key=lambda block: order.get(id(block), -1))
 
 
 def _with_plain_tables(page: Element) -> Element:
@@ -83,7 +86,7 @@ def _with_plain_tables(page: Element) -> Element:
 
 
 def rough_text(html: str) -> str:
-    """All text but that of links, many times faster: enough to tell which pages deserve `main_text`."""
+    """All text but that of links, many times faster: enough to tell which pages deserve `read_html`."""
     page = _parse(html)
     if page is None:
         return ""
@@ -145,116 +148,12 @@ def _drop_navigation(page: Element) -> None:
             link.clear(keep_tail=True)
 
 
-class _BlockReader:
-    """Turns a tree into blocks. The parser bounds its depth."""
-
-    def __init__(self, page: Element) -> None:
-        self.blocks: list[_PageBlock] = []
-        self._pending: list[str] = []
-        self._bullet = ""
-        self._heading = self._shown_heading = ""
-        self._visit(page)
-        self._flush()
-
-    def _visit(self, element: Element) -> None:
-        tag = element.tag
-        if (tag in _HEADINGS or _is_definition(element)) and len(one_line(element.text_content())) < _LONGEST_HEADING:
-            self._flush()
-            if words := one_line(element.text_content()).removesuffix("[]"):
-                self._heading = f"{'#' * _HEADINGS.get(tag, 6)} {words}"
-                self._add("heading", self._heading)
-        elif tag == "pre":
-            self._flush()
-            for line_break in element.iter("br"):
-                line_break.text = "\n"
-            if (code := element.text_content()).strip():
-                self._add("code", fenced(code))
-        elif tag == "table" and (rows := _data_rows(element)):
-            self._flush()
-            for caption in element.findall("caption"):
-                self._visit(caption)
-            self._add("table", "\n".join(rows))
-        else:
-            self._visit_children(element)
-
-    def _visit_children(self, element: Element) -> None:
-        outer_heading = self._heading
-        if element.tag in _BLOCKS:
-            self._flush()
-        if element.tag == "li":
-            self._bullet = "- "
-        self._pending.append(element.text or "")
-        for child in element:
-            self._visit(child)
-            self._pending.append(child.tail or "")
-        if element.tag in _BLOCKS:
-            self._flush()
-        if element.tag == "li":
-            self._bullet = ""
-        elif element.tag == "dl":  # what follows a definition is no longer about it
-            self._heading = outer_heading
-
-    def _flush(self) -> None:
-        if text := one_line("".join(self._pending)):
-            self._add("text", self._bullet + text)
-            self._bullet = ""
-        self._pending = []
-
-    def _add(self, kind: Literal["heading", "text", "code", "table"], text: str) -> None:
-        if kind != "heading" and self._heading and self._heading != self._shown_heading:
-            self.blocks.append(_PageBlock("heading", self._heading))
-        self._shown_heading = self._heading
-        self.blocks.append(_PageBlock(kind, text))
-
-
-def _is_definition(element: Element) -> bool:
-    """Whether it is a term that can be linked to, as in API references and glossaries. It acts as a heading."""
-    return bool(element.tag == "dt" and element.get("id"))
-
-
-def _data_rows(table: Element) -> list[str]:
-    """A line for each row; none if the table only lays out the page."""
-    if next(table.iterdescendants("table", "pre", "h1", "h2", "h3"), None) is not None:
-        return []
-    cells = [[_cell(element) for element in row.iterchildren("td", "th")] for row in table.iter("tr")]
-    repeated = sum(_repeated_length(cell) for row in cells for cell in row)
-    if repeated > 5000 + 5 * len(table.text_content()):
-        return []
-    rows = [_row_texts(number, places) for number, places in enumerate(expand(cells, sys.maxsize))]
-    rows = [row for row in rows if any(row)]
-    if len(rows) < 2 or max(map(len, rows)) < 2 or any(len(text) > _LONGEST_CELL for row in rows for text in row):
-        return []
-    return [f"| {' | '.join(row)} |" for row in rows]
-
-
-def _cell(element: Element) -> HtmlCell:
-    for part in element.iter("br", "p", "li", "div"):
-        part.tail = f" {part.tail or ''}"
-    return read_cell(element, one_line(element.text_content()).replace("|", "\\|"), _WIDEST_SPAN)
-
-
-def _repeated_length(cell: HtmlCell) -> int:
-    """The characters that it takes to repeat a cell in the other places that it spans."""
-    return (cell.across * cell.down - 1) * (min(len(cell.text), _LONGEST_REPEAT) + len(" | "))
-
-
-def _row_texts(number: int, places: dict[int, PlacedCell]) -> list[str]:
-    """A row's texts, as far as its own last cell. A cell that spans is shortened where it is repeated."""
-    width = max((column + 1 for column, placed in places.items() if placed.row == number), default=0)
-    texts = []
-    for column in range(width):
-        placed = places[column]
-        is_repeat = (placed.row, placed.column) != (number, column)
-        texts.append(one_line(placed.cell.text, _LONGEST_REPEAT) if is_repeat else placed.cell.text)
-    return texts
-
-
-def _main_blocks(blocks: list[_PageBlock], chosen: str) -> list[_PageBlock]:
+def _main_blocks(blocks: list[PageBlock], chosen: str) -> list[PageBlock]:
     """The blocks whose words were chosen, with the code, tables and headings that lie between them."""
-    runs = set(_word_runs(_WORD.findall(chosen)))
-    lines = {tuple(_WORD.findall(line)) for line in chosen.split("\n")} - {()}
-    kept: list[_PageBlock] = []
-    waiting: list[_PageBlock] = []
+    runs = set(_word_runs(WORD.findall(chosen)))
+    lines = {tuple(WORD.findall(line)) for line in chosen.split("\n")} - {()}
+    kept: list[PageBlock] = []
+    waiting: list[PageBlock] = []
     inside = False
     for block in blocks:
         own = _word_runs(block.words)

@@ -1,11 +1,11 @@
-"""Cuts a text into passages: a few paragraphs of one section, never across a page."""
+"""Cuts a text into passages: a few paragraphs of one section, never across a page, a slide or a cell."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from nightdesk.documents.extract import Extracted
+from nightdesk.documents.extracted import Extracted, Place
 from nightdesk.documents.ranking import sentences
 from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import one_line
@@ -13,6 +13,10 @@ from nightdesk.text import one_line
 SIZE = 1100
 """Characters. A passage ends at the last paragraph that fits."""
 
+_ROWS = 20
+
+Row = tuple[int, str]
+"""A sheet's row: its number and its line."""
 Kind = Literal["heading", "text", "code", "table"]
 
 _HEADING = re.compile(r"#{1,6} +\S")
@@ -39,6 +43,14 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     found: list[Passage] = []
     section, references_level = None, 0
     for number, page in enumerate(document.pages, 1):
+        place = document.places[number - 1] if document.places else Place()
+        where = {"page": number if document.paged else None, "place": place.name or None, "ocr": place.ocr}
+        on_page = source.model_copy(update=where)
+        if place.rows:
+            found += _sheet_passages(page, place, on_page)
+            continue
+        if place.name.startswith("slide"):
+            section, references_level = None, 0
         lines = page.split("\n")
         for group in _groups(blocks(page)):
             first, last = group[0], group[-1]
@@ -46,19 +58,51 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
                 section, level = _section_name(first.text), len(first.text) - len(first.text.lstrip("#")) or 2
                 if not 0 < references_level < level:
                     references_level = level if found and _BACK_MATTER.fullmatch(section) else 0
-            if last.kind == "heading" or references_level:
+            is_bare_heading = last.kind == "heading" and not (
+                place.name and len(lines) == 1
+            )  # a slide may be just that
+            if is_bare_heading or references_level:
                 continue
-            place: dict[str, object] = {"section": section, "page": number if document.paged else None}
-            text = "\n".join(lines[first.start - 1 : last.end])
-            if len(text) > 1.5 * SIZE and first is last:
+            locator = on_page.model_copy(update={"section": section})
+            texts = ["\n".join(lines[first.start - 1 : last.end])]
+            if len(texts[0]) > 1.5 * SIZE and first is last:
                 texts = list(_cut(first))
-            else:
-                texts = [text]
-                if document.verbatim and source.traits.is_file:
-                    place |= {"start": first.start, "end": last.end}
-            locator = source.model_copy(update=place)
+            elif document.verbatim and source.traits.is_file:
+                locator = locator.model_copy(update={"start": first.start, "end": last.end})
             found += [Passage(locator=locator, text=text) for text in texts if len(_REFERENCE.findall(text)) < 3]
     return found
+
+
+def _sheet_passages(text: str, place: Place, source: Locator) -> Iterator[Passage]:
+    """A few rows each, under the sheet's header. A row that is not in the table, such as a title, stands alone."""
+    sheet = f"{place.name}, " if place.name else ""
+    for rows in _row_groups(list(zip(place.rows, text.split("\n"), strict=True))):
+        numbers, lines = zip(*rows, strict=True)
+        first, last = numbers[1] if len(numbers) > 1 else numbers[0], numbers[-1]
+        locator = source.model_copy(
+            update={"place": sheet + (f"row {last}" if first == last else f"rows {first}-{last}")}
+        )
+        if len(lines[-1]) > 1.5 * SIZE:  # a cell that holds a long text
+            for piece in _packed(lines[-1], sentences(lines[-1])):
+                yield Passage(locator=locator, text=piece)
+        else:
+            yield Passage(locator=locator, text="\n".join(lines), row_numbers=numbers)
+
+
+def _row_groups(rows: list[Row]) -> Iterator[list[Row]]:
+    start = next((n for n, (_, line) in enumerate(rows) if line.startswith("|")), len(rows))
+    if start >= len(rows) - 1:  # there is no table
+        start = len(rows)
+    for row in rows[:start]:
+        yield [row]
+    group: list[Row] = []
+    for row in rows[start + 1 :]:
+        if group and (len(group) >= _ROWS or sum(len(line) for _, line in [*group, row]) > SIZE):
+            yield [rows[start], *group]
+            group = []
+        group.append(row)
+    if group:
+        yield [rows[start], *group]
 
 
 def blocks(text: str) -> Iterator[TextBlock]:

@@ -1,7 +1,6 @@
-"""The text of a PDF: in reading order, without running heads, and with broken words joined."""
+"""The text of a PDF: in reading order, without running heads and line numbers, and with broken words joined."""
 
 import json
-import logging
 import re
 import subprocess
 import sys
@@ -10,12 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
-from nightdesk.documents import pdf_glyphs
+from nightdesk.decoding import Unreadable
+from nightdesk.documents import pdf_glyphs, pdf_ocr
+from nightdesk.documents.extracted import Extracted, Place
 from nightdesk.documents.pdf_glyphs import PdfLine, Rule, Word
-from nightdesk.errors import InputError
-
-log = logging.getLogger(__name__)
+from nightdesk.documents.pdf_line_numbers import without_line_numbers
+from nightdesk.text import one_line
 
 MAX_BYTES = 50 * 2**20
 MAX_PAGES = pdf_glyphs.MAX_PAGES
@@ -29,14 +30,15 @@ class PdfPage:
     rules: list[Rule]
     margins: list[str]
     """Running heads, page numbers and stamps."""
+    ocr: bool = False
 
 
 @dataclass
 class PdfLayout:
     pages: list[PdfPage]
-    length: int
-    """Pages in the file, which may be more than were read."""
     properties: dict[str, str]
+    gaps: list[str]
+    """Which pages were not read, and why."""
 
     @cached_property
     def body_size(self) -> float:
@@ -84,38 +86,64 @@ def is_pdf(data: bytes) -> bool:
     return b"%PDF-" in data[:1024]
 
 
-def read_pdf(data: bytes, name: object = "The PDF") -> list[str]:
+def read_pdf(data: bytes, name: object = "The PDF", *, as_released: bool = False) -> Extracted:
     """A text for each page, with an empty line between paragraphs. It blocks, and is safe in any thread."""
-    layout = read_layout(data, name)
-    return [
+    layout = read_layout(data, name, as_released=as_released)
+    pages = [
         "\n\n".join(layout.join(line.text for line in group) for group in paragraphs(page.lines))
         for page in layout.pages
     ]
+    opening = pages[0].strip().replace(":\n\n", ": ", 1).partition("\n\n")[0]
+    places = [Place(ocr=page.ocr) for page in layout.pages]
+    title = one_line(opening) if len(opening) < 200 and not places[0].ocr else ""
+    return Extracted(title=title, pages=pages, places=places, paged=True, gaps=layout.gaps)
 
 
-def read_layout(data: bytes, name: object = "The PDF") -> PdfLayout:
-    """Lines with their places. A corrupt or scanned PDF is an InputError."""
+def read_layout(data: bytes, name: object = "The PDF", *, as_released: bool = False) -> PdfLayout:
+    """Lines with their places. Raises Unreadable. `as_released` keeps line numbers and reads no scan, as 0.1 did."""
+    read = _run_reader(data, name, ocr=pdf_ocr.has_tesseract() and not as_released)
+    pages = []
+    for number, (raw_lines, rules, width) in enumerate(read["pages"], 1):
+        lines = [PdfLine([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
+        if not as_released:
+            lines = without_line_numbers(lines)
+        lines = _untangle_columns(lines, width)
+        pages.append(PdfPage(lines, [Rule(*rule) for rule in rules], [], ocr=number in read["recognised"]))
+    _move_margins(pages)
+    if not any(character.isalpha() for page in pages for line in page.lines for character in line.text):
+        if pdf_ocr.has_tesseract():
+            raise Unreadable(
+                name, "has no text, so it is probably a scan that OCR cannot make out", "Get another copy."
+            )
+        raise Unreadable(name, "has no text, so it is probably a scan", "Install Tesseract to have it read.")
+    gaps = [_unread_scans(read["unread"])] if read["unread"] else []
+    if len(pages) < read["length"]:
+        gaps.append(f"only the first {len(pages)} of {read['length']} pages were read")
+    return PdfLayout(pages, read["properties"], gaps)
+
+
+def _run_reader(data: bytes, name: object, *, ocr: bool) -> Any:
     if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB. Split it or compress it.")
-    command = [sys.executable, "-P", "-m", pdf_glyphs.__name__]
+        raise Unreadable(name, f"is larger than the limit of {MAX_BYTES // 2**20} MB", "Split it or compress it.")
+    command = [sys.executable, "-P", "-m", pdf_glyphs.__name__, *(["--ocr"] if ocr else [])]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=True)
     except subprocess.TimeoutExpired:
-        raise InputError(f"{name} could not be read in {MAX_SECONDS} s. Get another copy.") from None
+        raise Unreadable(name, f"could not be read in {MAX_SECONDS} s", "Get another copy.") from None
     except subprocess.CalledProcessError as error:
-        locked = b"Incorrect password" in error.stderr
-        raise InputError(f"{name} {'needs a password' if locked else 'is corrupt'}. Get another copy.") from None
-    read = json.loads(done.stdout)
-    pages = []
-    for raw_lines, rules, width in read["pages"]:
-        lines = [PdfLine([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
-        pages.append(PdfPage(_untangle_columns(lines, width), [Rule(*rule) for rule in rules], []))
-    _move_margins(pages)
-    if not any(character.isalpha() for page in pages for line in page.lines for character in line.text):
-        raise InputError(f"{name} has no text, so it is probably a scan. Run it through OCR first.")
-    if len(pages) < read["length"]:
-        log.warning("%s has %d pages; only the first %d were read.", name, read["length"], len(pages))
-    return PdfLayout(pages, read["length"], read["properties"])
+        problem = "needs a password" if b"Incorrect password" in error.stderr else "is corrupt"
+        raise Unreadable(name, problem, "Get another copy.") from None
+    return json.loads(done.stdout)
+
+
+def _unread_scans(numbers: list[int]) -> str:
+    which = f"page {numbers[0]} is a scan"
+    if len(numbers) > 1:
+        which = f"{len(numbers)} pages, from page {numbers[0]} on, are scans"
+    if not pdf_ocr.has_tesseract():
+        return f"{which}, and Tesseract is not installed"
+    limits = f"{pdf_glyphs.MAX_SCANNED_PAGES} pages and {pdf_glyphs.OCR_SECONDS} s a file"
+    return f"{which} that OCR did not read: it failed, or was past its limit of {limits}"
 
 
 def paragraphs(lines: Sequence[PdfLine]) -> list[list[PdfLine]]:

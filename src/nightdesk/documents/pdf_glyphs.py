@@ -7,7 +7,9 @@ import ctypes
 import json
 import math
 import re
+import subprocess
 import sys
+import time
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +17,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from nightdesk.documents import pdf_ocr
+
 MAX_PAGES = 500
+MAX_SCANNED_PAGES = 50
+OCR_SECONDS = 120
+_SCANNED_SIZE = 10.0
 MAX_CHARACTERS = 3_000_000
 MAX_MEMORY = 2 * 2**30
 _MAX_SHAPES = 3_000
@@ -169,20 +176,49 @@ def _rules(page: Any) -> Iterator[Rule]:
                 yield Rule(left, right, page.get_height() - top)
 
 
-def _read(data: bytes) -> dict[str, object]:
+def _scanned_lines(page: Any) -> list[PdfLine]:
+    """A scan's lines, set evenly in one size: Tesseract knows the paragraphs better than their boxes would tell."""
+    lines, y = [], 0.0
+    for paragraph in pdf_ocr.read_scan(page):
+        y += 2 * _SCANNED_SIZE
+        for words in paragraph:
+            y += 1.2 * _SCANNED_SIZE
+            lines.append(PdfLine([Word(w.text, w.left, w.right, False) for w in words], y, _SCANNED_SIZE, True))
+    return lines
+
+
+def _length(lines: list[PdfLine]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _read(data: bytes, ocr: bool) -> dict[str, object]:
     import pypdfium2
 
-    pages, characters = [], 0
+    pages, characters, scans = [], 0, 0
+    unread: list[int] = []
+    recognised: list[int] = []
+    deadline = time.monotonic() + OCR_SECONDS
     pdf = pypdfium2.PdfDocument(data)
-    for number in range(min(len(pdf), MAX_PAGES)):
+    for number in range(1, min(len(pdf), MAX_PAGES) + 1):
         if characters > MAX_CHARACTERS:
             break
-        page = pdf[number]
+        page = pdf[number - 1]
         lines = [line for line in _lines(page) if line.text.strip()]
+        if pdf_ocr.is_scan(page, _length(lines)):
+            unread.append(number)
+            scans += 1
+            if ocr and scans <= MAX_SCANNED_PAGES and time.monotonic() < deadline:
+                with suppress(OSError, subprocess.SubprocessError):  # the page is then reported as not read
+                    scanned = _scanned_lines(page)
+                    unread.remove(number)
+                    if _length(scanned) > 2 * _length(lines):  # else it is a picture, with a title that we have
+                        lines = scanned
+                        recognised.append(number)
         pages.append([lines, list(_rules(page)), page.get_width()])
-        characters += sum(len(line.text) for line in lines)
+        characters += _length(lines)
         page.close()
-    return {"pages": pages, "length": len(pdf), "properties": pdf.get_metadata_dict(skip_empty=True)}
+    properties = pdf.get_metadata_dict(skip_empty=True)
+    return {"pages": pages, "length": len(pdf), "properties": properties, "unread": unread, "recognised": recognised}
 
 
 if __name__ == "__main__":
@@ -190,4 +226,4 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    sys.stdout.write(json.dumps(_read(sys.stdin.buffer.read())))
+    sys.stdout.write(json.dumps(_read(sys.stdin.buffer.read(), ocr="--ocr" in sys.argv)))

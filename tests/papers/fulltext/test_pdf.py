@@ -59,20 +59,20 @@ def test_a_table_with_a_nameless_column_is_kept_as_plain_lines():
 
 def test_broken_words_are_joined_but_hyphenated_ones_keep_their_hyphen():
     text = "A write-ahead log makes the trans-\naction durable, and the write-\nahead rule is short."
-    assert read_pdf(make_pdf([text])) == [
+    assert read_pdf(make_pdf([text])).pages == [
         "A write-ahead log makes the transaction durable, and the write-ahead rule is short."
     ]
 
 
 def test_a_footnote_mark_does_not_join_a_number():
-    [text] = read_pdf(make_pdf([[Text("The score is 71.2", 72, 100), Text("5", 148, 96, 7)]]))
+    [text] = read_pdf(make_pdf([[Text("The score is 71.2", 72, 100), Text("5", 148, 96, 7)]])).pages
     assert text == "The score is 71.2^5"
 
 
 @pytest.mark.parametrize("drawn_across", [False, True])
 def test_two_columns_are_read_one_after_the_other(drawn_across):
     items = flow(ABSTRACT, x=50, width=48) + flow(METHOD, x=320, width=48)
-    [text] = read_pdf(make_pdf([sorted(items, key=lambda item: item.y) if drawn_across else items]))
+    [text] = read_pdf(make_pdf([sorted(items, key=lambda item: item.y) if drawn_across else items])).pages
     assert " ".join(text.split()) == f"{ABSTRACT} {METHOD}"
 
 
@@ -113,4 +113,4 @@ def test_pages_past_the_limit_are_left_out_and_that_is_said():
 def test_threads_can_read_at_once():
     texts = [f"Document number {n}." for n in range(3)]
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(read_pdf, [make_pdf([text]) for text in texts])) == [[text] for text in texts]
+        assert [read.pages for read in pool.map(read_pdf, map(make_pdf, zip(texts)))] == [[text] for text in texts]

@@ -23,8 +23,8 @@ def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
     reader = _PaperReader(layout, headings)
     for number, page in enumerate(layout.pages, 1):
         reader.read_page(page, number)
-    blocks, read = reader.outline.blocks, len(layout.pages)
-    problems = [f"Only the first {read} of {layout.length} pages were read."] if read < layout.length else []
+    blocks = reader.outline.blocks
+    problems = [f"{gap[0].upper()}{gap[1:]}." for gap in layout.gaps]
     paper = paper.model_copy(update={"abstract": abstract_of(blocks)})
     return Document(paper=paper, blocks=blocks, coverage="pdf", problems=reader.outline.problems or problems)
 

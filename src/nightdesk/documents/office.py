@@ -1,0 +1,62 @@
+"""Office files and e-books: refuses those that would expand too far, and hands each kind to its reader."""
+
+import io
+import zipfile
+
+import anydoc
+
+from nightdesk.decoding import Unreadable
+from nightdesk.documents import opendocument, prose, sheets, slides
+from nightdesk.documents.extracted import Extracted
+from nightdesk.documents.formats import READABLE
+
+MAX_EXPANDED_BYTES = 100 * 2**20
+MAX_MEMBERS = 10_000
+_ENCRYPTED_PART = "EncryptedPackage".encode("utf-16-le")
+
+
+def read_office(body: bytes, name: str) -> Extracted:
+    """Raises Unreadable."""
+    try:
+        return _read(body, name)
+    except Unreadable:
+        raise
+    except anydoc.EncryptedError:
+        raise Unreadable(name, "needs a password", "Save a copy without one.") from None
+    except anydoc.ResourceLimitError:
+        raise Unreadable(name, "is too large or too deeply nested to read", "Split it.") from None
+    except Exception:  # on a damaged file, each of the libraries passes on whatever its parsers raise
+        raise Unreadable(name, "is corrupt", "Open it and save it again.") from None
+
+
+def _read(body: bytes, name: str) -> Extracted:
+    members = _checked_members(body, name) if body.startswith(b"PK") else None
+    format = anydoc.format_from_bytes(body)
+    if format is None and members is not None:
+        raise Unreadable(name, "is an archive", "Unpack it, and name the folder.")
+    if format is None and _ENCRYPTED_PART in body:
+        raise anydoc.EncryptedError
+    if format is None:
+        raise Unreadable(name, "is a binary file of a type that is not read", f"{READABLE} are.")
+    if format == "pptx" or format == "ppt":
+        return slides.read_powerpoint(body, format)
+    if format == "xlsx" and members and "xl/workbook.bin" not in members:  # anydoc also calls .xls and .xlsb that
+        return sheets.read_xlsx(body)
+    if format == "ods":
+        return opendocument.read_ods(body)
+    if format == "odp":
+        return opendocument.read_odp(body)
+    return prose.read_prose(body, format)
+
+
+def _checked_members(body: bytes, name: str) -> list[str]:
+    """The names of the files in a ZIP archive that is within the limits."""
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > MAX_EXPANDED_BYTES:
+            raise Unreadable(name, f"expands past the limit of {MAX_EXPANDED_BYTES // 2**20} MB", "Split it.")
+        if len(members) > MAX_MEMBERS:
+            raise Unreadable(name, f"holds more than {MAX_MEMBERS:,} parts", "Split it.")
+        if archive.testzip():  # it inflates no more than the stated size, so one that understates it fails
+            raise zipfile.BadZipFile
+        return archive.namelist()

@@ -1,0 +1,29 @@
+"""Sources as release 0.1 read them, so that the evidence that it stored can still be checked.
+
+It read CSV files and notebooks as plain text, and kept the line numbers in a PDF's margin.
+"""
+
+from contextlib import suppress
+
+from nightdesk.decoding import Unreadable
+from nightdesk.documents.extract import as_text, extract
+from nightdesk.documents.formats import format_of
+from nightdesk.documents.pdf import read_pdf
+from nightdesk.evidence.sources import Locator
+from nightdesk.secrets import without_keys
+from nightdesk.text import digest
+
+
+def text_as_cited(locator: Locator, body: bytes, media_type: str = "", charset: str | None = None) -> str:
+    """A source's text today, read in the way that it was when it was cited. It blocks, and raises Unreadable."""
+    name = locator.source
+    format = format_of(body, media_type, name)
+    if format in ("csv", "notebook") and locator.place is None:
+        return without_keys(as_text(body, charset, name, html=False))
+    text = extract(body, media_type, charset, name).text
+    if format == "pdf" and digest(text) != locator.content_hash:
+        with suppress(Unreadable):
+            earlier = without_keys(read_pdf(body, name, as_released=True).text)
+            if digest(earlier) == locator.content_hash:
+                return earlier
+    return text

@@ -1,0 +1,112 @@
+"""Spreadsheets and CSV files as text: a line for each row, whose number is kept for citations."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from nightdesk.decoding import Unreadable
+from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, Place, table_row
+
+SheetRows = Iterable[tuple[int, list[str]]]
+"""Each row's number and cells."""
+
+MAX_ROW = 2**20
+"""Excel's own last row."""
+_MAX_CELLS = 5_000_000
+_SEPARATORS = "\t;,|"
+_TITLE_ROWS = 10
+_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩])")
+_LITERAL = re.compile(r'"[^"]*"|[\\_].')
+
+
+def from_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Extracted:
+    """A text for each named sheet that is not empty. It stops at the limits, and says where."""
+    pages, places, gaps = [], [], []
+    rows = cells_seen = characters = 0
+    for name, numbered in sheets:
+        place = f"sheet {' '.join(name.split())}" if name else ""
+        filled: dict[int, list[str]] = {}
+        for number, cells in numbered:
+            if rows >= MAX_PARTS or characters > MAX_TEXT_BYTES or cells_seen > _MAX_CELLS:
+                gaps.append(f"it is too long, so nothing from {place and place + ', '}row {number:,} on was read")
+                break
+            cells_seen += len(cells)
+            if any(map(str.strip, cells)):
+                filled[number] = [cell.strip() for cell in cells]
+                rows, characters = rows + 1, characters + sum(map(len, cells))
+        if filled:
+            pages.append("\n".join(_lines(list(filled.values()))))
+            places.append(Place(name=place, rows=tuple(filled)))
+        if gaps:
+            break
+    return Extracted(title="", pages=pages, places=places, gaps=gaps)
+
+
+def _lines(rows: list[list[str]]) -> Iterator[str]:
+    """A title above the header is plain text, as is a sheet with one column. Empty columns are left out."""
+    counts = [sum(map(bool, row)) for row in rows[:_TITLE_ROWS]]
+    header = next((number for number, count in enumerate(counts) if count > 1 and 2 * count > max(counts)), None)
+    if header is None:
+        header = next((number for number, row in enumerate(rows) if sum(map(bool, row)) > 1), len(rows))
+    for row in rows[:header]:
+        yield " ".join(" ".join(row).split())
+    used = sorted({column for row in rows[header:] for column, cell in enumerate(row) if cell})
+    for row in rows[header:]:
+        yield table_row([row[column] for column in used if column < len(row)])
+
+
+def read_csv(text: str, name: str) -> Extracted:
+    """Rows are numbered as a spreadsheet shows them."""
+    if stated := re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text):  # a line for Excel
+        separator, text = stated[1], text[stated.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:50_000], candidate))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        return from_sheets([("", enumerate(reader, 1))])
+    except csv.Error:
+        problem = f"has an endless cell that reaches line {reader.line_num:,}"
+        raise Unreadable(name, problem, "Close the quotation mark that opens it.") from None
+
+
+def _regularity(sample: str, separator: str) -> int:
+    """How many of the first rows a separator splits into the same number of cells, if more than one."""
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True), 100)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0)
+
+
+def read_xlsx(body: bytes) -> Extracted:
+    """Formulas give the values that were saved with them."""
+    import openpyxl
+
+    workbook = openpyxl.load_workbook(io.BytesIO(body), read_only=True, data_only=True, keep_links=False)
+    return from_sheets((sheet.title, _xlsx_rows(sheet)) for sheet in workbook.worksheets)
+
+
+def _xlsx_rows(sheet: Any) -> SheetRows:
+    sheet.reset_dimensions()  # some programs state too small a size
+    for number, row in enumerate(islice(sheet.iter_rows(), MAX_ROW), 1):
+        yield number, ["" if cell.value is None else _shown(cell.value, cell.number_format or "") for cell in row]
+
+
+def _shown(value: object, number_format: str) -> str:
+    """A value with the percent or currency sign that Excel shows, but never rounded. Dates are in ISO form."""
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    if "%" in _LITERAL.sub("", number_format):
+        return f"{value * 100:.12g}%"
+    currency = _CURRENCY.search(number_format)
+    sign = (currency[1] or currency[2]) if currency else ""
+    return f"{value:.15g} {sign}" if sign.isalpha() else f"{sign}{value:.15g}"
+
+
+warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no text
