@@ -6,11 +6,14 @@ import io
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from nightdesk.cli.output import DEBUG, DIRECTORY, common_options, explain, show_log
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # name: (module in nightdesk.cli, attribute, summary)
 COMMANDS = {
@@ -31,6 +34,7 @@ COMMANDS = {
     "down": ("serve", "down", "Stop them."),
     "env": ("serve", "env", "Print exports for the prefect CLI."),
     "mcp": ("mcp", "mcp", "Serve nightdesk to a coding agent over MCP."),
+    "completion": ("completion", "completion", "Print the script for a shell's Tab completion."),
 }
 
 
@@ -48,6 +52,14 @@ class Nightdesk(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, _, summary) in COMMANDS.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """Complete from the table. Click would import every command to ask for its summary."""
+        from click.shell_completion import CompletionItem
+
+        names = [name for name in COMMANDS if name.startswith(incomplete)]
+        commands = [CompletionItem(name, help=COMMANDS[name][2]) for name in names]
+        return [*commands, *click.Command.shell_complete(self, ctx, incomplete)]
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
