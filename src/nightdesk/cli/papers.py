@@ -66,7 +66,8 @@ def papers() -> None:
 def from_reflection(file: str, priority: Priority | None, dry_run: bool) -> None:
     """Register the papers that a document or list asks for.
 
-    FILE is Markdown, BibTeX, RIS, CSV, or text with a link or id on each line. No network is used.
+    FILE is Markdown (Obsidian's too), BibTeX, RIS, CSV, an export of PubMed, Web of Science, Scopus or EndNote, or
+    text with titles, links or ids. No network is used.
     """
     from nightdesk.papers.registry.intake import import_file
 

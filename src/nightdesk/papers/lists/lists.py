@@ -5,9 +5,10 @@ from pathlib import Path
 
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
-from nightdesk.papers.lists.markdown import read_markdown
+from nightdesk.papers.lists import databases
+from nightdesk.papers.lists.markdown import read_markdown, read_plain_text
 from nightdesk.papers.lists.references import read_bibtex, read_ris
-from nightdesk.papers.lists.requests import PaperRequests
+from nightdesk.papers.lists.requests import PaperRequests, with_plain_spaces
 from nightdesk.papers.lists.tables import HEADER_WITHIN, read_csv
 
 MAX_BYTES = 25 * 2**20
@@ -23,7 +24,7 @@ _BIBTEX = re.compile(r"^[ \t]{0,8}@[a-zA-Z]{3,20}[ \t]{0,8}[{(]", re.MULTILINE)
 _BIBTEX_OPENING = re.compile(r"@\w{0,30}[ \t]{0,8}[{(]")
 _INLINE_IMAGE = re.compile(r"data:image/[\w+.-]{1,20};base64,[\w+/=]+")
 _TABLE_RULE = re.compile(r"\| ?:?-{3}")
-_NOT_READ = (".json", ".jsonl", ".xml", ".rdf", ".xlsx", ".xls", ".ods", ".docx", ".rtf", ".enw", ".nbib")
+_NOT_READ = (".json", ".jsonl", ".xml", ".rdf", ".xlsx", ".xls", ".ods", ".docx", ".rtf")
 
 
 def read_requests(path: Path) -> PaperRequests:
@@ -41,27 +42,40 @@ def parse_requests(text: str, path: Path) -> PaperRequests:
     """The requests in a file's text. Its content decides the format, since reference managers export to .txt."""
     suffix = path.suffix.lower()
     if suffix in MARKDOWN:
-        return _markdown(text, path, plain=False)
+        return read_markdown(_within_limits(text, path), path.stem)
     _at_most(MAX_REFERENCE_LINES, "lines", text.count("\n"), path)
-    if records := len(_RIS.findall(text)):
-        _at_most(MAX_ENTRIES, "entries", records, path)
-        return read_ris(text)
-    if _BIBTEX.search(text):
-        _at_most(MAX_ENTRIES, "entries", sum(1 for _ in _BIBTEX_OPENING.finditer(text)), path)
-        _at_most(MAX_REFERENCE_LINES, "fields", text.count("="), path)
-        return read_bibtex(text)
+    if exported := _read_export(with_plain_spaces(text), path):
+        return exported
     if _TABLE_RULE.search(text):
-        return _markdown(text, path, plain=False)
+        return read_markdown(_within_limits(text, path))
     _at_most(MAX_ENTRIES, "lines", text.count("\n"), path)
     is_table = suffix in (".csv", ".tsv")
     if table := read_csv(text, str(path), least_columns=1 if is_table else 2):
         return table
-    links = _markdown(text, path, plain=suffix not in (".html", ".htm"))
-    if is_table and text.strip():
+    if is_table and re.search("[,;\t]", text):
         cause = f"none of its first {HEADER_WITHIN} rows is a header with a Title, Paper, URL or DOI column"
-        if not links.found or re.search("[,;\t]", text):
-            raise InputError(f"{path}: {cause}. Add one.")
-    return links
+        raise InputError(f"{path}: {cause}. Add one.")
+    text = _within_limits(text, path)
+    return read_markdown(text) if suffix in (".html", ".htm") else read_plain_text(text)
+
+
+def _read_export(text: str, path: Path) -> PaperRequests | None:
+    """The requests in a reference manager's or a database's export, or None if the text is none."""
+    if records := len(_RIS.findall(text)):
+        _at_most(MAX_ENTRIES, "entries", records, path)
+        return read_ris(text)
+    for layout in databases.TAGGED_FORMATS:
+        if records := len(layout.first_line.findall(text)):
+            _at_most(MAX_ENTRIES, "entries", records, path)
+            return databases.read_tagged(text, layout)
+    if _BIBTEX.search(text):
+        _at_most(MAX_ENTRIES, "entries", sum(1 for _ in _BIBTEX_OPENING.finditer(text)), path)
+        _at_most(MAX_REFERENCE_LINES, "fields", text.count("="), path)
+        return read_bibtex(text)
+    if databases.PUBMED_CITATION_START.match(text) and (records := len(databases.PUBMED_CITATION_END.findall(text))):
+        _at_most(MAX_ENTRIES, "entries", records, path)
+        return databases.read_pubmed_citations(text)
+    return None
 
 
 def _at_most(limit: int, things: str, number: int, path: Path) -> None:
@@ -70,7 +84,8 @@ def _at_most(limit: int, things: str, number: int, path: Path) -> None:
         raise InputError(f"{path} has {number:,} {things}, past the limit of {limit:,}. Split it into smaller files.")
 
 
-def _markdown(text: str, path: Path, *, plain: bool) -> PaperRequests:
+def _within_limits(text: str, path: Path) -> str:
+    """Markdown or plain text without its inline images, or an InputError if it is too large to parse quickly."""
     if len(text) > MAX_MARKDOWN_CHARACTERS:
         raise InputError(f"{path} is longer than the limit of 5 MB for Markdown and text. Split it into smaller files.")
     _at_most(MAX_ENTRIES, "lines", text.count("\n"), path)
@@ -80,4 +95,4 @@ def _markdown(text: str, path: Path, *, plain: bool) -> PaperRequests:
         if len(line) > MAX_LINE or line.count("|") > MAX_COLUMNS + 1:
             limits = f"{MAX_LINE:,} characters or {MAX_COLUMNS} columns"
             raise InputError(f"{path}, line {number}: it is past the limit of {limits}. Shorten it.")
-    return read_markdown(text, plain=plain)
+    return text

@@ -1,10 +1,18 @@
 """Requests in Markdown and plain text: request tables, request lists, and any link to a paper."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from nightdesk.papers.lists import phrases
-from nightdesk.papers.lists.markdown_spans import Inline, ListItem, MarkdownHeading, MarkdownTable, blocks
+from nightdesk.papers.lists import phrases, plain_text
+from nightdesk.papers.lists.markdown_spans import (
+    Inline,
+    ListItem,
+    MarkdownBlock,
+    MarkdownHeading,
+    MarkdownTable,
+    blocks,
+)
 from nightdesk.papers.lists.requests import (
     PaperRequest,
     PaperRequests,
@@ -49,24 +57,50 @@ class HeadingContext:
         return HeadingContext(level, inherits, bool(_LISTS.search(words)), self.priority)
 
 
-def read_markdown(text: str, *, plain: bool = False) -> PaperRequests:
-    """The requests in Markdown. `plain` is for a file of links, where any address counts and `#` begins a comment."""
-    requests, sections = PaperRequests(), [HeadingContext()]
-    for block in blocks(text):
+def read_markdown(text: str, name: str = "") -> PaperRequests:
+    """The requests in Markdown. The file's `name` counts as its first heading, as it does in a notes app."""
+    requests = PaperRequests()
+    for block, section in _under_headings(text, name):
         if isinstance(block, MarkdownTable):
-            _read_table(block, sections[-1], requests)
+            _read_table(block, section, requests)
         elif isinstance(block, ListItem):
-            _read_item(block, sections[-1], requests)
-        elif heading := _as_heading(block):
+            _read_item(block, section, requests)
+        elif isinstance(block, MarkdownHeading):
+            _add(phrases.linked_papers(block.span, titled=True), block.span, section, requests)
+        elif not _warn_of_broken_table(block, requests):
+            papers = phrases.linked_papers(block, titled=phrases.is_numbered(block), in_prose=True)
+            _add(papers, block, section, requests)
+    requests.found.sort(key=lambda request: not request.asked)
+    return requests
+
+
+def read_plain_text(text: str) -> PaperRequests:
+    """The requests in a text file, in which every line names a paper and `#` begins a comment."""
+    requests, among_links = PaperRequests(), bool(plain_text.LINK_OR_ID.search(text))
+    for block, section in _under_headings(text, ""):
+        found_before = len(requests.found), len(requests.warnings)
+        if isinstance(block, MarkdownTable):
+            _read_table(block, section, requests)
+        elif isinstance(block, ListItem):
+            _read_item(block, section, requests)
+        if found_before == (len(requests.found), len(requests.warnings)):
+            for line in _lines_of(block):
+                _read_plain_line(line, section, requests, among_links)
+    requests.found = plain_text.pair_titles_with_links(requests.found)
+    requests.found.sort(key=lambda request: not request.asked)
+    return requests
+
+
+def _under_headings(text: str, name: str) -> Iterator[tuple[MarkdownBlock, HeadingContext]]:
+    """Each block, with what the headings above it say."""
+    sections = [replace(HeadingContext().under(name, 0), priority=None)]
+    for block in blocks(text):
+        heading = _as_heading(block) if isinstance(block, Inline | MarkdownHeading) else None
+        if heading:
             while sections[-1].level >= heading.level:
                 sections.pop()
             sections.append(sections[-1].under(heading.span.text, heading.level))
-            if not plain:
-                _add(phrases.linked_papers(heading.span, titled=True), heading.span, sections[-1], requests)
-        elif isinstance(block, Inline):
-            _read_line(block, sections[-1], requests, plain)
-    requests.found.sort(key=lambda request: not request.asked)
-    return requests
+        yield heading or block, sections[-1]
 
 
 def _heading_priority(heading: str) -> Priority | None:
@@ -172,17 +206,32 @@ def _is_detail(span: Inline) -> bool:
     return bare and bool(links or phrases.mentioned_ids(span))
 
 
-def _read_line(span: Inline, section: HeadingContext, requests: PaperRequests, plain: bool) -> None:
-    papers = phrases.linked_papers(span, titled=plain or phrases.is_numbered(span), in_prose=not plain)
-    if plain and not papers:
-        papers = [cited_paper(phrases.own_title(span), [url]) for url in urls_in(span.text)[:1] if ids.url_key(url)]
-    if span.text.count("|") > 1 and {"title", "priority"} <= columns_of(span.text.split("|")).keys():
-        requests.warn(
-            span.line, "this is not read as a table. Put a row of dashes under it, `|---|`, one for each column."
-        )
-    elif plain and not papers and span.text:
-        requests.warn(span.line, f'"{one_line(span.text, 50)}" has no paper\'s link or id, so it is left out.')
+def _lines_of(block: MarkdownBlock) -> Iterator[Inline]:
+    """A line itself, or the lines of a list item. A heading is a comment, and a table has been read."""
+    if isinstance(block, Inline):
+        yield block
+    elif isinstance(block, ListItem):
+        yield block.span
+        for child in block.children:
+            yield from _lines_of(child)
+
+
+def _read_plain_line(span: Inline, section: HeadingContext, requests: PaperRequests, among_links: bool) -> None:
+    if not titles.words(span.text) or phrases.is_placeholder(span) or _warn_of_broken_table(span, requests):
+        return
+    papers = plain_text.papers_in_line(span, among_links=among_links)
+    if not papers:
+        requests.warn(span.line, f'"{one_line(span.text, 50)}" is no paper\'s title, link or id, so it is left out.')
     _add(papers, span, section, requests)
+
+
+def _warn_of_broken_table(span: Inline, requests: PaperRequests) -> bool:
+    """Warn if the line is the header of a request table that Markdown does not take as one."""
+    is_header = span.text.count("|") > 1 and {"title", "priority"} <= columns_of(span.text.split("|")).keys()
+    if is_header:
+        fix = "Put a row of dashes under it, `|---|`, one for each column."
+        requests.warn(span.line, f"this is not read as a table. {fix}")
+    return is_header
 
 
 def _add(papers: list[Paper], span: Inline, section: HeadingContext, requests: PaperRequests) -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from nightdesk.papers.lists.obsidian import as_plain_markdown
+from nightdesk.papers.lists.requests import with_plain_spaces
 from nightdesk.text import one_line
 
 MARK = re.compile(r" (?:✓|&check;) \[summary\]\([^()\s]{1,2000}\)")
@@ -61,7 +63,8 @@ MarkdownBlock = Inline | ListItem | MarkdownHeading | MarkdownTable
 
 def blocks(text: str) -> list[MarkdownBlock]:
     """The text's blocks in order. Fenced code and comments are left out, and HTML is reduced to its text and links."""
-    text = _TAG.sub("", _ANCHOR.sub(r"[\2](\1)", _without_comments(MARK.sub("", text))))
+    text = _without_comments(MARK.sub("", with_plain_spaces(text)))
+    text = as_plain_markdown(_TAG.sub("", _ANCHOR.sub(r"[\2](\1)", text)))
     parser = MarkdownIt("js-default", {"maxNesting": 24}).disable("code")
     found: list[MarkdownBlock] = []
     open_items: list[ListItem] = []

@@ -3,7 +3,7 @@
 import logging
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 from nightdesk.papers.lists.requests import PaperRequest, PaperRequests, cited_paper, given_name_first, read_priority
@@ -11,6 +11,7 @@ from nightdesk.papers.metadata import ids, titles
 from nightdesk.text import one_line
 
 _MAX_FIELD = 20_000
+_BIBTEX_KEY = re.compile(r"(@[a-zA-Z]{3,20}[ \t]{0,8}\{)[^={}@\n]{0,300},(?=\s{0,100}[\w -]{1,40}=)")
 _BIBTEX_PLACES = ("doi", "eprint", "arxiv", "arxivid", "url", "pdf", "ee", "howpublished")
 _BIBTEX_NOTES = ("journal", "journaltitle", "booktitle", "volume", "number", "note", "pages", "publisher")
 _RIS_TAG = re.compile(r"^[ \t]{0,8}([A-Za-z][A-Za-z0-9])[ \t\xa0]{1,8}[-–—](?:[ \t\xa0]{1,8}|$)", re.MULTILINE)
@@ -20,13 +21,14 @@ def read_bibtex(text: str) -> PaperRequests:
     from bibtexparser.entrypoint import parse_string
 
     logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # we report its failed blocks ourselves
-    library: Any = parse_string(text)
+    library: Any = parse_string(_with_valid_keys(text))
     requests, entries = PaperRequests(), list(library.entries)
+    lines = text.split("\n") if library.failed_blocks else []
     for block in library.failed_blocks:
         if hasattr(block.ignore_error_block, "fields"):  # only a key or a field is repeated
             entries.append(block.ignore_error_block)
         else:
-            opening = one_line((block.raw or "").partition("\n")[0], 50)
+            opening = one_line(lines[block.start_line], 50)
             requests.warn(
                 block.start_line + 1, f"{opening} is not valid BibTeX, so it is left out. Check its braces and commas."
             )
@@ -34,6 +36,12 @@ def read_bibtex(text: str) -> PaperRequests:
         fields = {field.key.lower(): _unwrapped(str(field.value)[:_MAX_FIELD]) for field in entry.fields}
         requests.add(_bibtex_request(fields, entry.start_line + 1))
     return requests
+
+
+def _with_valid_keys(text: str) -> str:
+    """The text with each entry's key replaced. Scopus puts commas and spaces in keys, and we have no use for them."""
+    numbers = count(1)
+    return _BIBTEX_KEY.sub(lambda opening: f"{opening[1]}key{next(numbers)},", text)
 
 
 def _unwrapped(value: str) -> str:

@@ -10,6 +10,7 @@ from nightdesk.settings.schema import Priority
 from nightdesk.text import one_line
 
 _MAX_URLS = 4
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _URL = re.compile(
     r"""(?:https?://|(?<![\w./@-])(?:www\.|(?:[a-z0-9-]{1,63}\.){1,4}(?:org|com|net|edu|io|ai|cc|gov|press)/))[^\s<>"|]+""",
     re.IGNORECASE,
@@ -71,6 +72,11 @@ def cited_paper(title: str, places: Iterable[str] = (), authors: Iterable[str] =
         urls=sorted(urls, key=lambda url: not ids.is_paper_link(url))[:_MAX_URLS],
     )
     return paper if urls or not paper.url else paper.model_copy(update={"urls": [paper.url]})
+
+
+def with_plain_spaces(text: str) -> str:
+    """The text with ordinary spaces for the no-break and other kinds that come with pasted text."""
+    return _ODD_SPACE.sub(" ", text).replace("\u200b", "").replace("\ufeff", "")
 
 
 def urls_in(text: str) -> list[str]:

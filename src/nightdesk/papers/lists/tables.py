@@ -23,15 +23,16 @@ from nightdesk.text import one_line
 
 HEADER_WITHIN = 30
 _HEADINGS = {
-    "title": "papers?|(?:paper|article|document|item) ?(?:title|name)|titles?|articles?",
-    "year": "(?:publication|pub|published) ?year|year(?: published)?|yr",
+    # The names of two letters are Web of Science's.
+    "title": "papers?|(?:paper|article|document|item) ?(?:title|name)|titles?|articles?|ti",
+    "year": "(?:publication|pub|published) ?year|year(?: published)?|yr|py",
     "date": "date|published|publication ?date",
-    "doi": "doi(?: url| link)?",
+    "doi": "doi(?: url| link)?|di",
     "arxiv": "ar ?xiv(?: ?id| link| url| number)?|eprint",
     "url": "(?:paper |pdf |source )?(?:urls?|links?)|url link|link url|pdf|source",
     "priority": "priority(?: level)?|prio",
-    "authors": "authors?|author s|creators?",
-    "venue": "publication ?title|journal|venue|source title",
+    "authors": "authors?|author s|creators?|au",
+    "venue": "publication ?title|journal(?: book)?|venue|source title|so",
     "extra": "extra",
 }
 _BLANK = re.compile(r"\W*(?:n/?a|none|null|nan|tbd|unknown|n\.d\.)?\W*", re.IGNORECASE)
@@ -139,7 +140,10 @@ def _header(text: str) -> tuple[str, int, list[str]] | None:
 
 def _rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
     tidy = re.sub(f'" +(?=[{separator}\n])', '"', text)
-    reader, line = csv.reader(io.StringIO(tidy), delimiter=separator, skipinitialspace=True, strict=strict), 1
+    is_web_of_science = text.startswith("PT\t")  # it never quotes a cell, so a title may open with a quotation mark
+    quoting = csv.QUOTE_NONE if is_web_of_science else csv.QUOTE_MINIMAL
+    reader = csv.reader(io.StringIO(tidy), delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
+    line = 1
     try:
         for row in reader:
             yield line, row

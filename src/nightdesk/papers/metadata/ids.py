@@ -70,6 +70,10 @@ def doi(text: str) -> str | None:
     return re.sub(r"v\d+$", "", found) if found.startswith("10.1101/") else found  # bioRxiv's links add a version
 
 
+def pubmed_url(pmid: str) -> str:
+    return f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/"
+
+
 def trimmed(address: str) -> str:
     """The address without the punctuation of the sentence around it."""
     address = address.rstrip(".,;:!*'\"`}")
