@@ -246,4 +246,5 @@ def crossref_item(paper):
         "author": [{"given": name.rpartition(" ")[0], "family": name.rpartition(" ")[2]} for name in paper.authors],
         "issued": {"date-parts": [[paper.year]]},
         "container-title": [paper.venue] if paper.venue else [],
+        "updated-by": [{"type": "retraction" if paper.withdrawn else "correction"}],
     } | ({"abstract": f"<jats:p>{escape(paper.abstract)}</jats:p>"} if paper.abstract else {})

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from nightdesk.errors import Deferred, InputError, NightdeskError, SetupError, Throttled, TransientError
+from nightdesk.errors import Deferred, InputError, NightdeskError, OverBudget, SetupError, Throttled, TransientError
 from nightdesk.net.service import LONGEST_WAIT_SECONDS, Refused
 from nightdesk.papers.lookup import matching
 from nightdesk.papers.lookup.pages import WebSearch, describe_page
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.services.arxiv import Arxiv
-from nightdesk.papers.services.indexes import Crossref, OpenAlex, SemanticScholar
+from nightdesk.papers.services.indexes import Crossref, OpenAlex, SemanticScholar, describe_fault
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 
@@ -41,8 +41,9 @@ class NotFound(NightdeskError):
 class Lookup:
     """Asks the configured sources in turn.
 
-    Its calls block. They raise NotFound, or, if a source that might know could not be asked, Throttled when trying
-    again soon may help and Deferred when not.
+    Its calls block. They raise NotFound, or, if it could not look, Throttled when trying again soon may help and
+    Deferred when not. It could not look if arXiv or the paper's own page failed, or every source that might know it.
+    Any other source is optional: its failure is only a note, since the indexes often throttle callers with no key.
     """
 
     def __init__(self, project: Project) -> None:
@@ -56,6 +57,7 @@ class Lookup:
         }
         self.sources: list[PaperSource] = [kinds[name](project) for name in dict.fromkeys(project.config.paper_sources)]
         self._faults: dict[str, NightdeskError] = {}
+        """By the source's name, or the page's URL."""
 
     def find(self, wanted: Paper, *, topic: bool | None = False) -> Paper:
         """The paper's metadata. With `topic` None, the title is a topic if it reads as one and resembles no title."""
@@ -69,7 +71,7 @@ class Lookup:
             if found:
                 return found
         if wanted.arxiv_id:
-            raise self._not_found(f"There is no paper arXiv:{wanted.arxiv_id}. Check the id.")
+            raise self._not_found(wanted, f"There is no paper arXiv:{wanted.arxiv_id}. Check the id.")
         if wanted.url:
             return self._by_page(wanted.model_copy(update={"urls": wanted.urls or [wanted.url]}))
         return self._by_title(wanted, may_be_topic=topic is None and matching.reads_as_topic(wanted.title))
@@ -102,7 +104,7 @@ class Lookup:
         named = wanted if wanted.title else page
         if not named or not named.title:
             raise self._not_found(
-                f"No paper could be read at {wanted.urls[0]}. {why} Give its title, id or file instead."
+                wanted, f"No paper could be read at {wanted.urls[0]}. {why} Give its title, id or file instead."
             )
         try:
             return self._by_title(named)
@@ -127,16 +129,16 @@ class Lookup:
                     may_be_topic = False  # it is a title, if a mistyped one
                 if may_be_topic and (about := self._best_for_topic(source, wanted)):
                     return about
-        names = ", ".join(source.name for source in self.sources)
+        names = ", ".join(source.name for source in self.sources if source.name not in self._faults)
         message = f'No paper is surely "{wanted.title}" (looked in: {names}). Give its exact title or its link.'
-        raise self._not_found(message, matching.likeliest(wanted.title, seen))
+        raise self._not_found(wanted, message, matching.likeliest(wanted.title, seen))
 
     def _by_topic(self, wanted: Paper) -> Paper:
         for source in self.sources:
             with self._noting_faults(source.name):
                 if about := self._best_for_topic(source, wanted):
                     return about
-        raise self._not_found(f'No paper is about "{wanted.title}". Try fewer or other words.')
+        raise self._not_found(wanted, f'No paper is about "{wanted.title}". Try fewer or other words.')
 
     def _best_for_topic(self, source: PaperSource, wanted: Paper) -> Paper | None:
         if paper := matching.choose_for_topic(wanted, source.by_topic(wanted.title)):
@@ -160,10 +162,19 @@ class Lookup:
         except Refused as refusal:
             log.warning("%s", refusal)
 
-    def _not_found(self, message: str, candidates: Sequence[Paper] = ()) -> NightdeskError:
-        if not (faults := list(self._faults.values())):
-            return NotFound(message, candidates)
-        message = "Could not look the paper up. " + " ".join(map(str, faults))
+    def _could_not_look(self, wanted: Paper) -> bool:
+        optional = {source.name for source in self.sources} - {Arxiv.name}
+        if any(name not in optional or isinstance(fault, OverBudget) for name, fault in self._faults.items()):
+            return True
+        might_know = optional - {WebSearch.name} if wanted.doi else {source.name for source in self.sources}
+        return bool(self._faults) and might_know <= self._faults.keys()
+
+    def _not_found(self, wanted: Paper, message: str, candidates: Sequence[Paper] = ()) -> NightdeskError:
+        """The error for a look-up that found nothing, which tells "not found" from "could not look"."""
+        causes = [describe_fault(name, fault, self.project) for name, fault in self._faults.items()]
+        if not self._could_not_look(wanted):
+            return NotFound(" ".join([message, *causes]), candidates)
+        message, faults = " ".join(["Could not look the paper up.", *causes]), self._faults.values()
         waits = [fault.retry_after for fault in faults if isinstance(fault, TransientError)]
         soon = [wait for wait in waits if wait <= LONGEST_WAIT_SECONDS]
         return Throttled(message, max(soon)) if soon else Deferred(message)

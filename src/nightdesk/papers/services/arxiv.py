@@ -22,6 +22,7 @@ MAX_DOWNLOAD_BYTES = 50 * 2**20
 IDS_A_REQUEST = 100
 HITS = 25
 _PAGE = 200
+_KNOWN_ID = "1706.03762"
 _QUERY_WORDS = 12
 _WITHDRAWN = r"withdrawn(?! from (?!arxiv))"  # "withdrawn from ICLR" is still on arXiv
 _WITHDRAWAL_NOTE = re.compile(rf"\b{_WITHDRAWN}|\bwe (?:have decided to |are |hereby )?withdraw", re.IGNORECASE)
@@ -37,6 +38,9 @@ class Arxiv:
 
     def __init__(self, project: Project) -> None:
         self.service = Service(project, self.name, project.user.arxiv_url, project.config.arxiv_delay_seconds)
+
+    def probe(self) -> None:
+        _check_feed(self.service.get("/api/query", {"id_list": _KNOWN_ID}) or b"")
 
     def by_ids(self, arxiv_ids: Iterable[str]) -> dict[str, Paper]:
         """The papers that exist, asked for in batches. Each is cached by itself, so one batch serves later calls."""
@@ -112,13 +116,18 @@ class Arxiv:
     def _feed(self, path: str, **_: object) -> SimpleNamespace:
         kept = self.service.recall(path)
         body = kept or self.service.get(path) or b""
-        if b"rate exceeded" in body[:200].lower():
-            raise Throttled("arXiv is throttling requests (rate exceeded).")
-        if b"<feed" not in body[:1000] or b"</feed>" not in body[-200:]:
-            raise TransientError("arXiv answered with an error page or a broken feed instead of results.")
+        _check_feed(body)
         if not kept and b"<entry" in body:
             self.service.remember(path, body)
         return SimpleNamespace(status_code=200, content=body)
+
+
+def _check_feed(body: bytes) -> None:
+    """Raise unless the body is a whole feed. arXiv sends its error pages with HTTP 200 too."""
+    if b"rate exceeded" in body[:200].lower():
+        raise Throttled("arXiv is throttling requests (rate exceeded).")
+    if b"<feed" not in body[:1000] or b"</feed>" not in body[-200:]:
+        raise TransientError("arXiv answered with an error page or a broken feed instead of results.")
 
 
 def topic_query(topic: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 from urllib.parse import quote
 
+from nightdesk.errors import Deferred, NightdeskError, Throttled
 from nightdesk.net.service import Service
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.metadata.paper import Paper
@@ -18,6 +19,19 @@ ResultsPage = tuple[list[Paper], str | None]
 
 HITS = 10
 _QUERY_LENGTH = 300
+_KEY_VARIABLES = {"Semantic Scholar": "SEMANTIC_SCHOLAR_API_KEY", "OpenAlex": "OPENALEX_API_KEY"}
+_KNOWN_DOI = "10.1038/nature14539"
+"""For a probe. Looking up one work by its id is free everywhere."""
+_RETRACTION_NOTICES = ("retraction", "withdrawal", "removal")
+_RETRACTED_TITLE = re.compile(r"(?:RETRACTED|WITHDRAWN)(?: ARTICLE)?:")
+
+
+def describe_fault(source: str, fault: NightdeskError, project: Project) -> str:
+    """Why a source gave no answer, with the fix if it is one that throttles callers who have no key."""
+    variable = _KEY_VARIABLES.get(source)
+    if variable and variable not in project.keys and isinstance(fault, Throttled | Deferred):
+        return f"{fault} Set {variable}, which is free, or leave it out of `paper_sources`."
+    return str(fault)
 
 
 def _request_interval(project: Project, seconds: float) -> float:
@@ -31,8 +45,11 @@ class SemanticScholar:
 
     def __init__(self, project: Project) -> None:
         self.service = Service(project, self.name, project.user.semanticscholar_url, _request_interval(project, 1))
-        if key := project.keys.get("SEMANTIC_SCHOLAR_API_KEY"):
+        if key := project.keys.get(_KEY_VARIABLES[self.name]):
             self.service.headers["x-api-key"] = key
+
+    def probe(self) -> None:
+        self.service.get(f"/graph/v1/paper/DOI:{_KNOWN_DOI}", {"fields": "title"})
 
     def by_id(self, paper: Paper) -> Paper | None:
         name = self._id(paper)
@@ -93,8 +110,12 @@ class OpenAlex:
 
     def __init__(self, project: Project) -> None:
         self.service = Service(project, self.name, project.user.openalex_url, _request_interval(project, 0.1))
-        if key := project.keys.get("OPENALEX_API_KEY"):
+        self.service.throttle_statuses |= {403}  # its answer to a caller that goes too fast
+        if key := project.keys.get(_KEY_VARIABLES[self.name]):
             self.service.credentials["api_key"] = key
+
+    def probe(self) -> None:
+        self.service.get(f"/works/https://doi.org/{_KNOWN_DOI}", {"select": "id"})
 
     def by_id(self, paper: Paper) -> Paper | None:
         work = self._work(paper)
@@ -155,6 +176,9 @@ class Crossref:
         if project.user.contact_email:
             self.service.credentials["mailto"] = project.user.contact_email
 
+    def probe(self) -> None:
+        self.service.get(f"/works/{_KNOWN_DOI}")
+
     def by_id(self, paper: Paper) -> Paper | None:
         item = self.service.json(f"/works/{quote(paper.doi, '')}").get("message") if paper.doi else None
         return self._paper(item) if item else None
@@ -170,6 +194,7 @@ class Crossref:
         people = item.get("author") or []
         names = [_text(one, "name") or one_line(f"{_text(one, 'given')} {_text(one, 'family')}") for one in people]
         pdfs = [link.get("URL") for link in item.get("link") or [] if link.get("content-type") == "application/pdf"]
+        has_notice = any(_at(notice, "type") in _RETRACTION_NOTICES for notice in item.get("updated-by") or [])
         return Paper(
             title=": ".join(filter(None, [_text(item, "title", 0), _text(item, "subtitle", 0)])),
             authors=list(filter(None, names)),
@@ -180,7 +205,7 @@ class Crossref:
             venue=_text(item, "container-title", 0) or None,
             abstract=_text(item, "abstract").removeprefix("Abstract "),
             citation_count=item.get("is-referenced-by-count"),
-            withdrawn=any(_at(notice, "type") == "retraction" for notice in item.get("updated-by") or []),
+            withdrawn=has_notice or bool(_RETRACTED_TITLE.match(_text(item, "title", 0))),
         )
 
 
