@@ -15,8 +15,8 @@ from nightdesk.flows.investigation import carry_out, conclude, open_project, res
 from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
 from nightdesk.library.refresh.job import RefreshOptions, refresh_cap, refresh_request
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
+from nightdesk.library.verify.editing import Changes
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.mending import Changes
 from nightdesk.report.listing import checkable_reports
 from nightdesk.settings.project import load_project
 from nightdesk.settings.schema import WriterChoice

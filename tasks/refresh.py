@@ -11,8 +11,9 @@ from nightdesk.errors import NightdeskError
 from nightdesk.library.refresh.job import RefreshOptions, fingerprint
 from nightdesk.library.refresh.requoting import Requoter
 from nightdesk.library.refresh.stale import Replacements, StaleClaim, find_stale_claims
+from nightdesk.library.verify.editing import Changes, Renewals
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.mending import Changes, Renewals, mend
+from nightdesk.library.verify.mending import mend
 from nightdesk.library.verify.verify import verify_report
 from nightdesk.tasks.context import open_model
 from nightdesk.tasks.retrying import retrying_task

@@ -7,10 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from nightdesk.evidence.claims import Claim
-from nightdesk.report.markdown import References, render_claim, render_section, without_idle_labels
 from nightdesk.storage.json_text import append_to_member
-from nightdesk.text import cell, fenced, inline, link, one_line, slug
+from nightdesk.text import cell, code_span, fenced, inline, link, one_line, slug
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"<>[]()!*_`\\#|-+~=&;:. \n\x1b", "a", "1", "``", "<b>", "&lt;", "](x)", "![a](x)", "<!--", "1. ", "~~"]
@@ -30,6 +28,7 @@ def tags(markdown):
 def test_escaped_text_renders_as_nothing_but_text_and_code(first, second):
     assert tags(f"{inline(first)} {inline(second)}") <= {"p", "code"}
     assert tags(f"- {inline(first)}") <= {"ul", "li", "code"}
+    assert tags(f"a {code_span(first)}") == {"p", "code"}
     assert tags(fenced(first)) == {"pre", "code"}
     assert tags(link(first, f"javascript:{second}")) <= {"p", "code"}
     table = MARKDOWN.render(f"| a | b |\n| - | - |\n| {cell(first)} | last |")
@@ -60,16 +59,3 @@ def test_appending_to_json_only_inserts(members, entries, indent):
     assert json.loads(after) == document | {"list": [*(entries or []), {"new": 1}]}
     remaining = iter(after)
     assert all(character in remaining for character in before)
-
-
-def test_a_label_goes_when_what_it_labelled_is_removed():
-    kinds = ["heading", "heading", "text", "columns", "bullet", "columns", "row", "heading"]
-    kept = without_idle_labels([Claim(kind=kind) for kind in kinds])
-    assert [claim.kind for claim in kept] == ["heading", "text", "bullet", "columns", "row"]
-
-
-def test_a_diagram_cannot_carry_markup(tmp_path):
-    references = References(tmp_path, tmp_path)
-    edge = Claim(kind="edge", text='a"] --> <img src=x> -> b```: click "x"')
-    diagram, _ = render_section([(edge, render_claim(edge, {}, references))], 2, [], {}, references)
-    assert "<img" not in diagram and diagram.count("```") == 2 and diagram.count('"') == 6

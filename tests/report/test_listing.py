@@ -13,7 +13,7 @@ HEAD = {
     "writer": "claude",
     "cost_usd": 0.25,
 }
-CLAIMS = {"claims": ["x" * 50_000]}
+CLAIMS = {"claims": [{"text": "x" * 50_000}]}
 
 
 @pytest.mark.parametrize("indent", [None, 1, 4])

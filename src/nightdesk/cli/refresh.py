@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from nightdesk.cli.output import current_project, given_path, show
+from nightdesk.cli.output import current_project, show
+from nightdesk.cli.reports import given_report
 from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import EXIT_CODES, run_cap
 from nightdesk.library.refresh.job import CAP, renewable
@@ -23,8 +24,11 @@ from nightdesk.text import count
 @click.option("--offline", is_flag=True, help="Fetch nothing, and so leave pages and papers unchecked.")
 @research_options
 def refresh(report: str, offline: bool, dry_run: bool, **options: Any) -> None:
-    """Mend REPORT's moved citations for free, and research only its stale claims again. Your own edits stay."""
-    project, path = current_project(), given_path(report)
+    """Mend REPORT's moved citations for free, and research only its stale claims again. Your own edits stay.
+
+    REPORT may be `last`, the newest.
+    """
+    project, path = current_project(), given_report(report)
     if dry_run:
         _show_dry_run(project, path, offline, options["budget"])
         return

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 import click
 
-from nightdesk.cli.output import common_options, current_project, given_path, show
-from nightdesk.library.verify.verify import COUNTS, Verification, verify_reports
+from nightdesk.cli.output import common_options, current_project, show
+from nightdesk.cli.reports import given_report
+from nightdesk.errors import InputError
+from nightdesk.library.verify.evidence_check import Checked
+from nightdesk.library.verify.verify import COUNTS, Verification, verify_what_can_be
 from nightdesk.settings.project import Project
-from nightdesk.text import count, one_line
+from nightdesk.text import count, one_line, printable
 
 
 @click.command()
@@ -15,41 +18,64 @@ from nightdesk.text import count, one_line
 @click.option("--online", is_flag=True, help="Fetch pages, papers and remote repositories again.")
 @common_options
 def verify(reports: tuple[str, ...], online: bool) -> None:
-    """Re-check REPORTS (default: all) against their sources, with no model.
+    """Re-check REPORTS (default: all; `last` is the newest) against their sources, with no model.
 
-    Exits 1 if any evidence is stale, or a claim was edited after it was checked.
+    Looks for each quote, runs each search again and recomputes each calculation. Exits 1 if any evidence is stale or
+    a statement was edited after it was checked, else 2 if a report could not be read.
     """
     project = current_project()
-    results = verify_reports(project, [given_path(report) for report in reports], online=online)
+    results, problems = verify_what_can_be(project, [given_report(report) for report in reports], online=online)
+    if problems and len(reports) == 1:
+        raise InputError(problems[0])
+    for problem in problems:
+        click.echo(f"Not checked: {printable(problem)}", err=True)
+
     totals = {name: sum(result.counts[name] for result in results) for name in COUNTS}
     lines = [line for result in results for line in _describe(project, result)]
-    if len(results) != 1:
-        lines.append(f"{count(len(results), 'report')}: {_tally(totals)}")
+    if len(results) != 1 or problems:
+        left_out = f"; {count(len(problems), 'report')} could not be read" if problems else ""
+        lines.append(f"{count(len(results), 'report')}: {_tally(totals)}{left_out}")
     if totals["moved"] or totals["stale"] or totals["edited"]:
         lines.append("`nightdesk refresh REPORT` mends a report.")
-    show(totals | {"reports": [result.as_json(project) for result in results]}, "\n".join(lines))
-    raise click.exceptions.Exit(0 if all(result.is_sound for result in results) else 1)
+    data = totals | {"reports": [result.as_json(project) for result in results], "unreadable": problems}
+    show(data, "\n".join(lines))
+    if not all(result.is_sound for result in results):
+        raise click.exceptions.Exit(1)
+    raise click.exceptions.Exit(2 if problems else 0)
 
 
 def _describe(project: Project, result: Verification) -> Iterator[str]:
     yield f"{project.relative(result.report)}: {_tally(result.counts)}"
-    lines = []
-    for checked in result.evidence.values():
-        locator = checked.evidence.locator
-        if checked.verdict == "unchecked":
-            lines.append(f"  unchecked  {locator.source}: {checked.reason}")
-        elif checked.verdict != "ok":
-            lines.append(
-                f"  {checked.verdict:<10} {locator.label}"
-                + (f" → {checked.now.label}" if checked.now else f": {checked.reason}")
-            )
-    yield from dict.fromkeys(lines)
+    findings = [finding for checked in result.evidence.values() for finding in _findings(checked)]
     for index in result.edited:
         claim = result.record.claims[index]
-        yield f"  edited     {one_line(claim.text or claim.markdown, 100)}"
+        findings.append(("edited", one_line(claim.wording or claim.markdown, 100)))
+    findings += [("edited", f"the line of source [{entry.number}]") for entry in result.edited_sources]
+    findings += [("wrong", reason) for reason in result.miscalculated.values()]
+    for verdict, detail in dict.fromkeys(findings):
+        yield f"  {verdict:<10} {detail}"
+
+
+def _findings(checked: Checked) -> Iterator[tuple[str, str]]:
+    locator, search = checked.evidence.locator, checked.evidence.search
+    name = f"the search for `{search.pattern}` in {search.scope}" if search else None
+    if checked.verdict == "unchecked":
+        yield "unchecked", f"{name or locator.name}: {checked.reason}"
+    elif checked.verdict == "stale":
+        yield "stale", f"{name or locator.label}: {checked.reason}"
+    elif checked.verdict == "moved" and checked.now:
+        yield "moved", f"{locator.label} → {checked.now.label}"
+    if checked.change:
+        yield "changed", f"{locator.name}: {checked.change.description}"
 
 
 def _tally(counts: dict[str, int]) -> str:
     verdicts = ", ".join(f"{counts[name]} {name}" for name in ("ok", "moved", "stale", "unchecked"))
-    edited = f"; {count(counts['edited'], 'claim')} edited since checking" if counts["edited"] else ""
-    return f"{counts['checked']} of {counts['checked'] + counts['unchecked']} quotes checked: {verdicts}{edited}"
+    parts = [f"{counts['checked']} of {counts['checked'] + counts['unchecked']} quotes checked: {verdicts}"]
+    if counts["changed"]:
+        parts.append(f"the source changed around {counts['changed']}")
+    if counts["calculations"]:
+        parts.append(f"{count(counts['calculations'], 'calculation')} recomputed, {counts['miscalculated']} wrong")
+    if counts["edited"]:
+        parts.append(f"{count(counts['edited'], 'claim')} edited since checking")
+    return "; ".join(parts)

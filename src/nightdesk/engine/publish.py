@@ -10,13 +10,12 @@ from nightdesk.engine.report_content import all_rejected, report_content
 from nightdesk.engine.request import ClaimCounts, Result
 from nightdesk.engine.trace import build_trace
 from nightdesk.errors import InputError
+from nightdesk.evidence.quotes import with_surroundings
 from nightdesk.report.content import ReportContent
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence, trace_path
 from nightdesk.report.listing import evidence_path, note_published
-from nightdesk.report.markdown import References
 from nightdesk.report.render import render_report
 from nightdesk.storage.files import create_file, edit_file, write_file
-from nightdesk.text import digest
 
 
 def publish_report(job: Job, draft: Draft) -> Result:
@@ -57,8 +56,14 @@ def _is_ours(job: Job, path: Path) -> bool:
 def _report_files(job: Job, draft: Draft, content: ReportContent, path: Path) -> tuple[str, EvidenceFile]:
     """The Markdown and the evidence file of a report at that path."""
     run = job.run
-    references = References(path.parent, run.project.root, job.code_root, job.template.lists_sources)
-    report = render_report(content, references, path)
+    report = render_report(content, path, run.project.root, job.repo)
+    cited = {id for claim in report.recorded["claims"] for id in claim.cites}
+    evidence = [
+        with_surroundings(each, run.sources.get(each.locator))
+        if id in cited and each.locator.traits.is_document
+        else each
+        for id, each in content.evidence.items()
+    ]
     return report.markdown, EvidenceFile(
         id=run.id,
         job=run.request.job,
@@ -70,12 +75,9 @@ def _report_files(job: Job, draft: Draft, content: ReportContent, path: Path) ->
         cost_usd=run.budget.spent(),
         repo=job.repo,
         template=job.template.name,
-        numbered=references.numbered,
-        source_numbers=references.numbers,
-        report_hash=digest(report.markdown),
-        claims=report.claims,
-        evidence=list(run.progress.evidence.values()),
+        evidence=evidence,
         findings=run.progress.findings if run.has_model else [],
         rejected=all_rejected(run.progress, draft),
         extra=content.parts.extra,
+        **report.recorded,
     )

@@ -34,6 +34,7 @@ def report_content(run: Run, draft: Draft, template: Template, parts: ReportPart
         shortfalls=[*parts.shortfalls, *rounds.shortfalls(run.progress, run.limits), *draft.shortfalls],
         gaps=rounds.open_gaps(run.progress),
         methodology=_methodology(run, draft),
+        follows_template=not draft.own_outline,
     )
 
 

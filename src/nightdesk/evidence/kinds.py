@@ -24,6 +24,11 @@ class SourceTraits:
     is_commit: bool = False
     """Its name is a commit's hash, or a range of them."""
 
+    @property
+    def is_document(self) -> bool:
+        """It is prose, in which what stands around a quote can change its meaning."""
+        return self.is_page or self.is_file or self.is_paper
+
 
 TRAITS: dict[SourceKind, SourceTraits] = {
     "code": SourceTraits(is_code=True, in_repository=True),

@@ -124,6 +124,8 @@ class Reading(BaseModel):
     passages: list[Passage] = []
     searches: list[Search] = []
     unread: list[Unread] = []
+    searched: list[str] | None = None
+    """The queries that were really sent to a search service. None stands for the query as it was asked."""
     note: str = ""
     """For the model: a listing, an outline, or why there is nothing."""
     problems: list[str] = []

@@ -12,7 +12,7 @@ from nightdesk.evidence.sources import Locator
 _HTTP = re.compile(r"https?://", re.IGNORECASE)
 _REMOTE_REPOSITORY = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 _LINE_MARKUP = re.compile(r"^\s*(?:```.*|(?:[-*+•>]|#+|\d+[.)])\s+)|`|\*\*", re.MULTILINE)
-_WORDS_AT_EACH_END = 4
+_FRAGMENT_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -63,18 +63,15 @@ def outside_address(evidence: Evidence) -> str | None:
 
 
 def text_fragment(quoted: str) -> str:
-    """The value of `#:~:text=`, with which a browser scrolls to the words and marks them.
+    """The value of `#:~:text=`, with which a browser scrolls to a quote's first words and marks them.
 
-    Neither end may cross from one block of the page to the next, so each is taken from one line, or one cell.
+    They may not cross from one block of the page to the next, so they come from one line, or one cell of a row.
     """
     lines = [line for line in _LINE_MARKUP.sub("", quoted).split("\n") if line.strip(" |-")]
     if not lines:
         return ""
-    if lines[0].lstrip().startswith("|"):
-        lines = [max(lines[-1].split("|"), key=len)]
-    first, last = lines[0].split(), lines[-1].split()
-    if len(lines) == 1 and len(first) <= 2 * _WORDS_AT_EACH_END:
-        ends = [first]
-    else:
-        ends = [first[:_WORDS_AT_EACH_END], last[-_WORDS_AT_EACH_END:]]
-    return ",".join(quote(" ".join(words), safe="", errors="replace").replace("-", "%2D") for words in ends)
+    words = lines[0].split()
+    if words[0].startswith("|"):  # the wordiest cell or, among figures, the longest
+        cell = max(lines[-1].split("|"), key=lambda cell: (len(cell.split()), any(map(str.isdigit, cell)), len(cell)))
+        words = cell.split()
+    return quote(" ".join(words[:_FRAGMENT_WORDS]), safe="", errors="replace").replace("-", "%2D")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from nightdesk.evidence.calculations import show_calculation
-from nightdesk.evidence.claims import Calculation
+from nightdesk.evidence.claims import Calculation, Claim
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator, Search
 from nightdesk.report.addresses import Links, outside_address
@@ -50,9 +50,9 @@ class Citations:
     def as_reasoning(self, markdown: str) -> str:
         return markdown + REASONING_MARK
 
-    def listed(self) -> list[SourceEntry]:
+    def listed(self, claims: Iterable[Claim]) -> list[SourceEntry]:
         """The entries, each with its line of Markdown. Only a document's first entry gives its full details."""
-        entries, seen = [], set()
+        entries, seen, shown = [], set(), self._shown(claims)
         for entry in self.entries:
             cited = [self.evidence[id] for id in entry.cites]
             if not cited:
@@ -62,10 +62,21 @@ class Citations:
             elif cited[0].locator.traits.in_repository:
                 line = self._describe_code(cited[0])
             else:
-                line = self._describe_document(cited, is_first=cited[0].locator.source not in seen)
+                line = self._describe_document(cited, shown, is_first=cited[0].locator.source not in seen)
                 seen.add(cited[0].locator.source)
             entries.append(entry.model_copy(update={"markdown": f"[{entry.number}] {line}"}))
         return entries
+
+    def _shown(self, claims: Iterable[Claim]) -> set[str]:
+        """The ids of the quotes that stand word for word in the text."""
+        shown = set()
+        for claim in claims:
+            if claim.kind == "excerpt":
+                shown.add(claim.cites[0])
+            shown |= {
+                id for id in claim.cites if id in self.evidence and one_line(self.evidence[id].quote) in claim.text
+            }
+        return shown
 
     def _number_of_evidence(self, id: str) -> int:
         for entry in self.entries:
@@ -103,19 +114,22 @@ class Citations:
             return f"{self.location(evidence)}, “{inline(one_line(locator.title, 100))}”"
         return self.location(evidence) + (f", {code_span(locator.symbol)}" if locator.symbol else "")
 
-    def _describe_document(self, cited: list[Evidence], *, is_first: bool) -> str:
+    def _describe_document(self, cited: list[Evidence], shown: set[str], *, is_first: bool) -> str:
+        """Its title and place, then the start of each quote that the text does not show itself."""
         locator = cited[0].locator
+        quotes = dict.fromkeys(self._quote(each) for each in cited if each.id not in shown)
+        title = one_line(locator.title or locator.source, 150 if is_first else 40)
         if locator.traits.is_file:
             parts = [self.location(cited[0])]
-        elif is_first:
-            title = _link_or_text(one_line(locator.title or locator.source, 150), self.links.to_source(locator))
-            parts = [title, *map(inline, [*_origin(locator), *_place(locator)])]
         else:
-            parts = list(map(inline, [one_line(locator.title or locator.source, 40), *_place(locator)]))
+            address = self.links.to_source(locator) if is_first else None
+            if first_shown := next((each for each in cited if each.id in shown), None):
+                address = self.links.to_quote(first_shown)
+            details = [*(_origin(locator) if is_first else []), *_place(locator)]
+            parts = [_link_or_text(title, address), *map(inline, details)]
         if locator.ocr:
             parts.append("OCR")
-        quotes = dict.fromkeys(self._quote(each) for each in cited)
-        return f"{', '.join(parts)}: {' '.join(quotes)}"
+        return ", ".join(parts) + (f": {' '.join(quotes)}" if quotes else "")
 
     def _quote(self, evidence: Evidence) -> str:
         """The quote's first words, which link to themselves on the web, or to their page of a PDF."""

@@ -1,101 +1,33 @@
-"""Claims as Markdown. Code writes every reference and excerpt; a model's text is only ever escaped."""
+"""Claims as Markdown. Code writes every citation and excerpt; a model's text is only ever escaped."""
 
-import os
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import groupby
-from pathlib import Path, PurePosixPath
-from urllib.parse import quote, urlsplit
 
-from nightdesk.evidence.claims import Claim
-from nightdesk.evidence.quotes import Evidence
-from nightdesk.evidence.sources import Locator
-from nightdesk.text import cell, digest, fenced, inline, link, one_line
+from nightdesk.evidence.claims import PLACED_IDS, Claim, ids_in, parse_edge
+from nightdesk.report.citations import Citations
+from nightdesk.report.evidence_file import WrittenClaim
+from nightdesk.report.excerpts import block_quote, code_block
+from nightdesk.text import cell, digest, fenced, inline
 
-_LANGUAGES = {"py": "python", "pyi": "python", "js": "javascript", "ts": "typescript", "rs": "rust", "yml": "yaml"}
-
-
-@dataclass
-class References:
-    """Writes citations for one report. Sources other than code are numbered as they are first cited."""
-
-    folder: Path
-    project_root: Path
-    code_root: Path | None = None
-    numbered: bool = True
-    numbers: dict[str, int] = field(default_factory=dict)
-
-    def cite(self, locator: Locator) -> str:
-        if locator.traits.in_repository:
-            return link(locator.label, f"{self.target(locator)}#L{locator.start}-L{locator.end}")
-        place = ", ".join(filter(None, [locator.section and f"§{one_line(locator.section, 40)}", _page(locator)]))
-        target = self.target(locator) + (f"#page={locator.page}" if locator.page else "")
-        if not self.numbered:
-            return link(place or "source", target)
-        number = self.numbers.setdefault(locator.source, len(self.numbers) + 1)
-        detail = place if locator.traits.is_paper else _page(locator)
-        return link(f"[{number}, {detail}]" if detail else f"[{number}]", target)
-
-    def target(self, locator: Locator) -> str:
-        address = locator.url or locator.source
-        if not locator.traits.in_repository and re.match(r"https?://", address):
-            return address
-        root = self.code_root if locator.traits.in_repository and self.code_root else self.project_root
-        return quote(Path(os.path.relpath(root / address, self.folder)).as_posix(), errors="replace")
-
-    def links(self, cited: list[Evidence]) -> list[str]:
-        return list(dict.fromkeys(self.cite(each.locator) for each in cited))
-
-    def cite_all(self, cited: list[Evidence]) -> str:
-        links = self.links(cited)
-        bare = self.numbered and not any(each.locator.traits.in_repository for each in cited)
-        return " ".join(links) if bare else f"({', '.join(links)})"
+_CODE_OR_BOLD = re.compile(r"`[^`]+`|(?<![A-Za-z0-9*])\*\*(?![\s*])((?:`[^`]+`|[^`*])+?)(?<!\s)\*\*(?![A-Za-z0-9*])")
+# Private-use characters hold the places of our own markup while the text round them is escaped.
+_BOLD_START, _BOLD_END, _MARK = "\ue000", "\ue001", "\ue002"
 
 
-def describe_source(locator: Locator, references: References) -> str:
-    origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source
-    details = [origin if locator.title else None, locator.fetched_at and f"read {locator.fetched_at[:10]}"]
-    title = link(one_line(locator.title or locator.source, 150), references.target(locator))
-    return ", ".join([title, *(inline(detail) for detail in details if detail)])
+def write_claim(claim: Claim, citations: Citations) -> WrittenClaim:
+    """The claim with the Markdown that stands for it alone, without a list marker."""
+    fields = claim.model_dump(include=set(Claim.model_fields))
+    return WrittenClaim(**fields, markdown=_markdown(claim, citations))
 
 
-def _page(locator: Locator) -> str:
-    return f"p. {locator.page}" if locator.page else ""
-
-
-def render_claim(claim: Claim, evidence: Mapping[str, Evidence], references: References) -> str:
-    """The Markdown that stands for this claim alone, without a list marker."""
-    cited = [evidence[each] for each in dict.fromkeys(claim.cites)]
-    mark = "*Inference:* " if claim.inference else ""
-    match claim.kind:
-        case "heading":
-            return inline(claim.text)
-        case "columns":
-            return _row([cell(text) for text in cells(claim.text)])
-        case "row":
-            *first, last = [cell(text) for text in cells(claim.text)]
-            return _row([*first, f"{mark}{last} {references.cite_all(cited)}"])
-        case "edge":
-            return _edge(claim)
-        case "excerpt":
-            return _excerpt(mark + inline(claim.text) if claim.text.strip() else "", cited, references)
-    return f"{mark}{inline(claim.text)} {references.cite_all(cited)}"
-
-
-def render_section(
-    claims: list[tuple[Claim, str]],
-    level: int,
-    columns: list[str],
-    evidence: Mapping[str, Evidence],
-    references: References,
-) -> Iterator[str]:
-    """Blocks of Markdown, from a section's claims and what `render_claim` made of each."""
+def render_section(claims: list[WrittenClaim], level: int, columns: list[str], citations: Citations) -> Iterator[str]:
+    """The blocks of Markdown under a heading of that level. `columns` heads a table that has no header of its own."""
     steps = 0
-    for kind, group in groupby(claims, lambda pair: "row" if pair[0].kind == "columns" else pair[0].kind):
-        pairs = list(group)
-        texts = [text for _, text in pairs]
+    for kind, run in groupby(claims, lambda claim: "row" if claim.kind == "columns" else claim.kind):
+        group = list(run)
+        texts = [claim.markdown for claim in group]
         match kind:
             case "heading":
                 steps = 0
@@ -106,21 +38,28 @@ def render_section(
                 yield "\n".join(f"{number}. {text}" for number, text in enumerate(texts, steps + 1))
                 steps += len(texts)
             case "row":
-                yield from _tables(pairs, columns)
+                yield from _tables(group, columns)
             case "edge":
                 yield "\n".join(["```mermaid", "flowchart TD", *(f"    {text}" for text in texts), "```"])
-                cited = [evidence[each] for claim, _ in pairs for each in claim.cites]
-                yield f"Drawn from {', '.join(references.links(cited))}."
+                yield diagram_citation(group, citations)
             case _:
                 yield from texts
+
+
+def diagram_citation(edges: list[WrittenClaim], citations: Citations) -> str:
+    """The line under a diagram, which cites for all of its edges."""
+    mark = citations.mark(id for edge in edges for id in edge.cites)
+    return f"*{inline(citations.words.sources)}:* {mark}" if mark else ""
 
 
 def without_idle_labels(claims: list[Claim]) -> list[Claim]:
     """Drop the headings and table headers whose claims were all removed."""
     kept: list[Claim] = []
     for claim in reversed(claims):
-        after = kept[-1].kind if kept else None
-        if not claim.is_label or (after == "row" if claim.kind == "columns" else after not in (None, "heading")):
+        following = kept[-1].kind if kept else None
+        is_idle_header = claim.kind == "columns" and following != "row"
+        is_idle_heading = claim.kind == "heading" and following in (None, "heading")
+        if not (is_idle_header or is_idle_heading):
             kept.append(claim)
     return kept[::-1]
 
@@ -128,40 +67,97 @@ def without_idle_labels(claims: list[Claim]) -> list[Claim]:
 def cells(text: str) -> list[str]:
     """Split on the bars that are outside code spans."""
     found = [""]
-    for piece in re.split(r"(`[^`]*`|\|)", text.strip().strip("|")):
+    for piece in re.split(r"(`[^`]*`|\|)", text.strip().removesuffix("|")):
         if piece == "|":
             found.append("")
         else:
             found[-1] += piece
-    return [each.strip() for each in found]
+    is_framed = len(found) > 1 and not found[0] and text.rstrip().endswith("|")
+    return [each.strip() for each in (found[1:] if is_framed else found)]
 
 
-def parse_edge(text: str) -> tuple[str, str, str] | None:
-    start, arrow, rest = text.replace("→", "->").replace("-->", "->").partition("->")
-    end, _, label = rest.partition(": ")
-    start, end, label = (one_line(part.replace("`", "")) for part in (start, end, label))
-    return (start, end, label) if arrow and start and end else None
+def table(header: list[str], rows: list[str]) -> str:
+    return "\n".join([table_row([cell(text) for text in header]), table_row(["---"] * len(header)), *rows])
 
 
-def _row(texts: list[str]) -> str:
+def table_row(texts: list[str]) -> str:
     return f"| {' | '.join(texts)} |"
 
 
-def _tables(pairs: list[tuple[Claim, str]], columns: list[str]) -> Iterator[str]:
-    starts = sorted({0, *(index for index, (claim, _) in enumerate(pairs) if claim.kind == "columns")})
-    for start, end in zip(starts, [*starts[1:], len(pairs)], strict=True):
-        table = pairs[start:end]
-        header, rows = (cells(table[0][0].text), table[1:]) if table[0][0].kind == "columns" else (columns, table)
-        width = max(len(header), *(len(cells(claim.text)) for claim, _ in table))  # a short header would hide cells
-        padded = [cell(text) for text in header] + [""] * (width - len(header))
-        yield "\n".join([_row(padded), _row(["---"] * width), *(text for _, text in rows)])
+def _markdown(claim: Claim, citations: Citations) -> str:
+    match claim.kind:
+        case "heading":
+            return inline(claim.wording.replace("**", ""))
+        case "columns":
+            return table_row([cell(text) for text in _header(claim)])
+        case "row":
+            *first, last = cells(claim.text)
+            written = [_escaped(text, cell, citations) for text in first]
+            return table_row([*written, _statement(last, cell, claim, citations)])
+        case "cell":
+            return _statement(claim.text, cell, claim, citations)
+        case "edge":
+            return _edge(claim)
+        case "excerpt":
+            return _excerpt(claim, citations)
+        case "sketch":
+            caption = _statement("", inline, claim.model_copy(update={"inference": False}), citations)
+            block = fenced(textwrap.dedent(claim.wording), re.sub(r"[^\w+#-]", "", claim.language)[:20])
+            return f"*{inline(citations.words.sketch)}* {caption}".strip() + f"\n\n{block}"
+    return _statement(claim.text, inline, claim, citations)
+
+
+def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
+    """The text, then what it assumes, whether it is reasoning, and the citations that it has not placed itself."""
+    trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .")), None)
+    if trailing:  # they join the last mark
+        text = text[: trailing.start()] + text[trailing.end() :]
+    markdown = _escaped(text, escape, citations)
+    if claim.assumptions:
+        markdown += f" ({escape(citations.words.assumed)}: {escape('; '.join(claim.assumptions))})"
+    if claim.inference:
+        markdown = citations.as_reasoning(markdown)
+    last = ids_in(trailing[0]) if trailing else []
+    placed = [] if claim.kind == "sketch" else claim.placed_ids
+    ids = [id for id in claim.cites if id not in placed or id in last]
+    return f"{markdown} {citations.mark(ids, claim.calculations)}".strip()
+
+
+def _escaped(text: str, escape: Callable[[str], str], citations: Citations) -> str:
+    """The text as it is, but for its **bold**, its `code`, and a mark where it has placed ids."""
+    text = re.sub(f"[{_BOLD_START}{_BOLD_END}{_MARK}]", "", text)
+    marks = iter([citations.mark(ids_in(ids)) for ids in PLACED_IDS.findall(text)])
+    text = PLACED_IDS.sub(f" {_MARK}", text)
+    text = _CODE_OR_BOLD.sub(lambda found: f"{_BOLD_START}{found[1]}{_BOLD_END}" if found[1] else found[0], text)
+    markdown = escape(text)
+    # A space keeps a mark from becoming a link, and lets bold end before a letter in a script without spaces.
+    markdown = re.sub(rf"{_MARK}(?=\()|^{_MARK}(?=:)|(?<=\W){_BOLD_END}(?=\w)", r"\g<0> ", markdown)
+    return re.sub(_MARK, lambda _: next(marks), markdown).replace(_BOLD_START, "**").replace(_BOLD_END, "**")
+
+
+def _header(claim: Claim) -> list[str]:
+    return cells(claim.wording.replace("**", ""))
+
+
+def _tables(claims: list[WrittenClaim], columns: list[str]) -> Iterator[str]:
+    tables: list[tuple[list[str], list[WrittenClaim]]] = []
+    for claim in claims:
+        if claim.kind == "columns":
+            tables.append((_header(claim), []))
+        elif tables:
+            tables[-1][1].append(claim)
+        else:
+            tables.append((columns, [claim]))
+    for header, rows in tables:
+        width = max([len(header), *(len(cells(row.text)) for row in rows)])  # a short header would hide cells
+        yield table(header + [""] * (width - len(header)), [row.markdown for row in rows])
 
 
 def _edge(claim: Claim) -> str:
-    start, end, label = parse_edge(claim.text) or ("", "", "")
-    label = f"{label} (inferred)".strip() if claim.inference else label
-    arrow = ("-.->" if claim.inference else "-->") + (f"|{_mermaid_text(label)}|" if label else "")
-    return f"{_node(start)} {arrow} {_node(end)}"
+    start, end, label = parse_edge(claim.wording) or ("", "", "")
+    arrow = "-.->" if claim.inference else "-->"
+    label = f"{label}†" if claim.inference else label
+    return f"{_node(start)} {arrow}{f'|{_mermaid_text(label)}|' if label else ''} {_node(end)}"
 
 
 def _node(name: str) -> str:
@@ -169,19 +165,17 @@ def _node(name: str) -> str:
 
 
 def _mermaid_text(text: str) -> str:
-    return '"' + re.sub(r"[^\w .,()/:+'-]", lambda match: f"#{ord(match[0])};", text) + '"'
+    return '"' + re.sub(r"[^\w .,()/:+'†-]", lambda match: f"#{ord(match[0])};", text) + '"'
 
 
-def _excerpt(caption: str, cited: list[Evidence], references: References) -> str:
-    shown, citation = cited[0], references.cite_all(cited)
-    if shown.locator.traits.is_code:
-        suffix = re.sub(r"\W", "", PurePosixPath(shown.locator.source).suffix)
-        return (
-            f"{caption} {citation}".strip()
-            + f"\n\n{fenced(textwrap.dedent(shown.quote), _LANGUAGES.get(suffix, suffix))}"
-        )
-    in_fence = len(re.findall(r"(?m)^```", shown.context.partition(shown.quote)[0])) % 2
-    if in_fence or shown.quote.lstrip().startswith(("|", "```", ">>>")):
-        body = re.sub(r"(?m)^```.*$", "", shown.quote)
-        return f"{caption} {citation}".strip() + f"\n\n{fenced(body)}"
-    return f"{caption}\n\n".lstrip() + f"> {inline(shown.quote)} {citation}"
+def _excerpt(claim: Claim, citations: Citations) -> str:
+    ids = list(dict.fromkeys(claim.cites))
+    shown, mark = citations.evidence[ids[0]], citations.excerpt_mark(ids)
+    caption_only = claim.model_copy(update={"text": claim.wording, "cites": []})
+    is_bare = not (claim.wording.strip() or claim.assumptions or claim.calculations)
+    caption = "" if is_bare else _statement(claim.wording, inline, caption_only, citations)
+    if block := code_block(shown):
+        if not caption and shown.locator.traits.is_code:
+            mark = f"{citations.location(shown)} {citations.mark(ids[1:])}"
+        return f"{caption} {mark}".strip() + f"\n\n{block}"
+    return f"{caption}\n\n".lstrip() + block_quote(shown.quote, mark)

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from nightdesk.report.content import ReportContent
+from nightdesk.report.addresses import Links
+from nightdesk.report.answer import answer_sentence
+from nightdesk.report.citations import REASONING_MARK, Citations
+from nightdesk.report.content import Grid, ReportContent
 from nightdesk.report.evidence_file import WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
-from nightdesk.report.markdown import References, describe_source, render_claim, render_section, without_idle_labels
+from nightdesk.report.markdown import render_section, table, table_row, without_idle_labels, write_claim
 from nightdesk.report.template import Section
-from nightdesk.text import inline, link, one_line
+from nightdesk.report.words import Words
+from nightdesk.text import digest, inline, link, one_line
 
 _NO_MODEL = "> **No model wrote this report.** It is a brief of quotations, chosen by ranking and checked by code."
 _MOST_LISTED = 12
@@ -18,76 +23,148 @@ _MOST_LISTED = 12
 @dataclass(frozen=True)
 class RenderedReport:
     markdown: str
-    claims: list[WrittenClaim]
+    recorded: dict[str, Any]
+    """The fields of the evidence file that describe the text: title, answer, claims, sources, hash and so on."""
 
 
-def render_report(content: ReportContent, references: References, path: Path) -> RenderedReport:
-    """The report that will lie at `path`. `references` numbers its sources as they are cited."""
-    parts, template = content.parts, content.template
-    blocks = [f"# {inline(parts.title)}"]
+def render_report(content: ReportContent, path: Path, project_root: Path, repo: str | None = None) -> RenderedReport:
+    """The report that will lie at `path`. `repo` is as in the evidence file."""
+    words, links = content.words or Words(), Links(path.parent, project_root, repo)
+    citations = Citations(links, content.evidence, words)
+    body = _Body(content, citations)
+    blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
+
+    sources = citations.listed(body.written)
+    if sources:
+        blocks += [f"## {inline(words.sources)}", "\n".join(f"- {entry.markdown}" for entry in sources)]
+    if any(claim.inference for claim in body.written):
+        blocks.append(reasoning_legend(words))
+    heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
+    blocks += [f"## {inline(heading)}", "\n".join(f"- {line}" for line in _methodology(content, words, path))]
+
+    markdown = "\n\n".join(filter(None, blocks)) + "\n"
+    recorded = {
+        "title": content.parts.title,
+        "answer": answer_sentence(body.written, content.evidence),
+        "shortfalls": content.shortfalls,
+        "parent": content.parent,
+        "words": content.words,
+        "claims": body.written,
+        "sources": sources,
+        "report_hash": digest(markdown),
+    }
+    return RenderedReport(markdown, recorded)
+
+
+def reasoning_legend(words: Words) -> str:
+    return f"{REASONING_MARK} {inline(words.reasoning)}"
+
+
+def _front(content: ReportContent, words: Words, links: Links) -> Iterator[str]:
+    yield f"# {inline(content.parts.title)}"
     if content.no_model:
-        blocks.append(_NO_MODEL)
-    if content.shortfalls:
-        blocks.append("\n".join(["> **Partial report.**", *(f"> - {inline(line)}" for line in content.shortfalls)]))
-    blocks.append(parts.preface)
-
-    written = []
-    for section in template.sections:
-        claims = without_idle_labels([claim for claim in content.claims if claim.section == section.heading])
-        pairs = [(claim, render_claim(claim, content.evidence, references)) for claim in claims]
-        written += [WrittenClaim(**claim.model_dump(), markdown=markdown) for claim, markdown in pairs]
-        blocks.append(f"{'#' * section.level} {inline(section.heading)}")
-        blocks += render_section(pairs, section.level, section.columns, content.evidence, references)
-        blocks += _section_ending(content, section, is_empty=not claims)
-
-    blocks.append(parts.appendix)
-    if template.lists_sources:
-        blocks += ["## Sources", "\n".join(_sources(content, references))]
-    blocks.append(f"## {template.methodology_heading}")
-    blocks.append("\n".join(f"- {line}" for line in _methodology(content, path)))
-    return RenderedReport("\n\n".join(filter(None, blocks)) + "\n", written)
+        yield _NO_MODEL
+    if len(content.shortfalls) == 1:
+        yield f"> **{inline(words.partial)}.** {inline(content.shortfalls[0])}"
+    elif content.shortfalls:
+        yield "\n".join([f"> **{inline(words.partial)}.**", *(f"> - {inline(line)}" for line in content.shortfalls)])
+    if content.parent:
+        address = links.to_file(links.project_root / content.parent.report)
+        yield f"*{inline(words.follows)}:* {link(content.parent.question, address)}"
+    yield content.parts.preface
 
 
-def _section_ending(content: ReportContent, section: Section, *, is_empty: bool) -> Iterator[str]:
-    if section.heading == content.parts.gaps_under and content.gaps:
-        yield "The research did not settle these points. They are open questions, not checked claims:"
-        yield "\n".join(f"- {inline(gap)}" for gap in content.gaps)
-    elif section.guidance and is_empty:
-        yield inline(section.empty)
+class _Body:
+    """The statements of a report, under their headings. `written` collects them as they are rendered."""
+
+    def __init__(self, content: ReportContent, citations: Citations) -> None:
+        self._content, self._citations = content, citations
+        self.written: list[WrittenClaim] = []
+
+    def blocks(self) -> Iterator[str]:
+        yield from self._statements(Section(heading="", level=1))
+        if self._content.parts.grid:
+            yield from self._grid(self._content.parts.grid)
+        waiting: list[Section] = []  # a heading is shown only once something stands under it
+        for section in self._outline():
+            waiting = [each for each in waiting if each.level < section.level] + [section]
+            if blocks := self._statements(section) + self._ending(section):
+                yield from (f"{'#' * each.level} {inline(each.heading.replace('**', ''))}" for each in waiting)
+                yield from blocks
+                waiting = []
+
+    def _outline(self) -> list[Section]:
+        content = self._content
+        sections = {each.heading: each for each in content.template.sections} if content.follows_template else {}
+        for heading in [*(claim.section for claim in content.claims), self._gaps_heading]:
+            if heading:
+                sections.setdefault(heading, Section(heading=heading))
+        return list(sections.values())
+
+    @property
+    def _gaps_heading(self) -> str:
+        content = self._content
+        return (content.follows_template and content.parts.gaps_under) or self._citations.words.open_questions
+
+    def _statements(self, section: Section) -> list[str]:
+        claims = without_idle_labels([claim for claim in self._content.claims if claim.section == section.heading])
+        written = []
+        for claim in claims:
+            written.append(write_claim(claim, self._citations))
+            if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
+                self._citations.mark(claim.cites)
+        self.written += written
+        return list(render_section(written, section.level, section.columns, self._citations))
+
+    def _ending(self, section: Section) -> list[str]:
+        """The open questions, if they belong here, or what a fixed section says when it has no statement."""
+        if section.heading == self._gaps_heading and self._content.gaps:
+            return ["\n".join(f"- {inline(gap)}" for gap in self._content.gaps)]
+        is_empty = not any(claim.section == section.heading for claim in self.written)
+        return [inline(section.empty)] if is_empty and section.guidance and section.empty else []
+
+    def _grid(self, grid: Grid) -> list[str]:
+        rows = []
+        for row in grid.rows:
+            cells = []
+            for cell in row:
+                if not isinstance(cell, str):
+                    self.written.append(write_claim(cell, self._citations))
+                cells.append(cell if isinstance(cell, str) else self.written[-1].markdown)
+            rows.append(table_row(cells))
+        return [f"## {inline(grid.heading)}", grid.note, table(grid.columns, rows)]
 
 
-def _sources(content: ReportContent, references: References) -> Iterator[str]:
-    locators = {each.locator.source: each.locator for each in content.evidence.values()}
-    for source, number in references.numbers.items():
-        yield f"{number}. {describe_source(locators[source], references)}"
-
-
-def _methodology(content: ReportContent, path: Path) -> Iterator[str]:
+def _methodology(content: ReportContent, words: Words, path: Path) -> Iterator[str]:
     method = content.methodology
     yield from content.parts.methodology
-    yield f"**Searched:** {_listing([f'“{one_line(query, 100)}”' for query in method.searched])}"
-    yield f"**Read:** {method.read}"
+    if method.searched:
+        yield _item(words.searched, _listing([f"“{one_line(query, 100)}”" for query in method.searched]))
+    yield _item(words.read, inline(method.read))
     if method.reused:
-        yield f"**Reused:** {inline(method.reused)}"
-    if method.problems:
-        yield f"**Could not read:** {_listing(method.problems)}"
+        yield _item(words.reused, inline(method.reused))
+    if unread := [*(f"{each.source}: {each.reason}" for each in method.unread), *method.problems]:
+        lines = [f"\n  - {inline(line)}" for line in dict.fromkeys(unread)]  # all of them: none is skipped in silence
+        yield _item(words.unread, "").rstrip() + "".join(lines)
+    if method.criteria:
+        lines = [
+            f"\n  - {inline(words.met if met else words.not_met)}: {inline(description)}"
+            for _, description, met in method.criteria
+        ]
+        yield _item(words.criteria, "").rstrip() + "".join(lines)
+    counts = f"{method.kept} {words.kept}, {method.removed} {words.removed}."
+    checks = inline(" ".join([counts, words.checked, words.judged if method.judged else ""]))
+    files = f"{link('evidence', evidence_path(path).name)}, {link('trace', trace_path(path).name)}"
+    yield _item(words.claims, f"{checks} ({files})")
+    yield from map(inline, method.notes)
+    yield f"**{inline(words.stopped)}** {inline(method.stopped_because)}."
+    yield _item(words.cost, inline(method.cost))
 
-    lines = [f"**Criteria:** {sum(met for _, _, met in method.criteria)} of {len(method.criteria)} met."]
-    for id, description, met in method.criteria:
-        lines.append(f"  - {id}, {'met' if met else 'not met'}: {inline(description)}")
-    yield "\n".join(lines)
 
-    judged = ", and a model judged whether its quotes support it" if method.judged else ""
-    yield (
-        f"**Claims:** {method.kept} kept, {method.removed} removed. Code checked each one's quotes, "
-        f"numbers, dates, identifiers and URLs against its sources{judged}. See the "
-        f"{link('evidence', evidence_path(path).name)} and the {link('trace', trace_path(path).name)}."
-    )
-    yield from (f"**Note:** {inline(note)}" for note in method.notes)
-    yield f"**Stopped because** {method.stopped_because}."
-    yield f"**Cost:** {inline(method.cost)}"
+def _item(label: str, markdown: str) -> str:
+    return f"**{inline(label)}:** {markdown}"
 
 
 def _listing(items: list[str]) -> str:
-    more = f"; and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return "; ".join(inline(item.rstrip(".")) for item in items[:_MOST_LISTED]) + f"{more}."
+    more = f"; … ({len(items)})" if len(items) > _MOST_LISTED else ""
+    return "; ".join(map(inline, items[:_MOST_LISTED])) + f"{more}."

@@ -37,6 +37,7 @@ class Words(BaseModel):
     methodology: str = "Methodology"
     searched: str = "Searched"
     read: str = "Read"
+    reused: str = "Reused"
     unread: str = "Could not read"
     criteria: str = "Criteria"
     met: str = "met"

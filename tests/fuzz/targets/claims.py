@@ -16,8 +16,9 @@ from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.library.verify.claim_places import find_places
 from nightdesk.llm.replies import Reply, Unusable
-from nightdesk.report.evidence_file import WrittenClaim
-from nightdesk.report.markdown import References, render_claim, render_section
+from nightdesk.report.addresses import Links
+from nightdesk.report.citations import Citations
+from nightdesk.report.markdown import render_section, write_claim
 from nightdesk.text import fenced, inline, one_line
 from tests.fuzz.targets import fields, squeezed
 
@@ -42,7 +43,9 @@ def check(data):
     with suppress(Unusable):
         reply.answer(reply_schemas.WriteReply).model_dump_json()
     _check_escaping(text)
-    place = {"kind": "code", "source": "a.py", "start": 1} if choice & 8 else {"kind": "web", "source": _ADDRESS}
+    place = (
+        {"kind": "code", "source": "a.py", "start": 1, "end": 1} if choice & 8 else {"kind": "web", "source": _ADDRESS}
+    )
     if evidence := cite(Passage(locator=Locator(content_hash="", **place), text=source), quote):
         assert evidence.quote.strip() and evidence.quote in source
         claim = Claim(kind=get_args(Kind)[choice % 8], text=text, cites=[evidence.id])
@@ -66,14 +69,17 @@ def _check_escaping(text):
 
 
 def _check_report(claim, cited):
-    references = References(Path("/project"), Path("/project"))
-    markdown = render_claim(claim, cited, references)
-    report = "\n\n".join(render_section([(claim, markdown)], 2, ["A"], cited, references))
+    if not cited.keys() >= set(claim.cites):  # it places an id that does not exist, so it fails the checks
+        return
+    citations = Citations(Links(Path("/project"), Path("/project")), cited)
+    written = [write_claim(claim, citations)]
+    markdown = written[0].markdown
+    sources = "\n".join(f"- {entry.markdown}" for entry in citations.listed(written))
+    report = "\n\n".join([*render_section(written, 2, ["A"], citations), sources])
     for token in _MARKDOWN.parse(report):
         for each in [token, *(token.children or [])]:
             assert each.type not in ("html_block", "html_inline", "image")
             assert each.type != "link_open" or each.attrs["href"].startswith((_ADDRESS, "a.py#"))
     if markdown.strip():
-        written = [WrittenClaim(**claim.model_dump(), markdown=markdown)]
         assert find_places(written, report)[0].state == "intact"
         assert find_places(written, report.replace(markdown, f"Not so: {markdown} at all"))[0].state != "intact"

@@ -67,7 +67,7 @@ def test_a_figure_is_stale_if_it_grew_a_digit_but_not_if_its_paragraph_was_touch
     ask("--source", notes)
     for old, new, expected in [("a file lock", "an advisory lock", "ok"), ("12", "120", "stale"), ("5", "50", "stale")]:
         notes.write_text(NOTES.replace(old, new))
-        assert verdicts(cli)[1] == {expected: 1}
+        assert verdicts(cli)[1] == ({"ok": 1, "changed": 1} if expected == "ok" else {"stale": 1})
 
 
 def test_a_folder_outside_the_project_that_is_not_here_is_unchecked(ask, cli, notes, tmp_path):

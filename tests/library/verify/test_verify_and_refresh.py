@@ -77,7 +77,7 @@ def test_inserted_lines_and_a_renamed_file_are_moves_that_refresh_mends_for_free
     assert verdicts(cli) == (0, {"moved": 3})
     assert cli("refresh", report, "--json").json()["moved"] == 3
     expected = before.replace(b"payments.py", b"cards.py").replace(b"11-12", b"13-14").replace(b"L11-L12", b"L13-L14")
-    assert report.read_bytes() == expected.replace(b"19-19", b"21-21").replace(b"L19-L19", b"L21-L21")
+    assert report.read_bytes() == expected.replace(b".py:19", b".py:21").replace(b"#L19", b"#L21")
     assert verdicts(cli) == (0, {"ok": 3})
     assert len(model.calls) == calls
 
@@ -178,6 +178,6 @@ def test_reports_lists_ours_and_older_ones_and_a_later_format_is_refused(report,
     listed = {each["question"]: each["status"] for each in cli("reports", "--json").json()}
     assert listed == {QUESTION: "complete", "An older question": None}
     assert "cannot be checked" in cli("verify", "reports/old.md").err
-    change(report.with_suffix(".evidence.json"), '"version": 1', '"version": 2')
+    change(report.with_suffix(".evidence.json"), '"version": 2', '"version": 3')
     ran = cli("verify", report)
     assert ran.code == 2 and "Upgrade nightdesk" in ran.err

@@ -5,8 +5,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from nightdesk.library.refresh.job import renewable
+from nightdesk.library.verify.editing import Changes
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.mending import Changes, finish_mending, mend
+from nightdesk.library.verify.mending import finish_mending, mend
 from nightdesk.library.verify.verify import Verification, verify_report
 from nightdesk.money import ZERO
 from nightdesk.report.listing import named_report

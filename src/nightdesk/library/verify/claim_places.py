@@ -1,18 +1,27 @@
 """Where each checked claim stands in a report today, and which ones someone has edited since."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from rapidfuzz import fuzz
 
+from nightdesk.report.citations import MARK
 from nightdesk.report.evidence_file import WrittenClaim
 
-_MARKER = r"^[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
-_LINE = re.compile(rf"{_MARKER}(\S[^\r\n]*)", re.MULTILINE)
-_LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,500}\]\([^)\s]*\)")
+Span = tuple[int, int]
+
+LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,500}\]\([^)\s]*\)")
+SOURCE_LINE = re.compile(r"^[-*+] \[(\d{1,5})\] [^\r\n]*", re.MULTILINE)
+_CITATION = re.compile(rf"(?P<code>`[^`]+`)|{LINK.pattern}|{MARK.pattern}")
+_LIST_MARKER = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
+_LINE = re.compile(rf"^{_LIST_MARKER}(\S[^\r\n]*)", re.MULTILINE)
+_CELL = re.compile(r"(?<=\|) *((?:\\.|[^|\\\r\n])*[^|\s]) *(?=\|)")
+_OURS = re.compile(
+    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\[\d+\] |\*[^*]+:\* \[[\d, ]+\]\s*$|> \*\*Changed"
+)
 _ALIKE = 70
-_OURS = re.compile(r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)")
 
 
 @dataclass(frozen=True)
@@ -20,55 +29,75 @@ class Place:
     state: Literal["intact", "edited", "deleted"]
     start: int = 0
     end: int = 0
-    """For an edited claim, these enclose the line that is most like it."""
+    """For an edited claim, these enclose the line or the cell that is most like it."""
 
 
 def find_places(claims: list[WrittenClaim], report: str) -> list[Place]:
     """A claim is intact if it still fills whole lines, however they are wrapped. Words put around it are an edit."""
-    taken: list[Place] = []
+    taken = bytearray(len(report))  # 1 for each character that belongs to a claim
+
+    def is_free(span: Span) -> bool:
+        return taken.find(1, *span) < 0
+
     intact: list[Place | None] = []
     for claim in claims:
-        spans = (match.span(1) for match in _pattern(claim.markdown).finditer(report))
-        free = (Place("intact", *span) for span in spans if not _overlaps(span, taken))
-        intact.append(place := next(free, None))
-        taken += filter(None, [place])
+        span = next(filter(is_free, _whole_occurrences(claim, report)), None)
+        intact.append(Place("intact", *span) if span else None)
+        if span:
+            taken[span[0] : span[1]] = b"\1" * (span[1] - span[0])
     if all(intact):
-        return taken
-    loose = [match.span(1) for match in _LINE.finditer(report) if not _overlaps(match.span(1), taken)]
-    loose = [span for span in loose if not _OURS.match(report, span[0])]
-    return [place or _edited(claim, report, loose) for claim, place in zip(claims, intact, strict=True)]
+        return list(filter(None, intact))
+
+    lines = [line.span(1) for line in _LINE.finditer(report) if not _OURS.match(line[1])]
+    free_lines = list(filter(is_free, lines))
+    free_cells = list(filter(is_free, (cell.span(1) for cell in _CELL.finditer(report))))
+    return [
+        place or _edited(claim, report, free_cells if claim.kind == "cell" else free_lines)
+        for claim, place in zip(claims, intact, strict=True)
+    ]
 
 
-def without_links(markdown: str) -> str:
-    return _LINK.sub("", markdown)
+def citations_in(markdown: str) -> Iterator[re.Match[str]]:
+    """The marks and links of a line. What looks like one inside a code span is not."""
+    return (found for found in _CITATION.finditer(markdown) if not found["code"])
+
+
+def without_citations(markdown: str) -> str:
+    return _CITATION.sub(r"\g<code>", markdown)
 
 
 def cited_line(claim: WrittenClaim) -> str:
-    """The line of a claim that carries its citation."""
+    """The line of a claim that carries its citation: the last of a quotation, and otherwise the first."""
     lines = claim.markdown.split("\n")
-    return next((line for line in lines if _LINK.search(line)), lines[0])
+    return lines[-1] if lines[-1].startswith("> ") else lines[0]
 
 
-def _pattern(markdown: str) -> re.Pattern[str]:
-    words = r"\s+".join(map(re.escape, markdown.split()))
-    return re.compile(rf"{_MARKER}({words})[ \t]*\r?$", re.MULTILINE)
+def _whole_occurrences(claim: WrittenClaim, report: str) -> Iterator[Span]:
+    """Where the claim's Markdown fills whole lines or, for a cell, a whole cell."""
+    words = r"\s+".join(map(re.escape, claim.markdown.split()))
+    ending = r"[ \t]*\|" if claim.kind == "cell" else r"[ \t]*\r?$"
+    for found in re.finditer(rf"{words}(?={ending})", report, re.MULTILINE):
+        line_so_far = report[report.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if claim.kind == "cell":
+            starts_well = line_so_far.rstrip().endswith("|")
+        else:
+            starts_well = bool(re.fullmatch(_LIST_MARKER, line_so_far))
+        if starts_well:
+            yield found.span()
 
 
-def _overlaps(span: tuple[int, int], places: list[Place]) -> bool:
-    return any(span[0] < place.end and place.start < span[1] for place in places)
-
-
-def _edited(claim: WrittenClaim, report: str, loose: list[tuple[int, int]]) -> Place:
+def _edited(claim: WrittenClaim, report: str, candidates: list[Span]) -> Place:
+    """The candidate that is most like the claim, which no other claim can then have."""
     line = cited_line(claim)
-    links, words = _LINK.findall(line), without_links(line)[:1000]
+    citations, words = [found[0] for found in citations_in(line)], without_citations(line)[:1000]
 
-    def likeness(span: tuple[int, int]) -> float:
+    def likeness(span: Span) -> float:
         candidate = report[span[0] : span[1]]
-        keeps_citation = bool(links) and all(link in candidate for link in links)
-        return fuzz.ratio(words, without_links(candidate[:2000])) + _ALIKE * keeps_citation
+        keeps_citations = bool(citations) and all(citation in candidate for citation in citations)
+        return fuzz.ratio(words, without_citations(candidate[:2000])) + (_ALIKE if keeps_citations else 0)
 
-    best = max(loose, key=likeness, default=None)
+    best = max(candidates, key=likeness, default=None)
     if best is None or likeness(best) < _ALIKE:
         return Place("deleted")
-    loose.remove(best)
+    candidates.remove(best)
     return Place("edited", *best)

@@ -8,6 +8,7 @@ from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator
 from nightdesk.library.verify.access import SourceAccess
 from nightdesk.library.verify.rereaders import REREADERS
+from nightdesk.library.verify.surroundings import SourceChange, change_around
 from nightdesk.settings.project import Project
 from nightdesk.text import digest
 
@@ -23,6 +24,10 @@ class Checked:
     text: str = ""
     """The source today."""
     reason: str = ""
+    change: SourceChange | None = None
+    """How a document has changed although the quote stands."""
+    rerun: Evidence | None = None
+    """For a search, its result today."""
 
 
 class Checker(SourceAccess):
@@ -34,11 +39,13 @@ class Checker(SourceAccess):
 
     async def check(self, evidence: Evidence, repo: str | None) -> Checked:
         try:
-            sighting = await self._rereaders[evidence.locator.kind].look_for(evidence, repo)
+            sighting = await self._rereaders[evidence.locator.kind].look_for(evidence, evidence.locator.repo or repo)
         except NightdeskError as error:
             return Checked(evidence, "unchecked", reason=str(error))
         if sighting.now is None:
-            reason = "the quote is no longer in it" if sighting.text else "the source is gone"
-            return Checked(evidence, "stale", text=sighting.text, reason=reason)
+            reason = sighting.reason or ("the quote is no longer in it" if sighting.text else "the source is gone")
+            return Checked(evidence, "stale", text=sighting.text, reason=reason, rerun=sighting.rerun)
         now = sighting.now.model_copy(update={"content_hash": digest(sighting.text)})
-        return Checked(evidence, "ok" if now.label == evidence.locator.label else "moved", now, sighting.text)
+        verdict: Freshness = "ok" if now.label == evidence.locator.label else "moved"
+        change = change_around(evidence, now, sighting.text) if now.traits.is_document else None
+        return Checked(evidence, verdict, now, sighting.text, change=change, rerun=sighting.rerun)

@@ -4,16 +4,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from nightdesk.decoding import decode, read_bytes
+from nightdesk.library.verify.editing import Changes, Renewals
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.revising import Changes, Renewals, revise
+from nightdesk.library.verify.revising import revise
 from nightdesk.library.verify.verify import Verification
 from nightdesk.report.evidence_file import MAX_BYTES
 from nightdesk.report.listing import evidence_path
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import edit_file, write_file
 from nightdesk.text import digest
-
-__all__ = ["Changes", "Renewals", "finish_mending", "mend"]
 
 
 def mend(checker: Checker, verification: Verification, renewals: Renewals | None = None) -> Changes:

@@ -4,17 +4,18 @@ The readers of documents are imported when they are needed: they are slow to loa
 """
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
 from nightdesk.errors import NightdeskError
 from nightdesk.evidence.kinds import SourceKind
-from nightdesk.evidence.quotes import Evidence
-from nightdesk.evidence.sources import Locator
+from nightdesk.evidence.quotes import Evidence, cite_search
+from nightdesk.evidence.sources import Locator, Search
 from nightdesk.library.verify.access import NEEDS_ONLINE, SourceAccess
 from nightdesk.library.verify.relocating import definition_remains, find_in_code, find_in_document
-from nightdesk.text import digest
+from nightdesk.text import count, digest
 
 _MOST_SIBLINGS = 200
 
@@ -25,6 +26,9 @@ class Sighting:
     """Where the quote is today, if it was found."""
     text: str
     """The source today, or "" if it is gone."""
+    reason: str = ""
+    """Why it is stale, where "the quote is not there" would not say it."""
+    rerun: Evidence | None = None
 
 
 class Rereader(ABC):
@@ -64,7 +68,7 @@ class DocumentRereader(Rereader):
 
     def __init__(self, access: SourceAccess) -> None:
         super().__init__(access)
-        self._texts: dict[tuple[str, str | None], asyncio.Future[str]] = {}
+        self._texts: dict[tuple[str | None, ...], asyncio.Future[str]] = {}
 
     @abstractmethod
     async def read(self, locator: Locator) -> str:
@@ -74,7 +78,7 @@ class DocumentRereader(Rereader):
         return await self.look_in(evidence, evidence.locator)
 
     async def look_in(self, evidence: Evidence, locator: Locator) -> Sighting:
-        key = (locator.source, locator.url)
+        key = (locator.source, locator.url, locator.content_hash)  # the hash tells apart the parts of one commit
         if key not in self._texts:
             self._texts[key] = asyncio.ensure_future(self.read(locator))
         text = await self._texts[key]
@@ -137,9 +141,58 @@ class PaperRereader(DocumentRereader):
         return sighting
 
 
+class CommitRereader(DocumentRereader):
+    """A commit never changes, but it can leave a history that is rewritten, and a working tree's diff can change."""
+
+    async def read(self, locator: Locator) -> str:
+        from nightdesk.code.recheck import commit_text
+
+        return commit_text(self.access.repository(locator.repo), locator)
+
+    async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
+        sighting = await self.look_in(evidence, evidence.locator.model_copy(update={"repo": repo}))
+        return Sighting(evidence.locator if sighting.now else None, sighting.text)
+
+
+class SearchRereader(Rereader):
+    """A search holds if it finds as many matches as it did, in the same files."""
+
+    async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
+        then = evidence.search
+        if then is None:
+            raise NightdeskError("the evidence file does not say what the search was")
+        now = await self._run_again(then, repo)
+        if now.cut_short:
+            raise NightdeskError("the search is now cut short")
+        rerun = cite_search(now)
+        if now.count != then.count:
+            reason = f"it now finds {count(now.count, 'match', 'matches')}, not {then.count}"
+            return Sighting(None, rerun.quote, reason, rerun)
+        if _files(now) != _files(then):
+            return Sighting(None, rerun.quote, "its matches are now in other places", rerun)
+        return Sighting(evidence.locator, rerun.quote, rerun=rerun)
+
+    async def _run_again(self, search: Search, repo: str | None) -> Search:
+        if search.corpus == "code":
+            from nightdesk.code import recheck
+
+            return recheck.search_again(self.access.repository(repo), search)
+        if search.corpus == "web":
+            from nightdesk.web.sources import reread
+
+            return await reread.search_again(self.project, search, self.access.online)
+        raise NightdeskError("a search of papers cannot be run again")
+
+
+def _files(search: Search) -> list[str]:
+    return sorted(re.sub(r":\d+\b.*", "", match) for match in search.matches)
+
+
 REREADERS: dict[SourceKind, type[Rereader]] = {
     "code": CodeRereader,
     "web": PageRereader,
     "file": FileRereader,
     "paper": PaperRereader,
+    "commit": CommitRereader,
+    "search": SearchRereader,
 }

@@ -1,41 +1,26 @@
-"""Revises a report's text: moved citations, renewed claims, removed claims. Every other character stays."""
+"""Revises a report and its evidence file: moved citations, renewed claims, removed claims. All else stays."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from pydantic import BaseModel
-
-from nightdesk.evidence.claims import Claim, Rejected
-from nightdesk.evidence.quotes import Evidence
-from nightdesk.library.verify.claim_places import Place, cited_line, find_places, without_links
+from nightdesk.code.index.clone import is_git_url
+from nightdesk.evidence.quotes import Evidence, with_surroundings
+from nightdesk.library.verify.claim_places import find_places
+from nightdesk.library.verify.editing import Changes, Editor, Renewals
 from nightdesk.library.verify.evidence_check import Checked, Checker
-from nightdesk.library.verify.relinking import Relinker
-from nightdesk.library.verify.verify import Verification, as_today, fault_today
-from nightdesk.report.evidence_file import EvidenceFile, WrittenClaim
-from nightdesk.report.markdown import References, render_claim
-from nightdesk.text import count, digest, one_line
+from nightdesk.library.verify.statements import citations_of
+from nightdesk.library.verify.tidying import with_true_sources, without_uncited_sources, without_what_was_emptied
+from nightdesk.library.verify.today import as_today
+from nightdesk.library.verify.verify import Verification
+from nightdesk.report.addresses import Links
+from nightdesk.report.answer import answer_sentence
+from nightdesk.report.citations import Citations
+from nightdesk.report.evidence_file import EvidenceFile
+from nightdesk.report.inline_citations import InlineCitations
+from nightdesk.text import count, digest, inline, link, one_line
 
 _NOTE = re.compile(r"^- \*\*Refreshed:\*\* [^\n]*\n?", re.MULTILINE)
-
-
-class Changes(BaseModel):
-    """What a refresh did, each as a line for people."""
-
-    moved: list[str] = []
-    renewed: list[str] = []
-    removed: list[str] = []
-    kept_edits: list[str] = []
-    left: list[str] = []
-    """What is still wrong, and why."""
-
-
-@dataclass
-class Renewals:
-    """New claims by the Markdown of the stale ones that they replace, with their evidence."""
-
-    claims: Mapping[str, Claim] = field(default_factory=dict)
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+_NOTICE = re.compile(r"^> \*\*Changed since this was written\.\*\*[^\n]*\n(?:> [^\n]*\n)*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,163 +30,90 @@ class Revision:
     changes: Changes
 
 
-def revise(checker: Checker, verification: Verification, renewals: Renewals | None, text: str) -> Revision:
+def revise(checker: Checker, verification: Verification, renewals: Renewals | None, original: str) -> Revision:
     """The report and its evidence file as they should now be. Without `renewals`, stale claims are left."""
+    is_crlf = original.count("\r\n") == original.count("\n") > 0
+    before = original.replace("\r\n", "\n") if is_crlf else original
     record = verification.record.model_copy(deep=True)
-    references = _references(checker, verification, renewals)
-    evidence = _evidence_today(verification)
-    if renewals:
-        evidence.update(renewals.evidence)
+    evidence = {each.id: each for each in record.evidence}
+    evidence |= {id: _updated(checked) for id, checked in verification.evidence.items()}
+    evidence |= renewals.evidence if renewals else {}
+    citations = _citations(checker, verification, evidence)
 
-    editor = _Editor(text, verification.evidence, evidence, renewals, references)
-    places = find_places(record.claims, text)
-    claims = [editor.revise(claim, place) for claim, place in zip(record.claims, places, strict=True)]
-    revised = _with_note(editor.text(), editor.changes, checker.project.now().date().isoformat())
+    editor = Editor(before, verification, citations, renewals)
+    text, claims = editor.edit()
+    if isinstance(citations, InlineCitations):
+        text, record.source_numbers = without_uncited_sources(text, claims, citations), citations.numbers
+    else:
+        text, record.sources = with_true_sources(text, claims, citations, editor.relinker.relink)
+    text = without_what_was_emptied(text, before)
 
-    record.claims = [claim for claim in claims if claim]
+    changes = editor.changes
+    changes.changed = [*dict.fromkeys(f"{each.evidence.locator.source}: {_how(each)}" for each in verification.changed)]
+    changes.left += [f"source [{entry.number}]: you changed its line" for entry in verification.edited_sources]
+    changes.left += verification.miscalculated.values()
+    text = _with_note(_with_notice(text, verification), changes, checker.project.now().date().isoformat())
+
+    places = find_places(claims, text)
+    record.claims = [claim for n, claim in enumerate(claims) if not (claim.is_label and places[n].state == "deleted")]
+    record.answer = answer_sentence(record.claims, evidence)
     record.evidence = list(evidence.values())
     record.rejected += editor.rejected
-    record.source_numbers = references.numbers
-    if digest(text) == record.report_hash:  # else the user has edited it, and that must stay known
-        record.report_hash = digest(revised)
-    return Revision(revised, record, editor.changes)
+    text = text.replace("\n", "\r\n") if is_crlf else text
+    if digest(original) == record.report_hash:  # else the user has edited it, and that must stay known
+        record.report_hash = digest(text)
+    return Revision(text, record, changes)
 
 
-def _evidence_today(verification: Verification) -> dict[str, Evidence]:
-    evidence = {each.id: each for each in verification.record.evidence}
-    for id, checked in verification.evidence.items():
-        if checked.now:
-            evidence[id] = as_today(checked).model_copy(update={"locator": checked.now})
-    return evidence
+def _updated(checked: Checked) -> Evidence:
+    """The evidence at its place today. A page's old surroundings stay, so that a change there is still shown."""
+    if checked.now is None:
+        return checked.evidence
+    evidence = as_today(checked).model_copy(update={"locator": checked.now})
+    if checked.now.traits.is_page and checked.change and checked.change.is_near:
+        return checked.evidence if evidence.before is None else evidence
+    return evidence if evidence.before is None else with_surroundings(evidence, checked.text)
 
 
-def _references(checker: Checker, verification: Verification, renewals: Renewals | None) -> References:
-    """The report's way of citing. A source that was renamed keeps its number."""
-    record, numbers, cites_code = verification.record, dict(verification.record.source_numbers), False
-    for each in verification.evidence.values():
-        if each.now:
-            cites_code = cites_code or each.now.traits.in_repository
-            if each.evidence.locator.source in numbers:
-                numbers[each.now.source] = numbers.pop(each.evidence.locator.source)
-    code_root = checker.repository(record.repo).root if record.repo and (cites_code or renewals) else None
-    return References(verification.report.parent, checker.project.root, code_root, record.numbered, numbers)
+def _citations(checker: Checker, verification: Verification, evidence: dict[str, Evidence]) -> Citations:
+    record, repo = verification.record, verification.record.repo
+    found = [each for each in verification.evidence.values() if each.verdict != "unchecked"]
+    if record.version == 1 and repo and is_git_url(repo) and found:
+        repo = str(checker.repository(repo).root)  # its links lead into the clone
+    citations = citations_of(record, Links(verification.report.parent, checker.project.root, repo), evidence)
+    if isinstance(citations, InlineCitations):  # a source that was renamed keeps its number
+        for each in found:
+            if each.now and each.evidence.locator.source in citations.numbers:
+                citations.numbers[each.now.source] = citations.numbers.pop(each.evidence.locator.source)
+    return citations
+
+
+def _how(checked: Checked) -> str:
+    return checked.change.description if checked.change else ""
+
+
+def _with_notice(text: str, verification: Verification) -> str:
+    """Tell the reader, under the title, of pages that now say something else beside a quote."""
+    pages = [each for each in verification.evidence.values() if each.evidence.locator.traits.is_page]
+    if any(each.verdict == "unchecked" for each in pages) and _NOTICE.search(text):
+        return text
+    lines = {}
+    for each in verification.changed:
+        if (locator := each.evidence.locator).traits.is_page:
+            page = link(one_line(locator.title or locator.source, 80), locator.source)
+            lines[f"> - {page}: {inline(_how(each))}\n"] = None
+    text = _NOTICE.sub("", text)
+    if not lines:
+        return text
+    title = re.match(r"# [^\n]*\n\s*\n", text)
+    at = title.end() if title else 0
+    return f"{text[:at]}> **Changed since this was written.**\n{''.join(lines)}\n{text[at:]}"
 
 
 def _with_note(text: str, changes: Changes, today: str) -> str:
     if not (changes.renewed or changes.removed):
         return text
-    newline = _newline(text)
     done = f"{count(len(changes.renewed), 'claim')} renewed and {len(changes.removed)} removed"
     text = _NOTE.sub("", text)
-    separator = "" if text.endswith("\n") else newline
-    return f"{text}{separator}- **Refreshed:** {today}, {done} because sources had changed.{newline}"
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
-class _Editor:
-    """Decides what becomes of each claim, and collects the edits to the text."""
-
-    def __init__(
-        self,
-        text: str,
-        checked: Mapping[str, Checked],
-        evidence: Mapping[str, Evidence],
-        renewals: Renewals | None,
-        references: References,
-    ) -> None:
-        self._before, self._checked, self._evidence = text, checked, evidence
-        self._renewals, self._references = renewals, references
-        self._relinker = Relinker(references, checked.values())
-        self._splices: list[tuple[int, int, str]] = []
-        self.changes = Changes(moved=self._relinker.describe_moves())
-        self.rejected: list[Rejected] = []
-
-    def revise(self, claim: WrittenClaim, place: Place) -> WrittenClaim | None:
-        """The claim as it will stand, or None if it will not."""
-        if place.state == "deleted":
-            return None
-        name = one_line(claim.text or without_links(claim.markdown), 100)
-        if place.state == "edited":
-            claim = self._adopt(claim, place, name)
-        is_users = claim.by_user or place.state == "edited"
-        stale = [each.evidence.locator.label for each in self._cited(claim) if each.verdict == "stale"]
-        if stale and is_users:
-            self.changes.left.append(f"{name}: your words rest on {stale[0]}, which has changed")
-        elif stale and self._renewals:
-            if new := self._renewals.claims.get(claim.markdown):
-                return self._replace(claim, place, new, name)
-            self._remove(claim, place, name)
-            return None
-        elif stale:
-            self.changes.left.append(f"{name}: {stale[0]} is stale")
-        claim = claim.model_copy(update={"markdown": self._relinker.relink(claim.markdown)})
-        return claim if is_users else self._follow_renames(claim, place)
-
-    def text(self) -> str:
-        """The report with every edit so far."""
-        pieces, position = [], 0
-        for start, end, replacement in sorted(self._splices):
-            pieces.append(self._relinker.relink(self._before[position:start]))
-            pieces.append(replacement.replace("\n", _newline(self._before)))
-            position = end
-        pieces.append(self._relinker.relink(self._before[position:]))
-        return "".join(pieces)
-
-    def _cited(self, claim: Claim) -> list[Checked]:
-        return [self._checked[id] for id in claim.cites if id in self._checked]
-
-    def _adopt(self, claim: WrittenClaim, place: Place, name: str) -> WrittenClaim:
-        """Make the user's words the claim, if they pass the checks."""
-        line = self._before[place.start : place.end].rstrip()
-        words = re.sub(r"\\(?=\W)|\*Inference:\*|\([, ]*\)$", "", without_links(line).strip(" |")).strip()
-        edited = claim.model_copy(update={"text": words, "markdown": claim.markdown.replace(cited_line(claim), line)})
-        cited = self._cited(claim)
-        if line.startswith(">") or find_places([edited], self._before)[0].state != "intact":
-            fault: str | None = "the quotation is no longer the source's"
-        elif claim.is_label or claim.kind == "edge":
-            fault = None
-        else:
-            fault = fault_today(edited, cited) if cited else "its evidence was not checked"
-        if fault:
-            self.changes.left.append(f"{name}: your edit was kept, but {fault}")
-            return claim
-        self.changes.kept_edits.append(one_line(words, 100))
-        return edited.model_copy(update={"by_user": True})
-
-    def _remove(self, claim: WrittenClaim, place: Place, name: str) -> None:
-        start = self._before.rfind("\n", 0, place.start) + 1
-        end = self._before.find("\n", place.end) + 1 or len(self._before)
-        newline = _newline(self._before)
-        if claim.kind in ("text", "excerpt") and self._before.startswith(newline, end):
-            end += len(newline)  # the blank line after a paragraph
-        self._splices.append((start, end, ""))
-        self.rejected.append(Rejected(text=claim.text, cites=claim.cites, reason="its source changed"))
-        self.changes.removed.append(name)
-
-    def _replace(self, claim: WrittenClaim, place: Place, new: Claim, name: str) -> WrittenClaim:
-        new = new.model_copy(update={"section": claim.section})
-        markdown = render_claim(new, self._evidence, self._references)
-        self._splices.append((place.start, place.end, markdown))
-        if claim.kind == "edge":  # a diagram's citations stand apart from its edges
-            for each in self._cited(claim):
-                self._relinker.redirect(self._evidence[each.evidence.id].locator, self._evidence[new.cites[0]].locator)
-        if new.text == claim.text:
-            self.changes.renewed.append(f"{name} (new quote)")
-        else:
-            self.changes.renewed.append(f"{name} → {one_line(new.text, 200)}")
-        return WrittenClaim(**new.model_dump(), markdown=markdown)
-
-    def _follow_renames(self, claim: WrittenClaim, place: Place) -> WrittenClaim:
-        """Give a file that was renamed its new name in the claim's words."""
-        text, markdown = claim.text, claim.markdown
-        for each in self._cited(claim):
-            old = f"`{each.evidence.locator.source}`"
-            if each.now and old in text:
-                new = f"`{each.now.source}`"
-                text, markdown = text.replace(old, new), markdown.replace(old, new)
-        if text != claim.text:
-            self._splices.append((place.start, place.end, markdown))
-        return claim.model_copy(update={"text": text, "markdown": markdown})
+    separator = "" if text.endswith("\n") else "\n"
+    return f"{text}{separator}- **Refreshed:** {today}, {done} because sources had changed.\n"

@@ -1,28 +1,26 @@
 """Re-checks a report against its sources, with no model and no ledger."""
 
 import asyncio
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nightdesk.decoding import decode, read_bytes
-from nightdesk.documents.ranking import sentences
 from nightdesk.errors import InputError
-from nightdesk.evidence.checks import check_claim
-from nightdesk.evidence.claims import Claim
-from nightdesk.evidence.quotes import Evidence
-from nightdesk.library.verify.claim_places import Place, find_places
+from nightdesk.evidence.calculations import BadCalculation, work_out
+from nightdesk.library.verify.claim_places import SOURCE_LINE, Place, find_places
 from nightdesk.library.verify.evidence_check import Checked, Checker
-from nightdesk.report.evidence_file import MAX_BYTES, EvidenceFile, read_evidence
-from nightdesk.report.listing import checkable_reports, evidence_path, named_report
+from nightdesk.library.verify.statements import read_report
+from nightdesk.library.verify.today import as_today, check_cited, fault_today, faults_as_written
+from nightdesk.report.evidence_file import EvidenceFile, SourceEntry, WrittenClaim
+from nightdesk.report.listing import checkable_reports, evidence_path, missing_reports, named_report
 from nightdesk.settings.project import Project
 
-COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited")
-_TOKEN = re.compile(r"\w+(?:[.,_][0-9]+)*|\S")
+__all__ = ["COUNTS", "Verification", "as_today", "check_cited", "fault_today", "verify_report", "verify_reports"]
+
+COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited", "changed", "calculations", "miscalculated")
 
 
 @dataclass(frozen=True)
@@ -33,28 +31,65 @@ class Verification:
     """One for each of the record's claims."""
     evidence: dict[str, Checked]
     """What the claims that are still in the report cite, by id."""
+    edited_sources: list[SourceEntry]
+    """The lines under Sources that no longer say what was checked."""
+
+    @property
+    def standing(self) -> dict[int, WrittenClaim]:
+        """The claims that are still in the report, by index."""
+        return {n: claim for n, claim in enumerate(self.record.claims) if self.places[n].state != "deleted"}
 
     @property
     def edited(self) -> list[int]:
-        """The indexes of the claims that were reworded after they were checked."""
-        return [n for n, place in enumerate(self.places) if place.state == "edited" and self.record.claims[n].cites]
+        """The indexes of the statements that were reworded after they were checked."""
+        return [n for n, claim in self.standing.items() if self.places[n].state == "edited" and not claim.is_label]
+
+    @cached_property
+    def miscalculated(self) -> dict[int, str]:
+        """Why a claim's calculation does not come out, by the claim's index."""
+        wrong = {}
+        for index, claim in self.standing.items():
+            try:
+                for calculation in claim.calculations:
+                    work_out(calculation)
+            except BadCalculation as error:
+                wrong[index] = str(error).partition(": ")[0]
+        return wrong
+
+    @cached_property
+    def stale_claims(self) -> list[int]:
+        """The indexes of the claims that cite stale evidence, or take a figure from one that does."""
+        stale_ids = {id for id, checked in self.evidence.items() if checked.verdict == "stale"}
+        stale = {n for n, claim in self.standing.items() if not stale_ids.isdisjoint(claim.cites)}
+        if not stale:
+            return []
+        statements = {n: claim for n, claim in self.standing.items() if not claim.is_label}
+        others = {n: claim for n, claim in statements.items() if n not in stale}
+        failing_alone = faults_as_written(others, self.evidence, self.record.question)
+        failing_anyway = faults_as_written(statements, self.evidence, self.record.question)
+        return sorted(stale | (failing_alone - failing_anyway))
 
     @property
-    def stale_claims(self) -> list[int]:
-        stale = {id for id, checked in self.evidence.items() if checked.verdict == "stale"}
-        claims = zip(self.record.claims, self.places, strict=True)
-        return [n for n, (claim, place) in enumerate(claims) if place.state != "deleted" and stale & set(claim.cites)]
+    def changed(self) -> list[Checked]:
+        """The quotes that stand, in documents that have changed around them."""
+        return [each for each in self.evidence.values() if each.change and each.change.is_near]
 
     @property
     def counts(self) -> dict[str, int]:
-        """Pieces of evidence by verdict, and the number of edited claims. `checked` leaves out the unchecked."""
+        """Quotes and searches by verdict (`checked` leaves out the unchecked), then edits and calculations."""
         tally: Counter[str] = Counter(checked.verdict for checked in self.evidence.values())
-        tally.update(checked=len(self.evidence) - tally["unchecked"], edited=len(self.edited))
+        tally.update(
+            checked=len(self.evidence) - tally["unchecked"],
+            edited=len(self.edited) + len(self.edited_sources),
+            changed=len(self.changed),
+            calculations=sum(len(claim.calculations) for claim in self.standing.values()),
+            miscalculated=len(self.miscalculated),
+        )
         return {name: tally[name] for name in COUNTS}
 
     @property
     def is_sound(self) -> bool:
-        return not (self.counts["stale"] or self.edited)
+        return not any(self.counts[name] for name in ("stale", "edited", "miscalculated"))
 
     def as_json(self, project: Project) -> dict[str, Any]:
         evidence = [
@@ -62,75 +97,61 @@ class Verification:
                 "id": id,
                 "verdict": checked.verdict,
                 "source": checked.evidence.locator.label,
-                "now": checked.now and checked.now.label,
+                "now": checked.now.label if checked.now else None,
                 "reason": checked.reason,
+                "change": checked.change.description if checked.change else None,
             }
             for id, checked in self.evidence.items()
         ]
-        edited = [self.record.claims[index].text for index in self.edited]
+        edited = [self.record.claims[index].wording for index in self.edited]
         return {"report": project.relative(self.report), **self.counts, "evidence": evidence, "edited_claims": edited}
 
 
 def verify_reports(project: Project, reports: Sequence[Path] = (), *, online: bool = False) -> list[Verification]:
-    """Verify the given reports, or all of the project's. It blocks; in async code, use `verify_report`."""
+    """Verify the given reports, or all of the project's. Raises InputError if one cannot be read. It blocks."""
+    verifications, problems = verify_what_can_be(project, reports, online=online)
+    if problems:
+        raise InputError("\n".join(problems))
+    return verifications
 
-    async def each_in_turn() -> list[Verification]:
+
+def verify_what_can_be(
+    project: Project, reports: Sequence[Path] = (), *, online: bool = False
+) -> tuple[list[Verification], list[str]]:
+    """As `verify_reports`, but a report that cannot be read is named, and the rest are still checked."""
+    verifications: list[Verification] = []
+    problems = [] if reports else [_describe_missing(project, path) for path in missing_reports(project)]
+
+    async def each_in_turn() -> None:
         checker = Checker(project, online=online)
-        return [await verify_report(checker, report) for report in reports or checkable_reports(project)]
+        for report in reports or checkable_reports(project):
+            try:
+                verifications.append(await verify_report(checker, report))
+            except InputError as error:
+                problems.append(str(error))
 
-    return asyncio.run(each_in_turn())
+    asyncio.run(each_in_turn())
+    return verifications, problems
 
 
 async def verify_report(checker: Checker, report: Path) -> Verification:
     report = named_report(report)
-    text = decode(read_bytes(report, MAX_BYTES), report).text
-    if not evidence_path(report).is_file():
-        raise InputError(f"{report} has no {evidence_path(report).name} beside it, so it cannot be checked.")
-    record = read_evidence(report)
+    text, record = read_report(report)
     places = find_places(record.claims, text)
     standing = [claim for claim, place in zip(record.claims, places, strict=True) if place.state != "deleted"]
-    return Verification(report, record, places, await check_cited(checker, standing, record))
+    evidence = await check_cited(checker, standing, record)
+    return Verification(report, record, places, evidence, _edited_sources(record, text))
 
 
-async def check_cited(checker: Checker, claims: Sequence[Claim], record: EvidenceFile) -> dict[str, Checked]:
-    """Check the evidence that the claims cite, by id.
-
-    Evidence is stale, too, if its quote stands but a number or name that a claim took from near it has changed.
-    """
-    ids = {id for claim in claims for id in claim.cites}
-    cited = [each for each in record.evidence if each.id in ids]
-    checked = {
-        each.evidence.id: each for each in await asyncio.gather(*(checker.check(each, record.repo) for each in cited))
-    }
-    outdated: dict[str, Checked] = {}
-    for claim in claims:
-        own = [checked[id] for id in claim.cites if id in checked]
-        changed = [each for each in own if each.now and each.now.content_hash != each.evidence.locator.content_hash]
-        if changed and all(each.now for each in own) and (reason := fault_today(claim, own)):
-            outdated |= {each.evidence.id: Checked(each.evidence, "stale", None, each.text, reason) for each in changed}
-    return checked | outdated
+def _edited_sources(record: EvidenceFile, text: str) -> list[SourceEntry]:
+    """Adding a note to a source's line, wrapping it or deleting it is no edit."""
+    listed = {int(line[1]) for line in SOURCE_LINE.finditer(text)}
+    words = " ".join(text.split())
+    return [entry for entry in record.sources if entry.number in listed and entry.markdown not in words]
 
 
-def fault_today(claim: Claim, cited: Sequence[Checked]) -> str | None:
-    """Why the claim fails the checks against its sources as they now are, or None."""
-    texts = {each.evidence.locator.source: each.text for each in cited}
-    return check_claim(
-        claim, {each.evidence.id: as_today(each) for each in cited}, lambda locator: texts[locator.source]
+def _describe_missing(project: Project, report: Path) -> str:
+    return (
+        f"{project.relative(evidence_path(report))} has no {report.name} beside it. If the report was renamed or "
+        "moved, rename or move its evidence file to match. If it was deleted, delete that too."
     )
-
-
-def as_today(checked: Checked) -> Evidence:
-    """The evidence without those lines or sentences of its context that have since left the source."""
-    if checked.now is None or checked.now.content_hash == checked.evidence.locator.content_hash:
-        return checked.evidence
-    source, is_code = _spaced(checked.text), checked.now.traits.is_code
-    lines = checked.evidence.context.split("\n")
-    parts = [part for line in lines for part in ([line] if is_code or _spaced(line) in source else sentences(line))]
-    context = [part for part in parts if not part.strip() or _spaced(part) in source]
-    return checked.evidence.model_copy(update={"context": "\n".join(context)})
-
-
-@lru_cache(maxsize=256)
-def _spaced(text: str) -> str:
-    """With one space around each word, number and sign, so that `+= 4` is found in `+=4` but not in `+= 40`."""
-    return f" {' '.join(_TOKEN.findall(text))} "
