@@ -9,7 +9,7 @@ from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, 
 from nightdesk.documents.formats import READABLE, format_of
 from nightdesk.documents.html_text import read_html, rough_text
 from nightdesk.documents.notebooks import read_notebook
-from nightdesk.documents.pdf import read_pdf
+from nightdesk.documents.pdf_text import read_pdf
 from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line

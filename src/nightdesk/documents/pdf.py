@@ -1,4 +1,4 @@
-"""The text of a PDF: in reading order, without running heads and line numbers, and with broken words joined."""
+"""The lines of a PDF: in reading order, without running heads and line numbers, and with broken words joined."""
 
 import json
 import re
@@ -13,10 +13,8 @@ from typing import Any
 
 from nightdesk.decoding import Unreadable
 from nightdesk.documents import pdf_glyphs, pdf_ocr
-from nightdesk.documents.extracted import Extracted, Place
 from nightdesk.documents.pdf_glyphs import PdfLine, Rule, Word
 from nightdesk.documents.pdf_line_numbers import without_line_numbers
-from nightdesk.text import one_line
 
 MAX_BYTES = 50 * 2**20
 MAX_PAGES = pdf_glyphs.MAX_PAGES
@@ -86,22 +84,9 @@ def is_pdf(data: bytes) -> bool:
     return b"%PDF-" in data[:1024]
 
 
-def read_pdf(data: bytes, name: object = "The PDF", *, as_released: bool = False) -> Extracted:
-    """A text for each page, with an empty line between paragraphs. It blocks, and is safe in any thread."""
-    layout = read_layout(data, name, as_released=as_released)
-    pages = [
-        "\n\n".join(layout.join(line.text for line in group) for group in paragraphs(page.lines))
-        for page in layout.pages
-    ]
-    opening = pages[0].strip().replace(":\n\n", ": ", 1).partition("\n\n")[0]
-    places = [Place(ocr=page.ocr) for page in layout.pages]
-    title = one_line(opening) if len(opening) < 200 and not places[0].ocr else ""
-    return Extracted(title=title, pages=pages, places=places, paged=True, gaps=layout.gaps)
-
-
 def read_layout(data: bytes, name: object = "The PDF", *, as_released: bool = False) -> PdfLayout:
-    """Lines with their places. Raises Unreadable. `as_released` keeps line numbers and reads no scan, as 0.1 did."""
-    read = _run_reader(data, name, ocr=pdf_ocr.has_tesseract() and not as_released)
+    """Lines with their places. Raises Unreadable. `as_released` gives them as release 0.1 did, for its citations."""
+    read = _run_reader(data, name, ["--as-released"] if as_released else [])
     pages = []
     for number, (raw_lines, rules, width) in enumerate(read["pages"], 1):
         lines = [PdfLine([Word(*word) for word in words], *rest) for words, *rest in raw_lines]
@@ -122,10 +107,10 @@ def read_layout(data: bytes, name: object = "The PDF", *, as_released: bool = Fa
     return PdfLayout(pages, read["properties"], gaps)
 
 
-def _run_reader(data: bytes, name: object, *, ocr: bool) -> Any:
+def _run_reader(data: bytes, name: object, options: list[str]) -> Any:
     if len(data) > MAX_BYTES:
         raise Unreadable(name, f"is larger than the limit of {MAX_BYTES // 2**20} MB", "Split it or compress it.")
-    command = [sys.executable, "-P", "-m", pdf_glyphs.__name__, *(["--ocr"] if ocr else [])]
+    command = [sys.executable, "-P", "-m", pdf_glyphs.__name__, *options]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=True)
     except subprocess.TimeoutExpired:

@@ -30,6 +30,8 @@ _BOLD = re.compile(rb"bold|black|medi|demi|cmbx|cmb10|sfbx|[-.]b$|TB$", re.IGNOR
 _ACCENTS = dict(zip("´`¨ˆ˜ˇ˘˚˙˝¸", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0307\u030b\u0327", strict=True))
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\x02": "-", "\xad": "-"})
 _UNSEEN = {*map(chr, range(32)), "\ufffe", "\uffff"} - {"\x02"}  # pdfium gives a hyphen that ends a line as \x02
+_LARGE_SIGNS = dict(zip("PXQYRZS[T\\pqrs", "∑∑∏∏∫∫⋃⋃⋂⋂√√√√", strict=True))
+"""TeX's font of large signs, CMEX, has them in the places of letters."""
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS).replace('`', '')}])([A-Za-zı])")
 
 
@@ -83,13 +85,13 @@ class _Glyph(NamedTuple):
     """Its place on the page, if it is not upright."""
 
 
-def _glyphs(page: Any) -> Iterator[_Glyph]:
+def _glyphs(page: Any, signs: dict[str, str]) -> Iterator[_Glyph]:
     import pypdfium2.raw as raw
 
     text, top = page.get_textpage(), page.get_height()
     handle, box, matrix, font = text.raw, raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(128)
     x, y, spaced = ctypes.c_double(), ctypes.c_double(), False
-    styles: dict[bytes, tuple[float, bool, float]] = {}
+    styles: dict[bytes, tuple[float, bool, float, bool]] = {}
     for index in range(min(text.count_chars(), MAX_CHARACTERS)):
         character = chr(min(raw.FPDFText_GetUnicode(handle, index), sys.maxunicode))
         if character.isspace() or character in _UNSEEN:
@@ -100,8 +102,11 @@ def _glyphs(page: Any) -> Iterator[_Glyph]:
             raw.FPDFText_GetMatrix(handle, index, matrix)
             raw.FPDFText_GetFontInfo(handle, index, font, len(font), None)
             size = abs(raw.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-            styles[run] = (size or 1, bool(_BOLD.search(font.value)), math.atan2(matrix.b, matrix.a))
-        size, bold, angle = styles[run]
+            angle = math.atan2(matrix.b, matrix.a)
+            styles[run] = (size or 1, bool(_BOLD.search(font.value)), angle, b"cmex" in font.value.lower())
+        size, bold, angle, is_sign = styles[run]
+        if is_sign:
+            character = signs.get(character, character)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
         if abs(angle) < 0.1:
@@ -113,10 +118,10 @@ def _glyphs(page: Any) -> Iterator[_Glyph]:
         spaced = False
 
 
-def _lines(page: Any) -> Iterator[PdfLine]:
+def _lines(page: Any, signs: dict[str, str]) -> Iterator[PdfLine]:
     run: list[_Glyph] = []
     main = None  # the run's largest glyph, whose baseline is the line's
-    for glyph in _glyphs(page):
+    for glyph in _glyphs(page, signs):
         if main and not _same_line(main, run[-1], glyph):
             yield _line(run)
             run, main = [], None
@@ -191,19 +196,20 @@ def _length(lines: list[PdfLine]) -> int:
     return sum(len(line.text) for line in lines)
 
 
-def _read(data: bytes, ocr: bool) -> dict[str, object]:
+def _read(data: bytes, as_released: bool) -> dict[str, object]:
     import pypdfium2
 
     pages, characters, scans = [], 0, 0
     unread: list[int] = []
     recognised: list[int] = []
+    ocr = pdf_ocr.has_tesseract() and not as_released
     deadline = time.monotonic() + OCR_SECONDS
     pdf = pypdfium2.PdfDocument(data)
     for number in range(1, min(len(pdf), MAX_PAGES) + 1):
         if characters > MAX_CHARACTERS:
             break
         page = pdf[number - 1]
-        lines = [line for line in _lines(page) if line.text.strip()]
+        lines = [line for line in _lines(page, {} if as_released else _LARGE_SIGNS) if line.text.strip()]
         if pdf_ocr.is_scan(page, _length(lines)):
             unread.append(number)
             scans += 1
@@ -226,4 +232,4 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    sys.stdout.write(json.dumps(_read(sys.stdin.buffer.read(), ocr="--ocr" in sys.argv)))
+    sys.stdout.write(json.dumps(_read(sys.stdin.buffer.read(), as_released="--as-released" in sys.argv)))

@@ -1,6 +1,6 @@
 """Sources as release 0.1 read them, so that the evidence that it stored can still be checked.
 
-It read CSV files and notebooks as plain text, and kept the line numbers in a PDF's margin.
+It read CSV files and notebooks as plain text, kept the line numbers in a PDF's margin, and read no scans.
 """
 
 from contextlib import suppress
@@ -8,7 +8,7 @@ from contextlib import suppress
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extract import as_text, extract
 from nightdesk.documents.formats import format_of
-from nightdesk.documents.pdf import read_pdf
+from nightdesk.documents.pdf import paragraphs, read_layout
 from nightdesk.evidence.sources import Locator
 from nightdesk.secrets import without_keys
 from nightdesk.text import digest
@@ -23,7 +23,13 @@ def text_as_cited(locator: Locator, body: bytes, media_type: str = "", charset: 
     text = extract(body, media_type, charset, name).text
     if format == "pdf" and digest(text) != locator.content_hash:
         with suppress(Unreadable):
-            earlier = without_keys(read_pdf(body, name, as_released=True).text)
+            earlier = _released_pdf_text(body, name)
             if digest(earlier) == locator.content_hash:
                 return earlier
     return text
+
+
+def _released_pdf_text(body: bytes, name: str) -> str:
+    layout = read_layout(body, name, as_released=True)
+    pages = [[layout.join(line.text for line in group) for group in paragraphs(page.lines)] for page in layout.pages]
+    return without_keys("\n\n".join("\n\n".join(page) for page in pages))

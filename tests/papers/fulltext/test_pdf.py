@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nightdesk.documents import pdf
-from nightdesk.documents.pdf import read_pdf
+from nightdesk.documents.pdf_text import read_pdf
 from nightdesk.errors import InputError
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
 from tests.papers.fulltext.papers import ABSTRACT, CAPTION, LANTERN, METHOD, ROWS, as_pdf, section, table_at

@@ -9,15 +9,17 @@ from pydantic import BaseModel
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.text import digest
 
-Coverage = Literal["html", "pdf", "page", "abstract"]
+Coverage = Literal["html", "pdf", "file", "page", "abstract"]
 Kind = Literal["text", "table", "caption", "aside", "reference"]
 """An `aside` is not running prose: a footnote, a listing, a figure's labels, a table whose columns are unclear."""
 Role = Literal["abstract", "introduction", "related", "method", "results", "limitations", "conclusion", "appendix"]
 
 MAX_BLOCKS = 20_000
+MAX_PARAGRAPH = 5_000
 COVERAGE: dict[Coverage, str] = {
     "html": "the full text, as HTML",
     "pdf": "the full text, as PDF",
+    "file": "the full text, from a file",
     "page": "its web page only",
     "abstract": "the abstract only",
 }
@@ -43,6 +45,7 @@ class PaperBlock(BaseModel, frozen=True):
     caption: str = ""
     page: int | None = None
     appendix: bool = False
+    ocr: bool = False
 
     @property
     def section(self) -> str | None:
@@ -96,7 +99,7 @@ class Document(BaseModel, frozen=True):
 
     @property
     def is_full(self) -> bool:
-        return self.coverage in ("html", "pdf")
+        return self.coverage in ("html", "pdf", "file")
 
 
 def source_of(paper: Paper, origin: str = "") -> str:
@@ -151,3 +154,11 @@ class HeadingPath:
             self.blocks.append(
                 PaperBlock(kind=kind, text=text, headings=headings, caption=caption, page=page, appendix=self.appendix)
             )
+
+    def extend(self, text: str) -> bool:
+        """Adds to the last block, if that is a short enough paragraph of this section, and says whether it did."""
+        last = self.blocks[-1] if self.blocks else None
+        if not last or last.kind != "text" or last.section != self.section or len(last.text) > MAX_PARAGRAPH:
+            return False
+        self.blocks[-1] = last.model_copy(update={"text": f"{last.text} {text}".rstrip()})
+        return True

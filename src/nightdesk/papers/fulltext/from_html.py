@@ -27,6 +27,7 @@ _PARTED = {"br", "p", "div", "td", "th", "tr", "li", "ltx_p", "ltx_td", "ltx_bib
 _PLAIN_TEX = {r"\pm": "±", r"\times": "×", r"\%": "%", r"\cdot": "·", r"\sim": "~", r"\approx": "≈", "{,}": ",",
               r"\uparrow": "↑", r"\downarrow": "↓", r"\rightarrow": "→", r"\to": "→", r"\,": " "}  # fmt: skip
 _TEX_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\{,\}")
+_FORMULAS = {"ltx_equation", "ltx_equationgroup"}
 _TABLES = ".//table | .//*[contains(@class, 'ltx_tabular')]"
 _FULL_PAGE_SECTIONS = {"introduction", "method", "results", "conclusion"}
 
@@ -162,16 +163,27 @@ def _walk(element: Element, outline: HeadingPath, kind: Kind = "text") -> None:
             outline.add("reference", _text(child))
         elif names & {"figcaption", "ltx_caption"}:
             outline.add("caption", _text(child) if child is not table_caption else "")
-        elif names & {"ltx_equation", "ltx_equationgroup", "ltx_listing", "pre", "svg"}:
+        elif names & _FORMULAS:
+            if not outline.extend(_text(child)):
+                outline.add("aside", _text(child))
+        elif names & {"ltx_listing", "pre", "svg"}:
             outline.add("aside", _text(child))
         elif names & {"table", "ltx_tabular"}:
             _add_table(child, outline)
         elif names & {"p", "ltx_p", "li"} and not child.xpath(f".//p | {_TABLES}"):
-            outline.add(kind, _text(child))
-            for note in child.find_class("ltx_note_content"):
-                outline.add("aside", _text(note))
+            _add_paragraph(child, outline, kind)
         else:
             _walk(child, outline, "aside" if names & {"figure", "blockquote", "aside"} else kind)
+
+
+def _add_paragraph(element: Element, outline: HeadingPath, kind: Kind) -> None:
+    """A sentence that goes on after a displayed formula stays one."""
+    text, before = _text(element), element.getprevious()
+    goes_on = before is not None and _names(before) & _FORMULAS and text[:1].islower()
+    if not (goes_on and outline.extend(text)):
+        outline.add(kind, text)
+    for note in element.find_class("ltx_note_content"):
+        outline.add("aside", _text(note))
 
 
 def _add_heading(element: Element, outline: HeadingPath) -> None:

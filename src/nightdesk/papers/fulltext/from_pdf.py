@@ -2,52 +2,76 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from nightdesk.documents.pdf import PdfLayout, PdfPage, paragraphs, read_layout
-from nightdesk.documents.pdf_glyphs import PdfLine
-from nightdesk.papers.fulltext.document import Document, HeadingPath, Kind, abstract_of
+from nightdesk.papers.fulltext.document import MAX_PARAGRAPH, Document, HeadingPath, Kind, abstract_of
+from nightdesk.papers.fulltext.pdf_formulas import formula_length, write_formula
 from nightdesk.papers.fulltext.pdf_front import take_front
 from nightdesk.papers.fulltext.pdf_headings import ABSTRACT, CAPTION, NUMBERED, Headings, run_in_heading
-from nightdesk.papers.fulltext.pdf_tables import cells, is_data_row, pdf_table
-
-Group = list[PdfLine]
-_MAX_TABLE_GROUPS = 120
-_MAX_PARAGRAPH = 5_000
+from nightdesk.papers.fulltext.pdf_table_areas import Group, completed, lines_of, table_areas
+from nightdesk.papers.fulltext.pdf_tables import cells, pdf_table
 
 
-def paper_from_pdf(data: bytes, name: object = "The PDF") -> Document:
-    layout = read_layout(data, name)
+def paper_from_pdf(data: bytes, name: object = "The PDF", *, as_released: bool = False) -> Document:
+    """It blocks, and raises Unreadable. `as_released` gives the text that release 0.1 did, to check its citations."""
+    layout = read_layout(data, name, as_released=as_released)
     headings = Headings(layout)
     paper = take_front(layout, headings)
-    reader = _PaperReader(layout, headings)
+    reader = _PaperReader(layout, headings, as_released)
     for number, page in enumerate(layout.pages, 1):
         reader.read_page(page, number)
-    blocks = reader.outline.blocks
+    scanned = {number for number, page in enumerate(layout.pages, 1) if page.ocr}
+    blocks = [block.model_copy(update={"ocr": block.page in scanned}) for block in reader.outline.blocks]
     problems = [f"{gap[0].upper()}{gap[1:]}." for gap in layout.gaps]
     paper = paper.model_copy(update={"abstract": abstract_of(blocks)})
     return Document(paper=paper, blocks=blocks, coverage="pdf", problems=reader.outline.problems or problems)
 
 
 class _PaperReader:
-    def __init__(self, layout: PdfLayout, headings: Headings) -> None:
+    def __init__(self, layout: PdfLayout, headings: Headings, as_released: bool) -> None:
         self.layout, self.headings, self.outline = layout, headings, HeadingPath()
+        self.as_released = as_released
         self.unfinished: int | None = None
         """The block that stopped in mid-sentence, at the foot of a column or before a figure."""
+        self.after_formula = False
 
     def read_page(self, page: PdfPage, number: int) -> None:
         groups = [part for group in paragraphs(page.lines) for part in self._split(group)]
-        tables = self._tables(groups)
-        in_tables = {index for members in tables.values() for index in members}
+        tables = table_areas(groups, self.headings, self.layout.body_size)
+        if not self.as_released:
+            tables = completed(tables, groups, page.rules, self.layout.body_size)
+        done = {index for members in tables.values() for index in members}
         for index, group in enumerate(groups):
             text = self.layout.join(line.text for line in group)
             if index in tables:
-                lines = [line for member in tables[index] for line in groups[member]]
+                lines = lines_of(groups, tables[index])
                 table = pdf_table(lines, page.rules)
                 plain = "\n".join(line.text for line in lines)
                 self.outline.add("table" if table else "aside", table or plain, text, number)
-            elif index not in in_tables and group[0].upright:
+            elif index in done or not group[0].upright:
+                continue
+            elif pieces := self._formula_at(index, groups, done):
+                self._add_formula(write_formula(lines_of(groups, pieces)), number)
+                done.update(pieces)
+            else:
                 self._read_group(group, text, number)
+
+    def _formula_at(self, index: int, groups: list[Group], done: set[int]) -> list[int]:
+        """The groups of the displayed formula that starts here, if one does."""
+        if self.as_released or self.outline.in_references:
+            return []
+        end = min((other for other in done if other > index), default=len(groups))
+        return list(range(index, index + formula_length(groups[index:end], self.layout.body_size)))
+
+    def _add_formula(self, formula: str, page: int) -> None:
+        """It becomes part of the paragraph that leads up to it."""
+        if self.unfinished is not None:
+            self._continue(self.unfinished, formula)
+        elif self.outline.extend(formula):
+            self.unfinished = len(self.outline.blocks) - 1
+        else:
+            self.outline.add("aside", formula, page=page)
+        self.after_formula = True
 
     def _split(self, group: Group) -> Iterator[Group]:
         """Parts a heading, a caption or a table's rows from the lines that they were set close to."""
@@ -63,31 +87,6 @@ class _PaperReader:
                 start = index
         yield group[start:]
 
-    def _tables(self, groups: list[Group]) -> dict[int, list[int]]:
-        """For each table's caption, the groups that hold its rows. They lie just before it or just after."""
-        tables: dict[int, list[int]] = {}
-        free = {index for index, group in enumerate(groups) if self._may_be_rows(group)}
-        for index, group in enumerate(groups):
-            if (caption := CAPTION.match(group[0].text)) and caption[1].lower() == "table":
-                before = _near(groups, group, takewhile(free.__contains__, range(index - 1, -1, -1)))[::-1]
-                after = _near(groups, group, takewhile(free.__contains__, range(index + 1, len(groups))))
-                sides = [(side, [line for member in side for line in groups[member]]) for side in (before, after)]
-                if ranked := sorted((_distance(group, lines), side) for side, lines in sides if len(lines) > 1):
-                    tables[index] = ranked[0][1]
-                    free.difference_update(tables[index])
-        return tables
-
-    def _may_be_rows(self, group: Group) -> bool:
-        first = group[0]
-        if CAPTION.match(first.text):
-            return False
-        spread = any(len(cells(line, 1.2)) > 1 for line in group) and not NUMBERED.match(first.text)
-        if spread or any(map(is_data_row, group)):
-            return True
-        stands_out = NUMBERED.match(first.text) or first.size > self.layout.body_size + 0.5 or first.text.isupper()
-        brief = all(len(line.words) < 7 for line in group) and group[-1].text[-1] != "."
-        return brief and not (stands_out and self.headings.level(group))
-
     def _read_group(self, group: Group, text: str, page: int) -> None:
         outline = self.outline
         if page < 3 and (abstract := ABSTRACT.match(text)) and not abstract_of(outline.blocks):
@@ -96,7 +95,7 @@ class _PaperReader:
         elif level := self.headings.level(group, outline.appendix or outline.in_references):
             outline.enter(self.headings.cased(text), level)
             self.unfinished = None
-        elif outline.in_references:
+        elif outline.in_references and (self.as_released or not CAPTION.match(text)):  # figures may follow them
             for entry in _entries(group):
                 self._add_reference(self.layout.join(line.text for line in entry), page)
         elif (kind := self._kind(group, text)) == "text":
@@ -126,8 +125,9 @@ class _PaperReader:
 
     def _add_prose(self, group: Group, text: str, page: int) -> None:
         outline, blocks = self.outline, self.outline.blocks
+        after_formula, self.after_formula = self.after_formula, False
         if self.unfinished is not None and not group[0].words[0].bold and text[0] not in "•◦":
-            ended_in_formula = blocks[self.unfinished].text[-1] == "," and blocks[-1].kind == "aside"
+            ended_in_formula = after_formula or (blocks[self.unfinished].text[-1] == "," and blocks[-1].kind == "aside")
             if not (ended_in_formula and text[0].isupper()):
                 self._continue(self.unfinished, text)
                 return
@@ -150,7 +150,7 @@ class _PaperReader:
         blocks = self.outline.blocks
         joined = self.layout.join([blocks[number].text, text])
         blocks[number] = blocks[number].model_copy(update={"text": joined})
-        self.unfinished = None if _is_finished(joined) or len(joined) > _MAX_PARAGRAPH else number
+        self.unfinished = None if _is_finished(joined) or len(joined) > MAX_PARAGRAPH else number
 
 
 def _entries(group: Group) -> list[Group]:
@@ -163,24 +163,6 @@ def _entries(group: Group) -> list[Group]:
             entries.append([])
         entries[-1].append(line)
     return entries
-
-
-def _near(groups: list[Group], caption: Group, indexes: Iterator[int]) -> list[int]:
-    """As many of the groups as follow on from the caption, and from each other, with no wide gap."""
-    near: list[int] = []
-    lines = list(caption)
-    for index in indexes:
-        if _distance(lines, groups[index]) > 5 * caption[0].size or len(near) > _MAX_TABLE_GROUPS:
-            break
-        near.append(index)
-        lines += groups[index]
-    return near
-
-
-def _distance(one: Group, other: Group) -> float:
-    """The gap between two groups of lines, up or down the page."""
-    first, second = [line.y for line in one], [line.y for line in other]
-    return max(min(first) - max(second), min(second) - max(first), 0)
 
 
 def _is_finished(text: str) -> bool:

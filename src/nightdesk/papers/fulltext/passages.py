@@ -49,13 +49,15 @@ def pieces_of(document: Document) -> list[Piece]:
         fetched_at=document.read_at,
     )
     return [
-        Piece(
-            Passage(locator=whole.model_copy(update={"section": _section(block), "page": block.page}), text=text), block
-        )
+        Piece(Passage(locator=whole.model_copy(update=_place(block)), text=text), block)
         for block in document.blocks
         if block.kind != "reference"
         for text in _texts(block)
     ]
+
+
+def _place(block: PaperBlock) -> dict[str, object]:
+    return {"section": _section(block), "page": block.page, "ocr": block.ocr}
 
 
 def _section(block: PaperBlock) -> str | None:
@@ -66,7 +68,7 @@ def _section(block: PaperBlock) -> str | None:
 
 
 def _texts(block: PaperBlock) -> Iterator[str]:
-    if block.kind == "table":
+    if block.kind == "table" or (block.caption and "\n" in block.text):  # also one whose columns are unclear
         header, *rows = block.text.split("\n")
         for part in _packed(rows, "\n", _TABLE):
             yield "\n".join(filter(None, [block.caption[:_PASSAGE], header, part]))

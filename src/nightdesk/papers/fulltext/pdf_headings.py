@@ -11,7 +11,7 @@ from nightdesk.papers.fulltext.pdf_tables import cells
 ABSTRACT = re.compile(r"(?i:a ?b ?s ?t ?r ?a ?c ?t)\b[\s.:—–-]*")
 CAPTION = re.compile(r"(?i:(table|figure|fig\.?)) ?[A-Z]?[\dIVX]{1,4}(\.\d+)?( ?[:.|]|$| (?=[A-Z][a-z]+ ))")
 NUMBERED = re.compile(r"(\d{1,2}|[A-H]|[IVX]{1,4})((?:\.\d{1,2}){0,3})\.? [A-Z“\"]")
-_STANDARD = re.compile(
+STANDARD_HEADING = re.compile(
     r"references|bibliography|acknowledge?ments?|introduction|conclusions?|(materials and )?methods|results|discussion"
     r"|limitations|related work|appendix",
     re.IGNORECASE,
@@ -43,7 +43,7 @@ class Headings:
             if plain or (marked and (text[-1] != "." or large)):
                 depth = 1 + number[2].count(".")
                 return depth + 1 if lettered and not past_body else depth  # before the appendix, A is a subsection
-        if marked and _STANDARD.fullmatch(text):
+        if marked and STANDARD_HEADING.fullmatch(text):
             return 1 if large or not self._numbered or role_of(text) == "appendix" else 4
         if not text[0].isupper() or text[-1] in ".:" or len(cells(group[0], 1)) > 1 or size < self._body - 0.1:
             return None
