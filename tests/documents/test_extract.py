@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.documents.extract import Extracted, extract
+from nightdesk.documents.extract import extract
+from nightdesk.documents.extracted import Extracted
 from nightdesk.documents.passages import SIZE, split_passages
 from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Locator

@@ -30,7 +30,8 @@ _BINARY = r"""
       | db|sqlite3?|npy|npz|pkl|parquet|h5|onnx|pt|gguf|safetensors|ds_store )$
 """
 _UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
-_EXCLUDED = re.compile("|".join((_SECRET, _OURS, _BINARY, _UNPRINTABLE)), re.VERBOSE)
+_PRIVATE = re.compile("|".join((_SECRET, _OURS, _UNPRINTABLE)), re.VERBOSE)
+_EXCLUDED = re.compile(f"{_PRIVATE.pattern}|{_BINARY}", re.VERBOSE)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}(?:[A-Za-z0-9+/]{40}|Proc-Type:)")
 
 _ROLES: dict[Role, re.Pattern[str]] = {
@@ -53,8 +54,13 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 }
 
 
+def is_private(path: str) -> bool:
+    """Whether a file is a secret, version control's or nightdesk's own output, by its name alone."""
+    return _PRIVATE.search(path.lower()) is not None
+
+
 def is_excluded(path: str) -> bool:
-    """Secrets, binaries, version control's files and nightdesk's own output, by name alone."""
+    """Whether a repository's file is private or binary, by its name alone."""
     return _EXCLUDED.search(path.lower()) is not None
 
 

@@ -177,3 +177,18 @@ def test_it_never_imports_prefect(root):
     assert (
         "Cars (summary)" in subprocess.run([*command, "--keywords"], capture_output=True, text=True, check=True).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Wie lange dauern die Lieferungen?", "Eine Lieferung braucht zwei Tage."),
+        ("Где посылки?", "Посылка лежит на почте."),
+        ("请问退款需要多长时间？", "退款在三天内到账。"),
+    ],
+)
+def test_a_whole_question_in_another_language_finds_other_forms_of_its_words(project, root, question, text):
+    write(
+        root, {"reports/right.md": f"# A\n\n{text}\n", "reports/wrong.md": "# B\n\nWie die Zeit vergeht. Где? 需要\n"}
+    )
+    assert [hit.path for hit in find(project, question, embeddings=False).hits] == ["reports/right.md"]

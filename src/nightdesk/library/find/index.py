@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from nightdesk.documents.ranking import terms
 from nightdesk.errors import InputError, SetupError
+from nightdesk.language.terms import terms
 from nightdesk.library.find.sources import LibraryEntry, LibraryFile, entries_of
 from nightdesk.text import count, digest
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "find-1.db"
-"""Raise the number with any change to the schema, to passages, to terms or to the embedding model."""
+"""Raise the number with any change to the schema or to the embedding model."""
+_EDITION = 2
+"""Raise it with any change to passages or to terms. Every file is then read again, but vectors are kept."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, root TEXT, kind TEXT, stamp TEXT);
 CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, file INT, title TEXT, address TEXT);
@@ -83,7 +85,7 @@ def _stamp(source: LibraryFile) -> str:
     except OSError:
         return ""
     settled = abs(time.time() - status.st_mtime) > _SETTLED_SECONDS
-    return f"{source.kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
+    return f"{_EDITION} {source.kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
 
 
 def _forget(db: sqlite3.Connection, path: str) -> None:

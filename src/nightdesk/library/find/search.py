@@ -13,8 +13,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from nightdesk.documents.ranking import sentences, terms
+from nightdesk.documents.ranking import sentences
 from nightdesk.errors import InputError
+from nightdesk.language.terms import ENGLISH, language_of, question_terms, terms
 from nightdesk.library.find.embeddings import NoEmbeddings, load_embedder
 from nightdesk.library.find.index import FILE_NAME, JOINED, opened, to_embed, update
 from nightdesk.library.find.sources import Kind, sources_of
@@ -28,6 +29,7 @@ KINDS: tuple[Kind, ...] = ("report", "summary", "paper")
 MAX_QUERY = 2_000
 EMBED_SECONDS = 15
 """How long one search spends on passages that have no vector yet."""
+_MAX_WORDS = 64
 _CANDIDATES = 1_000
 _RELATED = 0.3  # the least cosine at which a passage with none of the query's words is shown
 _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
@@ -148,15 +150,14 @@ class Searcher:
         ]
 
     def _by_keywords(self, query: str, kinds: Sequence[Kind]) -> dict[int, float]:
-        """BM25 by passage, best first, as a share of the best. Two words in the query's order count once more."""
-        words = terms(query)[:64]
-        if not words:
+        """BM25 by passage, best first, as a share of the best."""
+        expression = _match_expression(query)
+        if not expression:
             return {}
-        phrases = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
         rows = self._db.execute(
             f"SELECT p.id, bm25(words, 2, 1.5, 1) AS score FROM words JOIN {JOINED} WHERE p.id = words.rowid "
             "AND words MATCH ? AND f.kind IN (SELECT value FROM json_each(?)) ORDER BY score LIMIT ?",
-            (" OR ".join(f'"{phrase}"' for phrase in phrases), json.dumps(kinds), _CANDIDATES),
+            (expression, json.dumps(kinds), _CANDIDATES),
         ).fetchall()
         return {number: score / rows[0][1] for number, score in rows}
 
@@ -207,6 +208,21 @@ class Searcher:
         return (path.relative_to(root) if is_ours else path).as_posix()
 
 
+def _match_expression(query: str) -> str:
+    """The query for FTS5. Two words in the query's order count once more.
+
+    The index holds English stems, so the stems of another language are looked for as prefixes too.
+    """
+    language = language_of(query)
+    prefixes = []
+    if language != ENGLISH:
+        prefixes = [f'"{stem}"*' for stem in question_terms(query, language)[:_MAX_WORDS] if len(stem) > 3]
+        query = " ".join(word for word in query.split() if terms(word, language))
+    words = question_terms(query)[:_MAX_WORDS]
+    phrases = [f'"{phrase}"' for phrase in (*words, *map(" ".join, pairwise(words)))]
+    return " OR ".join(dict.fromkeys(phrases + prefixes))
+
+
 def _weigh_names(candidates: list[_Candidate], query: str) -> None:
     """Lifts what the query names by its title, and then what the best passages name."""
     asked = f" {' '.join(terms(query))} "
@@ -227,6 +243,7 @@ def _excerpt(text: str, query: str) -> str:
     """A passage's plain text, from the sentence that has most of the query's words."""
     text = _LINK.sub(r"\1", text)
     lines = [line for line in text.split("\n") if not re.match(r"#+ |```|[-|: ]+$", line)]
-    found, asked = sentences("\n".join(lines)) or [text], set(terms(query))
-    best = max(range(len(found)), key=lambda number: len(asked.intersection(terms(found[number]))))
+    language = language_of(query)
+    found, asked = sentences("\n".join(lines)) or [text], set(question_terms(query, language))
+    best = max(range(len(found)), key=lambda number: len(asked.intersection(terms(found[number], language))))
     return one_line(re.sub(r"\*\*|\\(?=\W)|^[->] ", "", " ".join(found[best : best + 3])), 240)

@@ -88,7 +88,7 @@ def entries_of(source: LibraryFile) -> list[LibraryEntry]:
 
 
 def _markdown(path: Path) -> LibraryEntry:
-    from nightdesk.documents.extract import Extracted
+    from nightdesk.documents.extracted import Extracted
     from nightdesk.documents.passages import split_passages
 
     text = read_text(path, MAX_FILE_BYTES)

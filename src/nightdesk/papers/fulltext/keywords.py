@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from nightdesk.documents.ranking import terms
+from nightdesk.language.terms import terms
 from nightdesk.papers.fulltext.document import Document
 from nightdesk.papers.metadata import titles
 

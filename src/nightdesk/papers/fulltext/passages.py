@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from nightdesk.documents.ranking import PassageIndex, sentences, terms
+from nightdesk.documents.ranking import PassageIndex, sentences
 from nightdesk.evidence.sources import Locator, Passage
+from nightdesk.language.terms import terms
 from nightdesk.papers.fulltext.document import Document, Kind, PaperBlock, Role, unnumbered
 
 _PASSAGE, _TABLE = 1_600, 3_000
