@@ -115,3 +115,64 @@ def test_digits_in_a_cited_files_name_are_not_a_figure():
 @given(st.text())
 def test_any_text_gets_a_verdict(text):
     assert fault(f"{text} 777.77") is not None
+
+
+@pytest.mark.parametrize(
+    ("claim", "passage"),
+    [
+        ("Es kostet 1250,50 Euro.", "Der Preis ist 1.250,50 €."),
+        ("It costs 1,250.5 euros.", "Le prix est de 1\u202f250,50 €."),
+        ("It solves 68%.", "| Ours | 0.68 |"),
+        ("It solves 0.68 of them.", "It solves 68 percent."),
+        ("It has 1.2 million users, or 1.2M.", "It has 1,200,000 users."),
+        ("It has 7 billion weights.", "The 7B model."),
+        ("有120万用户。", "It has 1.2 million users."),
+        ("The rate is 0.0003, or 3e-4.", "The rate is 3 × 10⁻⁴."),
+        ("It waits 0.2 s.", "It waits 200 ms."),
+        ("About 12% fail.", "Of those, 12.3% fail."),
+        ("It has 25 rows and 100,000 users.", "Twenty-five rows, 1,00,000 users."),
+        ("It came in v4.1.", "New in 4.1.0."),
+        ("Sie endet am 3. März.", "Frist: 03.03.2024"),
+        ("It ends on April 5, 2024.", "Le 5 avril 2024."),
+        ("2024年4月5日结束。", "It ends on 4/5/2024."),
+        ("It allows any IPv6 address.", 'IPAddr.new("::/0")'),
+        ("HTTP/2 differs.", "class HTTP2Connection: pass"),
+        ("GPT-4 and ResNet50 do well.", "We try gpt4 and ResNet-50."),
+        ("Commits 73f3291d and `1234567` did.", f"commit 73f3291d{'0' * 32}, commit 1234567{'a' * 33}"),
+    ],
+)
+def test_a_number_a_date_or_a_name_matches_in_any_usual_spelling(claim, passage):
+    assert fault(claim, passage) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "passage"),
+    [
+        ("Es kostet 1250,60 Euro.", "Der Preis ist 1.250,50 €."),
+        ("It has 5 users.", "It has 5,000 users."),
+        ("It has 5 million users.", "It has 5 billion users."),
+        ("It solves 6.8%.", "| Ours | 0.68 |"),
+        ("12% fail.", "Of those, 12.3% fail."),
+        ("About 15% fail.", "Of those, 12.3% fail."),
+        ("It needs Python 3.1.", "It needs Python 3.10."),
+        ("It came in v4.2.", "New in 4.1.0."),
+        ("Sie endet am 4. März.", "Frist: 03.03.2024"),
+        ("It ends on 5 April 2023.", "Begun in 2023, it ends on 5 April 2024."),
+        ("It uses SHA-512.", "hashlib.sha256(data)"),
+        ("GPT-5 does well.", "We try GPT-4."),
+        ("Commit 73f3291e did.", f"commit 73f3291d{'0' * 32}"),
+    ],
+)
+def test_another_spelling_does_not_excuse_another_value(claim, passage):
+    assert fault(claim, passage)
+
+
+def test_a_changelogs_entry_is_read_under_its_own_version():
+    changelog = "## 4.2.0 / 2025-01-02\n\n* Fix a leak\n\n## 4.1.0 / 2024-11-18\n\n* Add a guard\n"
+    entry = cite(Passage(locator=CODE.model_copy(update={"start": 7, "end": 7}), text="* Add a guard"))
+
+    def fault_of(text):
+        return check_claim(Claim(text=text, cites=[entry.id]), {entry.id: entry}, lambda _: changelog)
+
+    assert fault_of("The guard was added in 4.1.0.") is None
+    assert "4.2.0" in fault_of("The guard was added in 4.2.0.")

@@ -1,0 +1,158 @@
+"""Searches, calculations and reasoning: what is true stays, and what is invented does not, however it is marked."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nightdesk.evidence.calculations import BadCalculation, work_out
+from nightdesk.evidence.checks import check_claims
+from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.doubts import doubt
+from nightdesk.evidence.quotes import cite_search
+from nightdesk.evidence.sources import Search
+from tests.report.reports import quoted
+
+QUESTION = "On 8 cores, how long do 10,000 URLs take at 50 ms each?"
+SOURCE = "The pool keeps 20 connections open. Lantern scores 71.2 and ARC scores 60.3. Write to https://example.org/us."
+POOL = quoted("The pool keeps 20 connections open for the next request.", None)
+SCORES = quoted("Lantern scores 71.2 and ARC scores 60.3.", None)
+NO_DEL = cite_search(Search(corpus="code", pattern=r"\b__del__\b", scope="*.py", count=0))
+CUT = cite_search(Search(corpus="code", pattern="finally", scope="*.py", count=200, cut_short=True))
+EVIDENCE = {each.id: each for each in (POOL, SCORES, NO_DEL, CUT)}
+
+
+def faults(*claims):
+    return check_claims(dict(enumerate(claims)), EVIDENCE, lambda _: SOURCE, QUESTION)
+
+
+def worked(text, *sums, **fields):
+    pairs = (each.split(" = ") for each in sums)
+    return Claim(text=text, calculations=[Calculation(expression=a, result=b) for a, b in pairs], **fields)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        Claim(text="With 10,000 URLs the pool still keeps 20 connections.", cites=[POOL.id]),
+        worked("Parsing takes 10,000 × 50 ms = 500 s.", "10000 * 0.05 = 500"),
+        worked("That is about 63 s, or 160 URLs a second.", "10,000 × 50 / 1000 / 8 = 62.5", "10000 / 62.5 = 160"),
+        worked("Lantern leads by +10.9 points, or 18%.", "71.2 - 60.3 = 10.9", "10.9 / 60.3 = 18%", cites=[SCORES.id]),
+        worked("The bodies take 1 GB.", "10000 * 100 / 1000000 = 1", assumptions=["100 KB a page"]),
+        Claim(text="Bound it with `asyncio.Semaphore` in a new PoolGuard class.", cites=[POOL.id], inference=True),
+        Claim(text="Start with 64 workers.", inference=True, assumptions=["64 workers"]),
+        Claim(text="There is no `__del__`.", cites=[NO_DEL.id]),
+        Claim(kind="sketch", text='for _ in range(64):  # 64 at once\n    get("https://example.com/a")'),
+        Claim(kind="heading", text="Step 2: keep 20 open"),
+    ],
+)
+def test_what_is_true_or_openly_assumed_is_kept(claim):
+    assert faults(claim) == {}
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        (worked("It takes 400 s.", "10000 * 0.05 = 400"), "is 500, not 400"),
+        (worked("It takes 900 s.", "10000 * 0.05 = 500"), "the number 900"),
+        (worked("It takes 450 s.", "10000 * 0.045 = 450"), "the input 0.045"),
+        (worked("It keeps 32.", "20 + 12 = 32", cites=[POOL.id]), "the input 12"),
+        (worked("It keeps 84.", "12 * 7 = 84"), "the input"),
+        (worked("Lantern trails.", "60.3 - 71.2 = 10.9", cites=[SCORES.id]), "is -10.9"),
+        (Claim(text="It is 37% faster.", inference=True), "the number 37"),
+        (Claim(text="It is faster since 2019.", inference=True), "the date 2019"),
+        (Claim(text="Read https://example.org/more.", inference=True), "the URL"),
+        (Claim(text='The docs say "never share a pool".', inference=True), "the quotation"),
+        (Claim(text="Be careful.", inference=True, assumptions=["see www.example.net/x"]), "the URL"),
+        (Claim(text="It keeps 45 open.", cites=[POOL.id], assumptions=["45"]), "cannot rest on an assumption"),
+        (Claim(kind="sketch", text="go()  # 37% faster"), "the number 37"),
+        (Claim(kind="sketch", text='get("https://api.invented.io/v1")'), "the URL"),
+        (Claim(kind="heading", text="Why it is 37% faster"), "the number 37"),
+        (Claim(text="There is no `__del__`.", cites=[POOL.id]), "cite a search"),
+        (Claim(text="It is in no `finally`.", cites=[CUT.id]), "cut short"),
+        (Claim(text="It is kept [e0000000]."), "e0000000"),
+        (Claim(text="It is kept."), "cites no evidence"),
+    ],
+)
+def test_what_is_invented_fails_with_a_reason(claim, reason):
+    assert reason in faults(claim)[0]
+
+
+def test_the_answer_may_give_a_result_that_is_worked_out_below_but_falls_with_it():
+    answer = Claim(text="Expect about 63 s.", inference=True)
+    per_core, total = worked("Per core.", "500 / 8 = 62.5"), worked("In all.", "10000 * 0.05 = 500")
+    assert faults(answer, per_core, total) == {}
+    reasons = faults(answer, per_core, total.model_copy(update={"text": "In all, 777 s."}))
+    assert "777" in reasons[2] and all("rests on another statement" in reasons[number] for number in (0, 1))
+
+
+def test_calculations_cannot_vouch_for_each_other():
+    assert faults(worked("A.", "45 * 2 = 90"), worked("B.", "90 / 2 = 45")).keys() == {0, 1}
+
+
+def test_an_assumption_never_becomes_a_quoted_fact():
+    assumed = worked("Suppose it doubles.", "45 * 2 = 90", assumptions=["45 connections"])
+    stated = [Claim(text=f"The pool keeps {number}.", cites=[POOL.id]) for number in (45, 90)]
+    assert faults(assumed, *stated).keys() == {1, 2}
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "open('x')",
+        "a + 1",
+        "(1).real",
+        "1 / 0",
+        "9 ** 9 ** 9",
+        "1e999",
+        "-" * 299 + "x",
+        "1 # or 5",
+        "max()",
+        "",
+        "1\0",
+    ],
+)
+def test_only_arithmetic_is_worked_out(expression):
+    with pytest.raises(BadCalculation):
+        work_out(Calculation(expression=expression, result="1"))
+
+
+@given(st.integers(1, 10**6), st.integers(1, 10**4), st.integers(0, 4))
+def test_a_result_holds_to_the_precision_shown_and_no_further(above, below, places):
+    exact, step = Fraction(above, below) + 1, Fraction(1, 10**places)
+    expression = f"{above} / {below} + 1"
+    work_out(Calculation(expression=expression, result=f"{float(round(exact, places)):.{places}f}"))
+    with pytest.raises(BadCalculation):
+        work_out(Calculation(expression=expression, result=f"{float(exact * 1.2 + 2 * step):.{places}f}"))
+
+
+@given(st.text("0123456789+-*/^().,% emaxroundsqt", max_size=20), st.text(max_size=6))
+def test_any_calculation_is_worked_out_or_refused(expression, result):
+    faults(Claim(text="So.", calculations=[Calculation(expression=expression, result=result)]))
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("The pool never keeps connections open for the next request.", '"never"'),
+        ("The garbage collector is triggered by allocation thresholds.", "few of its words"),
+        ("The pool keeps connections open, and the next request uses them.", None),
+        ("Der Pool hält die Verbindungen für die nächste Anfrage offen und schließt sie nicht.", None),
+        ("连接池为下一个请求保留连接，不会关闭。", None),
+    ],
+)
+def test_a_claim_that_looks_unlike_its_quote_is_doubted_unless_it_is_in_another_language(text, reason):
+    found = doubt(Claim(text=text, cites=[POOL.id]), EVIDENCE)
+    assert reason in found if reason else found is None
+
+
+def test_an_english_claim_on_a_foreign_quote_is_not_doubted():
+    for quote in (
+        "Die Verbindung wird nach der Antwort geschlossen.",
+        "Yhteys suljetaan aina.",
+        "连接会被关闭，之后重建。",
+    ):
+        evidence = quoted(quote, None)
+        claim = Claim(text="The connection is closed after the response is read.", cites=[evidence.id])
+        assert doubt(claim, {evidence.id: evidence}) is None
