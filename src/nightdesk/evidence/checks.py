@@ -24,6 +24,7 @@ LONGEST_ASSUMPTION = 120
 _MOST_REASONS = 3
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.MULTILINE)
 _PLACEHOLDER_URL = re.compile(r"\w+://(?:(?:[\w-]+\.)*example\.(?:com|org|net)|localhost|127\.0\.0\.1)(?:[:/].*)?")
+_ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
 _VERSION_HEADING = re.compile(r"^[#= \[*]*(?:[^\W\d][\w’'-]* ){0,4}v?[0-9]+\.[0-9][^\n]{0,60}$", re.MULTILINE)
 
@@ -90,7 +91,8 @@ class DraftChecks:
         if claim.basis in ("quote", "search") and not claim.is_label:
             return Grounds(passages, lambda: self._sources(cited), self._firm_results)
 
-        passages += [*claim.assumptions, *self._assumptions]
+        # An assumption gives a figure and its unit. It cannot vouch for an address or a quotation.
+        passages += _ASSUMED_FIGURE.findall(URL.sub(" ", "\n".join([*claim.assumptions, *self._assumptions])))
         results = [*self._results, *(each.value for each in worked)]
         if claim.basis == "calculation":
             return Grounds(passages, lambda: self._sources(cited), results)
