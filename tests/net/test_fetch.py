@@ -203,3 +203,9 @@ def test_a_damaged_compressed_body_is_an_error(body):
 def test_a_malformed_address_is_an_error(url):
     with pytest.raises(FetchError, match="not a valid"):
         Mock(None, {}).fetch(url)
+
+
+def test_wikipedias_refusal_asks_for_a_contact_address():
+    mock = Mock(lambda _: httpx.Response(403), {"en.wikipedia.org": itertools.repeat([PUBLIC])})
+    with pytest.raises(FetchError, match="NIGHTDESK_CONTACT_EMAIL"):
+        mock.fetch("https://en.wikipedia.org/wiki/Owl")

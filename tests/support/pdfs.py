@@ -1,7 +1,10 @@
 """Builds small real PDFs."""
 
+import io
 import textwrap
 from dataclasses import dataclass
+
+import pypdfium2
 
 
 @dataclass
@@ -61,3 +64,18 @@ def make_pdf(pages, **properties):
         body += f"{number} 0 obj\n{content}\nendobj\n"
     trailer = f"trailer\n<< /Size {len(objects) + 1} /Root 1 0 R /Info 5 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
     return (body + index + trailer).encode()
+
+
+def scanned(body, number):
+    """The PDF with one page, numbered from 1, replaced by a picture of it."""
+    document = pypdfium2.PdfDocument(body)
+    picture = pypdfium2.PdfImage.new(document)
+    picture.set_bitmap(document[number - 1].render(scale=2, grayscale=True))
+    picture.set_matrix(pypdfium2.PdfMatrix().scale(612, 792))
+    document.del_page(number - 1)
+    page = document.new_page(612, 792, number - 1)
+    page.insert_obj(picture)
+    page.gen_content()
+    saved = io.BytesIO()
+    document.save(saved)
+    return saved.getvalue()

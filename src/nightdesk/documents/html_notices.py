@@ -13,6 +13,7 @@ _NOTICE = re.compile(
 _LONGEST_NOTICE = 400
 _SHORT_PAGE = 800
 _SHOWN_TEXT = "//body//text()[not(ancestor::script or ancestor::style or ancestor::template or ancestor::a)]"
+_PARAGRAPHS = "//body/descendant-or-self::*[not(self::script or self::style or .//p or .//div or .//h1)]"
 
 
 def drop_script_notices(page: Element) -> bool:
@@ -22,16 +23,20 @@ def drop_script_notices(page: Element) -> bool:
     """
     found = False
     for element in list(page.iter("noscript")):
-        text = one_line(" ".join(element.xpath(".//text()[not(ancestor::style)]")))
+        text = _shown_text(element)
         if text and len(text) < _LONGEST_NOTICE:
             element.clear(keep_tail=True)
             found = True
     if page.find(".//script") is None or page.xpath(f"count({_SHOWN_TEXT}[normalize-space()])") > 40:
         return found
-    texts = page.xpath(_SHOWN_TEXT)
-    if len(one_line(" ".join(texts))) < _SHORT_PAGE:
-        for text in texts:
-            if _NOTICE.search(one_line(text)):
-                setattr(text.getparent(), "tail" if text.is_tail else "text", "")
+    if len(one_line(" ".join(page.xpath(_SHOWN_TEXT)))) < _SHORT_PAGE:
+        for element in page.xpath(_PARAGRAPHS):
+            text = _shown_text(element)
+            if len(text) < _LONGEST_NOTICE and _NOTICE.search(text):
+                element.clear(keep_tail=True)
                 found = True
     return found
+
+
+def _shown_text(element: Element) -> str:
+    return one_line(" ".join(element.xpath(".//text()[not(ancestor::script or ancestor::style)]")))

@@ -159,3 +159,12 @@ def test_bylines_in_their_usual_forms(lines):
 def test_a_question_finds_its_section_in_other_words(question, section):
     [best] = PaperIndex(pieces_of(paper_from_html(as_html()))).rank(question, 1)
     assert best.locator.section == section
+
+
+def test_a_displayed_formula_stays_in_its_sentence():
+    formula = '<table class="ltx_equation"><tr><td><math alttext="a&gt;t"></math></td></tr></table>'
+    html = f'<article class="ltx_document"><p>We keep those for which</p>{formula}<p>holds.</p><p>Next.</p></article>'
+    assert [block.text for block in paper_from_html(html.encode()).blocks] == [
+        "We keep those for which $a>t$ holds.",
+        "Next.",
+    ]

@@ -5,9 +5,11 @@ import pytest
 from nightdesk.documents import pdf
 from nightdesk.documents.pdf_text import read_pdf
 from nightdesk.errors import InputError
+from nightdesk.papers.fulltext.document import Document, PaperBlock
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
+from nightdesk.papers.fulltext.passages import pieces_of
 from tests.papers.fulltext.papers import ABSTRACT, CAPTION, LANTERN, METHOD, ROWS, as_pdf, section, table_at
-from tests.support.pdfs import Text, flow, make_pdf
+from tests.support.pdfs import Stroke, Text, flow, make_pdf
 
 
 @pytest.fixture(scope="module")
@@ -114,3 +116,43 @@ def test_threads_can_read_at_once():
     texts = [f"Document number {n}." for n in range(3)]
     with ThreadPoolExecutor(3) as pool:
         assert [read.pages for read in pool.map(read_pdf, map(make_pdf, zip(texts)))] == [[text] for text in texts]
+
+
+def page_with(*items):
+    return make_pdf([[Text("A Title", 72, 60, 17), *section("1 Introduction", METHOD, 100), *items]])
+
+
+def test_a_displayed_formula_stays_in_its_sentence():
+    body = page_with(
+        *flow(f"{METHOD} We keep only those entries for which", y=200),
+        Text("a(x) - b(x) > t", 250, 270),
+        *flow("holds, and we drop all of the others from the cache.", y=295),
+    )
+    assert "for which a(x) - b(x) > t holds, and" in paper_from_pdf(body).text
+    assert "for which holds, and" in paper_from_pdf(body, as_released=True).text
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_header_whose_cells_are_set_close_stays_with_its_rows(ruled):
+    header = [Text("Policy", 72, 300), Text("Hit rate (mean of 8 runs)", 109, 300), Text("Hit rate (s.d.)", 228, 300)]
+    rows = [("LRU", "64.7", "0.4"), ("ARC", "68.3", "0.2")]
+    cells = [
+        Text(cell, x, 320 + 12 * y) for y, row in enumerate(rows) for x, cell in zip((72, 150, 250), row, strict=True)
+    ]
+    rules = [Stroke(70, 300, y) for y in (288, 306, 338)] if ruled else []
+    body = page_with(*header, *cells, *rules, Text("Table 4: Hit rates of the two policies.", 72, 355))
+    [table] = [block for block in paper_from_pdf(body).blocks if block.caption]
+    assert table.text.startswith("| Policy | Hit rate (mean of 8 runs) | Hit rate (s.d.) |\n| LRU | 64.7 | 0.4 |")
+
+
+def test_a_caption_after_the_references_can_be_quoted():
+    caption = "Figure 2: Misses fall as the table grows."
+    body = page_with(*section("References", "[1] Ada Stone. A study. 2019.", 250), Text(caption, 72, 400))
+    assert caption in [piece.passage.text for piece in pieces_of(paper_from_pdf(body))]
+
+
+def test_each_part_of_a_long_table_with_unclear_columns_has_its_caption_and_header():
+    block = PaperBlock(kind="aside", caption="Table 2: Examples.", text="Input Output\n" + "\n".join(["a b c"] * 1000))
+    pieces = pieces_of(Document(blocks=[block], coverage="pdf"))
+    assert len(pieces) > 1
+    assert all(piece.passage.text.startswith("Table 2: Examples.\nInput Output\n") for piece in pieces)

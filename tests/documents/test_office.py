@@ -1,0 +1,195 @@
+import csv
+import io
+import struct
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nightdesk.decoding import Unreadable
+from nightdesk.documents import office, sheets
+from nightdesk.documents.extract import extract
+from nightdesk.documents.formats import is_readable
+from nightdesk.documents.passages import split_passages
+from nightdesk.documents.released import text_as_cited
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator
+from tests.support.office import (
+    make_docx,
+    make_epub,
+    make_notebook,
+    make_opendocument,
+    make_pptx,
+    make_xlsx,
+    zipped,
+)
+
+FACT = "Keys are rotated every 45 days."
+ROWS = [["Secret", "Rule"], ["Tokens", "None"], [], ["Keys", FACT]]
+FILE = Locator(kind="file", source="f", content_hash="")
+
+
+def ods_row(*cells, repeated=1):
+    written = "".join(f"<table:table-cell><text:p>{cell}</text:p></table:table-cell>" for cell in cells)
+    rest = '<table:table-cell table:number-columns-repeated="16000"/>'
+    return f'<table:table-row table:number-rows-repeated="{repeated}">{written}{rest}</table:table-row>'
+
+
+def odp_slide(title, text):
+    box = "<draw:frame {}><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>".format
+    return "<draw:page>" + box('presentation:class="title"', title) + box("", text) + "</draw:page>"
+
+
+ODS_ROWS = ods_row("Secret", "Rule") + ods_row(repeated=5) + ods_row("Keys", FACT) + ods_row(repeated=1_048_000)
+FILES = {
+    "a.docx": (make_docx("# Scope", "All staff.", "# Keys", FACT), "f, §Keys"),
+    "a.odt": (
+        make_opendocument("text", f'<text:h text:outline-level="1">Keys</text:h><text:p>{FACT}</text:p>'),
+        "f, §Keys",
+    ),
+    "a.rtf": (rb"{\rtf1\ansi Keys are {\b rotated} every 45 days.\par}", "f"),
+    "a.epub": (make_epub("<h1>One</h1><p>First.</p>", f"<h1>Keys</h1><p>{FACT}</p>"), "f, §Keys"),
+    "a.pptx": (make_pptx(("Scope", "All staff."), ("", ""), ("Keys", FACT)), "f, §Keys, slide 3"),
+    "b.pptx": (make_pptx(("Scope", "All staff."), ("", FACT)), "f, slide 2"),
+    "a.odp": (
+        make_opendocument("presentation", odp_slide("Scope", "All") + odp_slide("Keys", FACT)),
+        "f, §Keys, slide 2",
+    ),
+    "a.xlsx": (make_xlsx(Empty=[], Rules=ROWS), "f, sheet Rules, row 4"),
+    "a.ods": (
+        make_opendocument("spreadsheet", f'<table:table table:name="Rules">{ODS_ROWS}</table:table>'),
+        "f, sheet Rules, row 7",
+    ),
+    "a.csv": ("\n".join(map(",".join, ROWS)).encode(), "f, row 4"),
+    "a.ipynb": (make_notebook(("markdown", "# Keys"), ("code", ""), ("markdown", FACT)), "f, §Keys, cell 3"),
+}
+
+
+def passages(body, name, **how):
+    return split_passages(extract(body, name=name, **how), FILE)
+
+
+def citations(found, quote):
+    return [evidence.locator.label for passage in found if (evidence := cite(passage, quote))]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_quote_is_cited_by_its_heading_slide_row_or_cell(name):
+    body, label = FILES[name]
+    assert is_readable(name.upper())
+    assert citations(passages(body, name), FACT) == [label]
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type"), [("a.docx", "application/octet-stream"), ("a.xlsx", "text/html"), ("a.csv", "text/csv")]
+)
+def test_a_download_with_no_suffix_is_known_by_its_bytes_or_media_type(name, media_type):
+    body, label = FILES[name]
+    assert citations(passages(body, "https://site.test/get?id=1", media_type=media_type), FACT) == [label]
+
+
+def test_a_page_that_shows_a_csv_file_is_a_page():
+    page = f"<!doctype html><html><body><p>{FACT}</p></body></html>".encode()
+    assert extract(page, "text/html", name="https://site.test/blob/a.csv").text == FACT
+
+
+def test_words_text_has_no_escapes_and_its_tables_have_rows():
+    text = extract(make_docx("Set max_size to 2 * 3 [see A].", [["Plan", "Price"], ["A|B", "5"]])).text
+    assert text == "Set max_size to 2 * 3 [see A].\n\n| Plan | Price |\n| A\\|B | 5 |"
+
+
+def test_cells_show_their_percent_currency_and_date():
+    row = [(0.07, "0%"), (1250.5, '"$"#,##0.00'), (3, "#,##0 [$€-407]"), (4, '0 "%"'), date(2024, 1, 2), 0.1 + 0.2]
+    assert extract(make_xlsx(A=[row])).text == "| 7% | $1250.5 | €3 | 4 | 2024-01-02 | 0.3 |"
+
+
+def test_every_passage_of_a_long_sheet_has_the_header_and_not_the_title_above_it():
+    rows = [["Price list"], [], ["Item", "Price"], *([f"item {n}", n] for n in range(100))]
+    title, *others = passages(make_xlsx(A=rows), "a.xlsx")
+    assert title.text == "Price list"
+    assert len(others) > 2
+    assert all(passage.text.startswith("| Item | Price |\n| item") for passage in others)
+    assert citations(others, "| item 57 | 57 |") == ["f, sheet A, row 61"]
+
+
+_CELLS = st.text("ab1 ,;é", min_size=1, max_size=6).filter(lambda cell: cell == " ".join(cell.split()))
+
+
+@given(
+    st.lists(st.lists(_CELLS, min_size=3, max_size=3), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_a_csv_file_reads_the_same_however_it_was_saved(rows, separator, encoding, line_end):
+    rows = [["Name", "Size", "Note"], *rows]
+    saved = io.StringIO(newline="")
+    csv.writer(saved, delimiter=separator, lineterminator=line_end).writerows(rows)
+    text = extract(saved.getvalue().encode(encoding), name="a.csv").text
+    assert text == "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def test_rows_past_the_limit_are_named_as_not_read(monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_PARTS", 2)
+    assert extract(make_xlsx(Rules=ROWS)).gaps == ["it is too long, so nothing from sheet Rules, row 3 on was read"]
+
+
+def test_a_notebook_gives_its_code_and_printed_output_but_no_images():
+    picture = {"data": {"image/png": "iVBOR" * 999, "text/plain": ["<Figure size 640x480>"]}}
+    body = make_notebook(
+        ("markdown", "![plot](data:image/png;base64,iVBOR)"), ("code", "print(x)", {"text": ["12.5\n"]}, picture)
+    )
+    assert extract(body, name="a.ipynb").pages == ["![plot]()", "```python\nprint(x)\n```\n\n```output\n12.5\n```"]
+
+
+def understated(body):
+    """The archive, with its last member said to be of 10 bytes."""
+    entry = body.rindex(b"PK\x01\x02")
+    return body[: entry + 24] + struct.pack("<I", 10) + body[entry + 28 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "reason"),
+    [
+        ("cut.docx", make_docx(FACT)[:200], "it is corrupt"),
+        ("empty.docx", make_docx(), "it has no text"),
+        ("large.docx", make_docx("a" * 200_000), "it expands past the limit"),
+        ("lying.docx", understated(make_docx("a" * 200_000)), "it is corrupt"),
+        ("notes.zip", zipped({"notes.txt": FACT}), "it is an archive"),
+        ("torn.ipynb", b'{"cells": [\n{', "it is not valid JSON at line 2"),
+        ("list.ipynb", b"[1]", "it is not laid out as a notebook"),
+        ("open.csv", b'a,b\n"' + b"x\n" * 70_000, "it has an endless cell"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_gives_no_text_says_why(name, body, reason, monkeypatch):
+    monkeypatch.setattr(office, "MAX_EXPANDED_BYTES", 100_000)
+    with pytest.raises(Unreadable, match=name) as caught:
+        extract(body, name=name)
+    assert caught.value.reason.startswith(reason)
+
+
+@given(st.sampled_from(sorted(FILES)), st.integers(0, 10_000), st.binary(max_size=4))
+def test_a_damaged_file_is_read_or_refused(name, position, junk):
+    body = FILES[name][0]
+    position %= len(body)
+    try:
+        assert passages(body[:position] + junk + body[position + 4 :], name)
+    except Unreadable as error:
+        assert name in str(error)
+
+
+def test_a_csv_file_that_the_release_cited_by_line_is_still_read_so():
+    body = FILES["a.csv"][0]
+    by_line = Locator(kind="file", source="a.csv", content_hash="", start=4, end=4)
+    assert text_as_cited(by_line, body) == body.decode()
+    assert f"| Keys | {FACT} |" in text_as_cited(by_line.model_copy(update={"place": "row 4"}), body)
+
+
+def test_reading_text_imports_no_library_for_other_types():
+    script = "import sys; from nightdesk.documents.extract import extract; extract(b'Text.'); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"anydoc", "office_oxide", "openpyxl", "pypdfium2", "trafilatura"}.intersection(modules)

@@ -1,0 +1,76 @@
+import pytest
+
+from nightdesk.decoding import Unreadable
+from nightdesk.documents.extract import extract
+from tests.support.web import page
+
+QUESTION = "My starter smells of acetone after a week in the fridge, and I wonder whether it is still safe to use. "
+REPLIES = ["Feed it twice a day for three days and the smell will go.", "Mine did the same, and rye flour cured it."]
+
+
+def thread(wrapper, opening=QUESTION * 2):
+    replies = "".join(wrapper.format(f"<span>ann 3 points</span><p>{reply}</p>") for reply in REPLIES)
+    body = f'<main><h1>Smell</h1><article><p>{opening}</p></article><div id="comments">{replies}</div></main>'
+    return f"<html><head><title>Smell</title></head><body>{body}</body></html>".encode()
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        '<div class="comment"><form>{}</form></div>',
+        '<div class="answer js-answer">{}</div>',
+        '<div class="post"><div class="postbody">{}</div></div>',
+        '<article class="message-body">{}</article>',
+        '<table><tr class="athing comtr"><td>{}</td></tr></table>',
+        '<div itemscope itemtype="https://schema.org/Comment">{}</div>',
+    ],
+)
+def test_a_threads_replies_are_read_once_and_in_order(wrapper):
+    text = extract(thread(wrapper)).text
+    assert [text.count(reply) for reply in REPLIES] == [1, 1]
+    assert text.index("acetone") < text.index(REPLIES[0]) < text.index(REPLIES[1])
+
+
+def test_a_few_remarks_below_a_long_article_are_not():
+    assert REPLIES[0] not in extract(thread('<div class="comment">{}</div>', QUESTION * 30)).text
+
+
+def shell(body):
+    return f'<html><head><title>Plans</title></head><body>{body}<script src="app.js"></script></body></html>'.encode()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<div id="root"></div>',
+        '<noscript>You need to enable JavaScript to run this app.</noscript><div id="root"></div>',
+        "<noscript><p>Ohne Skripte geht es hier leider nicht weiter.</p></noscript><h1>Plans</h1>",
+        '<nav><a href="/">Home</a></nav><h1>Plans</h1><p>Loading...</p>',
+        "<div><h2>Just a moment</h2><p>Enable JavaScript and cookies to continue.</p></div>",
+        "<p>Please <b>enable</b> JavaScript in your browser to see the plans.</p>",
+        "<noscript>Turn scripts on.</noscript><div></div><footer>© 2026 Example Ltd. All rights reserved.</footer>",
+    ],
+)
+def test_a_page_that_scripts_fill_is_said_to_need_them(body):
+    with pytest.raises(Unreadable) as caught:
+        extract(shell(body))
+    assert "needs JavaScript" in caught.value.reason
+
+
+def test_a_page_with_text_is_read_without_its_notice():
+    assert extract(shell(f"<noscript>Please turn JavaScript on.</noscript><p>{QUESTION}</p>")).text == QUESTION.strip()
+
+
+def test_what_is_written_for_readers_without_scripts_or_about_scripts_is_read():
+    assert "acetone" in extract(shell(f"<noscript><article><p>{QUESTION * 6}</p></article></noscript>")).text
+    advice = "To enable JavaScript, open the settings."
+    assert advice in extract(shell(f"<article><p>{QUESTION * 9}</p><p>{advice}</p></article>")).text
+
+
+def test_links_are_those_of_the_main_text_once_each():
+    paragraph = (
+        f'<p>{QUESTION} See <a href="/rye">the rye page</a>, <a href="#top">top</a> and <a href="/rye">it</a></p>'
+    )
+    assert extract(page("Smell", QUESTION * 2, paragraph).encode()).links == [("the rye page", "/rye")]
+    markdown = b"See [a](a.md), ![b](b.png) and https://site.test/c."
+    assert extract(markdown, name="a.md").links == [("a", "a.md"), ("", "https://site.test/c")]
