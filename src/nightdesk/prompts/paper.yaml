@@ -3,6 +3,7 @@ purpose: >-
   A faithful summary of one research paper, for engineers who want to know what it shows and whether it should
   change their own project.
 criterion: The paper's contribution is shown in its own words.
+fixed_outline: true
 gathering: >-
   Take findings about this paper's own work, not the work that it cites. For a result, name the metric, the data set
   and the system, give the baseline beside it, and quote each table row that you use, whole; its header and caption
