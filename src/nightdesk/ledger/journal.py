@@ -60,6 +60,12 @@ class Journal:
         with self._database.reading() as connection:
             return {key: _load(kind, value) for key, value in connection.execute(query.order_by(journal.c.created_at))}
 
+    def keys(self, prefix: str) -> list[str]:
+        """Every key that starts with `prefix`, oldest first."""
+        query = sa.select(journal.c.key).where(self._own, journal.c.key.startswith(prefix, autoescape=True))
+        with self._database.reading() as connection:
+            return list(connection.scalars(query.order_by(journal.c.created_at)))
+
     def _read(self, connection: sa.Connection, key: str) -> str | None:
         stored: str | None = connection.scalar(sa.select(journal.c.value).where(self._own, journal.c.key == key))
         return stored
