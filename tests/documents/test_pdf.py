@@ -28,6 +28,17 @@ def test_line_numbers_in_a_margin_are_dropped(x, every, drawn_with_lines):
     assert extract(make_pdf([items])).text == " ".join(line.text for line in lines)
 
 
+def test_line_numbers_between_two_columns_are_dropped():
+    lines = flow(PROSE, x=60, width=45) + flow(PROSE, x=330, width=45)
+    items = [item for n, line in enumerate(lines, 1) for item in (Text(str(n), line.x - 20, line.y, 6), line)]
+    assert not any(map(str.isdigit, extract(make_pdf([items])).text))
+
+
+def test_the_numbers_of_clauses_stay():
+    clauses = [[Text(str(n), 50, 50 * n), *flow(PROSE[:260], y=50 * n)] for n in range(1, 7)]
+    assert "5 We counted" in extract(make_pdf([[item for clause in clauses for item in clause]])).text
+
+
 def test_the_releases_citation_of_a_page_with_line_numbers_still_finds_its_text():
     lines, numbers = numbered(40)
     items = [item for pair in zip(numbers, lines, strict=True) for item in pair]
