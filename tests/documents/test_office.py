@@ -115,6 +115,19 @@ def test_every_passage_of_a_long_sheet_has_the_header_and_not_the_title_above_it
     assert citations(others, "| item 57 | 57 |") == ["f, sheet A, row 61"]
 
 
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [
+        ("Exported by,Ann\nFrom,Sales\n\nItem,Q1,Q2", "| Item | Q1 | Q2 |"),
+        (",2023,,2024\nItem,Q1,Q2,Q1,Q2", "| Item | 2023 / Q1 | 2023 / Q2 | 2024 / Q1 | 2024 / Q2 |"),
+        (",Q1,Q2\n", "|  | Q1 | Q2 |"),
+    ],
+)
+def test_the_header_is_found_below_notes_and_names_its_groups(above, header):
+    row = "Desk" + ",7" * (header.count("|") - 2)
+    assert passages(f"{above}\n{row}".encode(), "a.csv")[-1].text.startswith(f"{header}\n| Desk")
+
+
 _CELLS = st.text("ab1 ,;é", min_size=1, max_size=6).filter(lambda cell: cell == " ".join(cell.split()))
 
 

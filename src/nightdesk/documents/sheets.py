@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from nightdesk.decoding import Unreadable
@@ -22,6 +22,7 @@ _MAX_CELLS = 5_000_000
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 10
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩])")
+_FIGURE = re.compile(r"[-+($€£¥]{0,2}\d[\d.,:/ -]*[%)€]?")
 _LITERAL = re.compile(r'"[^"]*"|[\\_].')
 
 
@@ -41,24 +42,60 @@ def from_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Extracted:
                 filled[number] = [cell.strip() for cell in cells]
                 rows, characters = rows + 1, characters + sum(map(len, cells))
         if filled:
-            pages.append("\n".join(_lines(list(filled.values()))))
+            pages.append("\n".join(_lines(filled)))
             places.append(Place(name=place, rows=tuple(filled)))
         if gaps:
             break
     return Extracted(title="", pages=pages, places=places, gaps=gaps)
 
 
-def _lines(rows: list[list[str]]) -> Iterator[str]:
-    """A title above the header is plain text, as is a sheet with one column. Empty columns are left out."""
-    counts = [sum(map(bool, row)) for row in rows[:_TITLE_ROWS]]
-    header = next((number for number, count in enumerate(counts) if count > 1 and 2 * count > max(counts)), None)
-    if header is None:
-        header = next((number for number, row in enumerate(rows) if sum(map(bool, row)) > 1), len(rows))
+def _lines(numbered: dict[int, list[str]]) -> Iterator[str]:
+    """A line for each row, without empty columns. What stands above the header is plain text, as is a lone column."""
+    rows = list(numbered.values())
+    header = _header_position(numbered)
+    if _names_groups(rows[header : header + 3]):
+        header += 1
+        rows[header] = _with_groups(rows[header - 1], rows[header])
     for row in rows[:header]:
         yield " ".join(" ".join(row).split())
     used = sorted({column for row in rows[header:] for column, cell in enumerate(row) if cell})
     for row in rows[header:]:
         yield table_row([row[column] for column in used if column < len(row)])
+
+
+def _header_position(numbered: dict[int, list[str]]) -> int:
+    """Which of the rows is the header: the first full one, past any title and notes. With no table, none is."""
+    numbers = list(numbered)
+    counts = [sum(map(bool, row)) for row in numbered.values()]
+    fullest = max(counts[:_TITLE_ROWS])
+    start = 0
+    for position in range(1, counts.index(fullest) + 1):
+        if numbers[position] > numbers[position - 1] + 1 and not _has_figures(numbered[numbers[position]]):
+            start = position  # an empty row parts the notes from the table
+    full = (position for position in range(start, len(counts)) if counts[position] > max(fullest / 2, 1))
+    header = next(full, len(counts))
+    is_below_groups = start < header < len(counts) and counts[header - 1] > 1
+    return header - 1 if is_below_groups and _names_groups(list(numbered.values())[header - 1 : header + 2]) else header
+
+
+def _names_groups(rows: list[list[str]]) -> bool:
+    """Whether the first of three rows names groups of the columns that the second names, above a row of figures."""
+    if len(rows) < 3 or _has_figures(rows[1]) or not _has_figures(rows[2]):
+        return False
+    return len(set(filter(None, rows[0]))) < sum(map(bool, rows[1]))
+
+
+def _has_figures(row: list[str]) -> bool:
+    return any(map(_FIGURE.fullmatch, row))
+
+
+def _with_groups(groups: list[str], names: list[str]) -> list[str]:
+    """Each column's name after its group's, which a merged cell holds only in its first column."""
+    joined, group = [], ""
+    for own_group, name in zip_longest(groups, names, fillvalue=""):
+        group = own_group or group
+        joined.append(f"{group} / {name}" if group and name else name or own_group)
+    return joined
 
 
 def read_csv(text: str, name: str) -> Extracted:
