@@ -31,6 +31,17 @@ def call(corpus, tool_name, /, **arguments):
     return asyncio.run(tool.run(tool.arguments(**arguments)))
 
 
+LIMITS = {"limits.py": "MAX_RETRIES = 3\n\n\ndef may_retry(tries):\n    return tries < MAX_RETRIES\n"}
+
+
+def with_history(root):
+    """Three commits, of which the second is tagged and says why retries are limited."""
+    committed(root, {"README.md": "# Till\n"})
+    committed(root, LIMITS, "Limit retries\n\nA dead server kept the till waiting for ever.")
+    git(root, "tag", "v1.0")
+    return committed(root, {"limits.py": LIMITS["limits.py"].replace("3", "5")}, "Allow five retries")
+
+
 SHOP = {
     "shop/discounts.py": '''
         """Discounts that lower an order's total."""

@@ -1,96 +1,137 @@
+import asyncio
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nightdesk.code.corpus import CodeCorpus
 from nightdesk.code.extractive.writer import write_brief
-from nightdesk.code.index.index import CodeIndex
-from nightdesk.code.index.repository import Repository
-from nightdesk.report.template import load_template
-from tests.code.repositories import SHOP, write
-
-STYLES = ("understanding", "cookbook", "context")
+from nightdesk.code.history.changes import change_named
+from nightdesk.code.request import infer_style
+from nightdesk.evidence.checks import check_claims
+from tests.code.repositories import LIMITS, SHOP, committed, git, with_history, write
 
 
-def brief_on(root, question, style):
-    return CodeIndex(Repository(root), root.parent / "home").use(lambda index: write_brief(index, question, style))
+def checked_brief(root, question, diff=None):
+    """A brief, every statement of which passes the checks."""
+    home = root.parent / "home"
+    corpus = CodeCorpus(root, home, change=diff and change_named(CodeCorpus(root, home).history, diff))
+    brief = write_brief([corpus], question, infer_style(question))
+    claims = dict(enumerate(brief.claims))
+    assert check_claims(claims, brief.evidence, lambda locator: asyncio.run(corpus.full_text(locator))) == {}
+    return brief
 
 
-@pytest.fixture
-def brief(root):
-    """The text of each section: its notes, and the code of its excerpts."""
-    write(root, SHOP)
-
-    def text(note):
-        return note.evidence[0].quote if note.kind == "excerpt" else note.text
-
-    def run(question, style):
-        return {name: "\n".join(map(text, notes)) for name, notes in brief_on(root, question, style).sections.items()}
-
-    return run
+def excerpts(brief):
+    return [brief.evidence[claim.cites[0]].quote for claim in brief.claims if claim.kind == "excerpt"]
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_a_brief_has_the_sections_of_its_template(brief, style):
-    assert list(brief("discounts", style)) == [section.heading for section in load_template(f"code_{style}").sections]
+def said(brief, section):
+    return [claim.text for claim in brief.claims if claim.section == section and claim.kind != "excerpt"]
 
 
-def test_understanding_follows_the_calls_and_gives_the_authors_reasons(brief):
-    sections = brief("How are discounts applied?", "understanding")
-    assert sections["Summary"].startswith("`apply_discount`: Lower a total by one discount.")
-    assert "check_out -> apply_discount: calls" in sections["Architecture"]
-    assert "amount = discount.amount(total)" in sections["Components"]
-    assert "`check_out` calls `apply_discount`" in sections["Data Flow"]
-    assert "because rounding each step would drift" in sections["Decisions"]
-    assert "`decimal.Decimal`" in sections["Dependencies"]
-    assert "Discounts that lower an order's total." in sections["File Map"]
-    assert "shipping" not in "".join(sections.values())
+def test_it_opens_with_the_whole_definition_that_answers_and_then_says_how_it_connects(root):
+    brief = checked_brief(write(root, SHOP), "How are discounts applied?")
+    assert brief.claims[0].text == "`apply_discount`: Lower a total by one discount."
+    assert excerpts(brief)[0] == (root / "shop/discounts.py").read_text().split("\n\n\n")[-1].rstrip()
+    assert "`check_out` calls `apply_discount`." in said(brief, "How they connect")
+    assert brief.shortfalls == []
 
 
-def test_context_maps_what_a_change_would_touch(brief):
-    sections = brief("What would be affected if I changed apply_discount?", "context")
-    assert "`shop/checkout.py` | Uses `apply_discount` in `check_out`." in sections["Affected Areas"]
-    assert "under `if amount > total * MAX_DISCOUNT`: `raise ValueError(" in sections["Constraints"]
-    assert "`shop/money.py`: `round_cents`" in sections["Upstream Dependencies"]
-    assert "`test_a_tenth_off`" in sections["Tests"]
-    assert "`MAX_DISCOUNT = 0.5`: No discount may take more" in sections["Configuration"]
+def test_a_long_function_is_shown_where_it_matches_and_no_block_is_cut(root):
+    filler = "".join(f"    step_{number}();\n" for number in range(70))
+    block = "    if (overdue) {\n        charge(penalty);\n" + "        note();\n" * 30 + "    }\n"
+    brief = checked_brief(write(root, {"a.c": f"void bill() {{\n{filler}{block}{filler}}}\n"}), "overdue penalty")
+    assert brief.claims[0].text == "Part of `bill`."
+    assert block.rstrip() in excerpts(brief)[0]
+    assert excerpts(brief)[0].count("\n") < 70
 
 
-def test_context_says_when_no_test_names_the_code(brief):
-    sections = brief("What would be affected if I changed shipping_label?", "context")
-    assert "No test was found that names `shipping_label`" in sections["Open Questions"]
-
-
-def test_a_cookbook_finds_the_class_to_extend_and_a_subclass_to_copy(brief):
-    sections = brief("How do I add a new discount?", "cookbook")
-    assert sections["Quick Start"].startswith("Extend `Discount`.")
-    assert "Implement what it leaves open: `amount`." in sections["Steps"]
-    assert "class PercentDiscount(Discount):" in sections["Steps"]
-    assert "def test_a_tenth_off():" in sections["Testing"]
-
-
-def test_a_cookbook_finds_peers_in_a_folder_and_where_they_are_exported(brief, root):
-    names = ("blur", "crop", "tint")
-    write(root, {f"src/filters/{name}.ts": f"/** A filter. */\nexport function {name}() {{}}" for name in names})
-    write(root, {"src/index.ts": "".join(f"export {{ {name} }} from './filters/{name}';\n" for name in names)})
-    assert brief("How do I add a filter?", "cookbook")["Files to Modify"].split("\n") == [
-        "A new file in `src/filters` | Yours, modelled on `blur`.",
-        "`src/index.ts` | Name yours beside `blur`.",
+def test_what_a_change_would_affect_is_its_users_and_tests(root):
+    brief = checked_brief(write(root, SHOP), "What would be affected if I changed the signature of round_cents?")
+    assert said(brief, "What uses it") == ["`apply_discount` calls `round_cents`."]
+    assert said(brief, "Tests that cover it") == [
+        "`test_a_tenth_off` may reach `round_cents` through `apply_discount`."
     ]
+    assert brief.shortfalls == []
 
 
-def test_a_cookbook_shows_how_a_function_is_called(brief):
-    assert "return round_cents(decimal" in brief("How do I round cents?", "cookbook")["Steps"]
+def test_an_uncertain_call_is_marked(root):
+    brief = checked_brief(write(root, SHOP), "What would be affected if I changed PercentDiscount.amount?")
+    (claim,) = [claim for claim in brief.claims if claim.section == "What uses it"]
+    assert (claim.text, claim.inference) == ("`apply_discount` may call `PercentDiscount.amount`.", True)
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_a_language_that_is_not_parsed_is_still_quoted(brief, root, style):
-    write(root, {"refund.rb": "def refund(order)\n  order.reverse\nend\n"})
-    assert "order.reverse" in next(iter(brief("How do refunds work?", style).values()))
+def test_a_language_that_is_not_parsed_is_still_quoted(root):
+    write(root, {"refund.lua": "function refund(order)\n  order.reverse()\nend\n"})
+    assert "order.reverse" in excerpts(checked_brief(root, "How do refunds work?"))[0]
 
 
-@pytest.mark.parametrize("question", ["How does the zeppelin cart fly?", "Where is apply_coupon?", "How does it work?"])
-def test_a_question_that_the_repository_has_no_answer_to_gets_no_notes(brief, question):
-    assert brief(question, "understanding") == {}
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How does the zeppelin cart fly?",
+        "Where is apply_coupon?",
+        "How does it work?",
+        "What does the last commit change?",
+    ],
+)
+def test_a_question_that_the_repository_cannot_answer_gets_no_brief_and_a_reason(root, question):
+    brief = checked_brief(write(root, SHOP), question)
+    assert brief.claims == []
+    assert brief.shortfalls
+
+
+def test_a_half_answered_question_is_partial(root):
+    brief = checked_brief(write(root, SHOP), "How are shipping labels for the carrier encrypted and archived?")
+    assert "shipping_label" in excerpts(brief)[0]
+    assert "“encrypted”, “archived”" in brief.shortfalls[0]
+
+
+@pytest.mark.parametrize("question", ["Why was MAX_RETRIES added?", "When did we start to limit retry tries?"])
+def test_why_and_when_get_the_commit_that_says_so(root, question):
+    assert "A dead server kept the till waiting" in excerpts(checked_brief(with_history(root), question))[0]
+
+
+def test_why_something_was_removed_gets_the_commit_that_removed_it(root):
+    committed(with_history(root), {"limits.py": "pass\n"}, "Leave retries to the proxy")
+    assert "Leave retries to the proxy" in excerpts(checked_brief(root, "Why was `may_retry` removed?"))[0]
+
+
+def test_with_no_history_why_gets_the_code_and_is_partial(root):
+    brief = checked_brief(write(root, LIMITS), "Why was MAX_RETRIES added?")
+    assert "MAX_RETRIES" in excerpts(brief)[0]
+    assert "has no history" in brief.shortfalls[0]
+
+
+def test_the_last_commit_is_shown(root):
+    shown = excerpts(checked_brief(with_history(root), "What does the last commit change?"))
+    assert "Allow five retries" in shown[0]
+    assert "+MAX_RETRIES = 5" in shown[-1]
+
+
+def test_a_change_is_described_with_what_it_could_break(root):
+    committed(root, SHOP)
+    discounts = (root / "shop/discounts.py").read_text().replace("(total, discount)", "(total, discount, day)")
+    shipping = (root / "shop/shipping.py").read_text().replace("upper", "title")
+    write(root, {"shop/discounts.py": discounts, "shop/money.py": "\n", "shop/shipping.py": shipping})
+    brief = checked_brief(root, "What does this change do?", "HEAD")
+    assert said(brief, "") == [
+        "In `shop/discounts.py`, it changes the signature of `apply_discount`.",
+        "In `shop/money.py`, it removes `round_cents`.",
+        "In `shop/shipping.py`, it changes `shipping_label`.",
+    ]
+    assert said(brief, "What could break") == [
+        "`round_cents` is gone, but its name is still used.",
+        "The signature of `apply_discount` changed, but not these lines that use it: `check_out`, `test_a_tenth_off`.",
+        "No test was found that calls `shipping_label` or one of its callers.",
+    ]
+    assert said(brief, "Tests that cover it") == ["`test_a_tenth_off` calls `apply_discount`."]
+
+
+def test_a_change_to_a_binary_file_alone_says_so(root):
+    committed(with_history(root), {"logo.png": b"\0"})
+    assert "logo.png (added) was not read" in checked_brief(root, "What changed?", "HEAD~1..HEAD").shortfalls[0]
 
 
 FRAGMENTS = [
@@ -99,27 +140,52 @@ FRAGMENTS = [
 ]
 
 
-@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25), st.sampled_from(["py", "ts", "go"]), st.sampled_from(STYLES))
-def test_whatever_the_source_every_quote_is_its_exact_lines(tmp_path_factory, lines, suffix, style):
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25), st.sampled_from(["py", "ts", "go", "rb", "c", "txt"]))
+def test_whatever_the_source_every_quote_is_its_exact_lines(tmp_path_factory, lines, suffix):
     root = tmp_path_factory.mktemp("any")
     (root / f"cart.{suffix}").write_text("\n".join(lines), encoding="utf-8")
-    for notes in brief_on(root, "How do I add a cart?", style).sections.values():
-        for evidence in (each for note in notes for each in note.evidence):
-            assert evidence.quote == "\n".join(lines[evidence.locator.start - 1 : evidence.locator.end])
+    brief = write_brief([CodeCorpus(root, root.parent / "home")], "How do I add a cart?", "cookbook")
+    for evidence in brief.evidence.values():
+        assert evidence.quote == "\n".join(lines[evidence.locator.start - 1 : evidence.locator.end])
+
+
+def test_a_bad_revision_and_a_change_to_several_repositories_are_refused_at_once(cli, root, tmp_path):
+    with_history(root)
+    ran = cli("code", "--diff", "nope")
+    assert (ran.code, "There is no revision nope" in ran.err) == (2, True)
+    assert "Give --repo once" in cli("code", "--diff", "HEAD", "--repo", root, "--repo", tmp_path).err
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("style", STYLES)
-def test_every_claim_of_a_brief_passes_the_checks(cli, root, prefect_server, style):
+def test_a_brief_on_two_repositories_is_published_and_verifies(cli, root, tmp_path, prefect_server):
+    bank = write(tmp_path / "bank", {"fees.py": "def apply_discount(fee):\n    return fee / 2\n"})
     write(root, SHOP)
-    result = cli("code", "How do I add a discount?", "--style", style, "--json").json()
+    result = cli(
+        "code", "How are discounts applied?", "--repo", root, "--repo", bank, "--tier", "medium", "--json"
+    ).json()
+    assert (result["status"], result["claims"]["removed"], result["extra"]["tier"]) == ("complete", 0, "medium")
+    report = (root / result["report"]).read_text()
+    assert "shop/discounts.py#L" in report
+    assert "bank/fees.py:1-2" in report
+    checked = cli("verify", "--json").json()
+    assert checked["ok"] == checked["checked"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("asked", [["Why was MAX_RETRIES added?"], ["--diff", "v1.0"]])
+def test_a_brief_on_the_history_is_published_and_verifies(cli, root, prefect_server, asked):
+    result = cli("code", *asked, "--repo", with_history(root / "till"), "--json").json()
     assert (result["status"], result["claims"]["removed"]) == ("complete", 0)
-    assert "shop/discounts.py#L" in (root / result["report"]).read_text()
+    assert "+MAX_RETRIES = 5" in (root / result["report"]).read_text()
+    git(root / "till", "gc", "-q")
+    checked = cli("verify", "--json").json()
+    assert checked["ok"] == checked["checked"]
 
 
 @pytest.mark.slow
 def test_no_evidence_names_the_words_that_are_missing(cli, root, prefect_server):
     write(root, SHOP)
-    result = cli("code", "How do zeppelins get a discount?", "--json").json()
+    result = cli("code", "How do zeppelins drop their ballast?", "--json").json()
     assert (result["status"], result["report"]) == ("no_evidence", None)
     assert "“zeppelins”" in result["message"]

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from nightdesk.code.corpus import CodeCorpus
 from nightdesk.code.index.clone import checkout, is_git_url, without_credentials
 from nightdesk.errors import InputError, NightdeskError
-from tests.code.repositories import committed, git
+from tests.code.repositories import call, committed, git
 
 
 @pytest.fixture
@@ -29,10 +30,42 @@ def test_an_earlier_clone_serves_when_the_remote_is_gone(remote, home, cli):
     assert "The earlier clone is used" in ran.err
 
 
-def test_submodules_are_not_fetched(remote, home, tmp_path):
-    git(remote, "submodule", "add", "-q", committed(tmp_path / "library", {"lib.py": "a"}), "library")
-    git(remote, "commit", "-q", "-m", "Add a library")
-    assert list((checkout(remote.as_uri(), home) / "library").iterdir()) == []
+def test_the_history_is_fetched_when_it_is_needed_and_then_kept(remote, home):
+    git(remote, "tag", "v1", "HEAD~1")
+    corpus = CodeCorpus(checkout(remote.as_uri(), home), home)
+    reading = call(corpus, "git_log")
+    assert (reading.searches[0].count, reading.searches[0].cut_short) == (2, False)
+    assert "First tag with it: v1" in reading.passages[0].text
+    committed(remote, {"a.py": "three"})
+    assert git(checkout(remote.as_uri(), home), "rev-list", "--count", "HEAD") == "3"
+
+
+@pytest.mark.parametrize("view", ["tree/fix/tax/lib", "-/blob/fix/tax/lib/tax.py?plain=1#L3", "tree/{commit}/lib/"])
+def test_a_link_from_a_browser_gives_that_folder_of_that_revision(remote, home, view):
+    git(remote, "checkout", "-q", "-b", "fix/tax")
+    commit = git(committed(remote, {"lib/tax.py": "a"}), "rev-parse", "HEAD")
+    git(remote, "checkout", "-q", "-")
+    folder = checkout(f"{remote.as_uri()}/{view.format(commit=commit)}", home)
+    assert [path.name for path in folder.iterdir()] == ["tax.py"]
+
+
+@pytest.mark.parametrize(("view", "message"), [("tree/gone/lib", "no branch or tag gone"), ("tree/v1/..", "leads to")])
+def test_a_link_that_leads_nowhere_is_refused(remote, home, view, message):
+    git(remote, "tag", "v1")
+    with pytest.raises(InputError, match=message):
+        checkout(f"{remote.as_uri()}/{view}", home)
+
+
+def test_submodules_on_the_same_host_are_read_and_others_are_named(remote, home, tmp_path, cli):
+    library = committed(tmp_path / "library", {"lib.py": "def weigh(): ..."})
+    for name, url in {"near": "../library", "far": "ext::far", "lost": "../lost"}.items():
+        git(remote, "submodule", "add", "-q", library, name)
+        git(remote, "config", "-f", ".gitmodules", f"submodule.{name}.url", url)
+    git(remote, "commit", "-qam", "Add libraries")
+    ran = cli("locate", "weigh", "--repo", remote.as_uri())
+    assert "near/lib.py" in ran.out
+    assert "far/ was not read: it is a submodule" in ran.err
+    assert "Cannot fetch the submodule lost" in ran.err
 
 
 def test_a_failure_shows_no_credentials_and_leaves_none_on_disk(home, tmp_path):

@@ -3,8 +3,10 @@ import os
 
 import pytest
 
-from nightdesk.code.index import tools
-from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.corpus import Codebase, CodeCorpus
+from nightdesk.code.job import areas
+from nightdesk.code.recheck import search_again
+from nightdesk.code.tools import grep
 from nightdesk.errors import InputError
 from nightdesk.text import digest
 from tests.code.repositories import SHOP, call, committed, git, write
@@ -31,8 +33,8 @@ def test_a_survey_has_the_tree_the_file_types_and_exact_passages(corpus, root):
         where, text = passage.locator, asyncio.run(corpus.full_text(passage.locator))
         assert passage.text == "\n".join(text.split("\n")[where.start - 1 : where.end])
         assert (where.content_hash, where.commit) == (digest(text), git(root, "rev-parse", "HEAD"))
-    assert corpus.areas(survey.passages)[0] == "shop/discounts.py"
-    assert "tests/test_discounts.py" not in corpus.areas(survey.passages)
+    assert areas(survey.passages)[0] == "shop/discounts.py"
+    assert "tests/test_discounts.py" not in areas(survey.passages)
 
 
 def test_a_model_is_told_when_the_hits_are_weak(corpus):
@@ -57,7 +59,7 @@ def test_a_file_edited_during_a_run_is_quoted_as_it_now_is(corpus, root):
 
 def test_grep(corpus):
     assert labels(call(corpus, "grep", pattern=r"^def round_\w+")) == ["shop/money.py:1-2"]
-    assert labels(call(corpus, "grep", pattern="SMALL", path="**/*.md", ignore_case=True)) == ["README.md:3-3"]
+    assert labels(call(corpus, "grep", pattern="SMALL", path="**/*.md", ignore_case=True)) == ["README.md:3"]
     assert call(corpus, "grep", pattern="round", path="tests/").note == "No line matches."
 
 
@@ -75,11 +77,53 @@ def test_find_references_gives_callers_then_tests(corpus):
     assert reading.passages[-1].locator.source == "tests/test_discounts.py"
 
 
-def test_git_log_follows_a_path(corpus, root, home):
-    assert call(corpus, "git_log").note == "There is no git history here."
-    committed(committed(root, SHOP), {"shop/money.py": "changed"}, "Round half up")
-    assert "Round half up" in call(CodeCorpus(root, home), "git_log", path="shop").note
-    assert "Round half up" not in call(CodeCorpus(root, home), "git_log", path="README.md").note
+def test_read_lines_gives_two_hundred_lines_and_says_where_it_stops(corpus, root):
+    write(root, {"long.py": "".join(f"value_{number} = {'x' * 60}\n" for number in range(1, 301))})
+    reading = call(corpus, "read_lines", path="long.py", start=51, end=300)
+    assert sum(passage.text.count("\n") + 1 for passage in reading.passages) == 200
+    assert not any(passage.score for passage in reading.passages)  # so the reader is shown them all
+    assert "read on from 251" in reading.note
+
+
+def test_a_search_for_what_is_absent_is_recorded_and_can_be_run_again(corpus, root, home):
+    (search,) = call(corpus, "grep", pattern="__del__", path="shop").searches
+    assert (search.count, search.scope, search.cut_short) == (0, "shop", False)
+    assert search_again(corpus.repository, search) == search
+    write(root, {"shop/new.py": "def __del__(): ..."})
+    assert search_again(CodeCorpus(root, home).repository, search).matches == ["shop/new.py:1"]
+
+
+def test_a_search_says_which_files_it_could_not_look_in(corpus, root):
+    write(root, {"shop/blob.py": b"\0\1"})
+    assert "but for 1 binary" in call(corpus, "find_references", name="round_cents").searches[0].scope
+
+
+def test_callers_and_callees_mark_what_is_uncertain(corpus):
+    callers = call(corpus, "callers", name="apply_discount")
+    assert "shop/checkout.py:7 check_out calls it\n" in callers.note
+    assert "return apply_discount(total, offer)" in callers.passages[0].text
+    assert "apply_discount calls it (UNCERTAIN" in call(corpus, "callers", name="PercentDiscount.amount").note
+    assert "line 35 calls round_cents (shop/money.py:1-3)" in call(corpus, "callees", name="apply_discount").note
+
+
+def test_a_survey_names_what_was_not_read(corpus, root):
+    write(root, {"shop/huge.py": "x = 1\n" * 400_000, "discounts.pdf": "%PDF", "manual.docx": "PK"})
+    unread = asyncio.run(corpus.survey("How are discounts applied?")).unread
+    assert [(each.source, each.might_answer) for each in unread] == [
+        ("discounts.pdf", True),
+        ("manual.docx", False),
+        ("shop/huge.py", True),
+    ]
+    assert unread[-1].reason == "it is larger than 2 MB"
+
+
+def test_several_repositories_are_searched_together_and_read_one_by_one(tmp_path, home):
+    folders = {name: write(tmp_path / name, {"pay.py": f"def pay(): '{name}'"}) for name in ("shop", "bank")}
+    both = Codebase([CodeCorpus(folder, home, f"../{name}") for name, folder in folders.items()])
+    found = asyncio.run(both.search("pay"))
+    assert labels(found) == ["shop/pay.py:1", "bank/pay.py:1"]
+    assert "bank" in asyncio.run(both.full_text(found.passages[1].locator))
+    assert call(both, "grep", pattern="bank", repository="bank").searches[0].repo == "../bank"
 
 
 @pytest.mark.parametrize(
@@ -121,12 +165,18 @@ def test_a_repositorys_git_config_runs_nothing(corpus, root, tmp_path):
         git(root, "config", setting, str(script))
     os.utime(root / "README.md", (0, 0))
     assert asyncio.run(corpus.survey("discount")).passages
-    assert "Start" in call(corpus, "git_log").note
+    write(root, {"shop/money.py": "changed = True"})
+    assert call(corpus, "git_log").passages
+    assert call(corpus, "git_search", text="round").passages
+    assert call(corpus, "git_log", path="README.md", start=1, end=2).passages
+    assert call(corpus, "git_blame", path="README.md", start=1, end=2).passages
+    assert call(corpus, "git_show", revision="HEAD").passages
+    assert call(corpus, "git_show", revision="HEAD..worktree").passages
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_slow_pattern_is_stopped(corpus, root, monkeypatch):
-    monkeypatch.setattr(tools, "GREP_SECONDS", 0.2)
+    monkeypatch.setattr(grep, "SECONDS", 0.2)
     write(root, {"a.txt": "a" * 60 + "!"})
     assert "Stopped after" in call(corpus, "grep", pattern="(a|aa)+$").note
 

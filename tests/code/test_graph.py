@@ -1,6 +1,6 @@
 import pytest
 
-from nightdesk.code.index.graph import Graph
+from nightdesk.code.graph.calls import CallGraph
 from nightdesk.code.index.index import CodeIndex
 from nightdesk.code.index.repository import Repository
 from tests.code.repositories import write
@@ -12,11 +12,10 @@ def users(root, home):
 
     def find(files, path, name):
         def work(index):
-            graph = Graph(index)
-            (symbol,) = [
-                each for each in graph.named(name.rpartition(".")[2]) if (each.path, each.name) == (path, name)
-            ]
-            return sorted(f"{link.user.name} {link.verb}{'?' * link.guessed}" for link in graph.links_to(symbol))
+            graph = CallGraph(index)
+            (symbol,) = [each for each in graph.find(name) if each.path == path]
+            edges = graph.users(symbol).edges
+            return sorted(f"{edge.user_name} {edge.verb}{'' if edge.is_certain else '?'}" for edge in edges)
 
         return CodeIndex(Repository(write(root, files)), home).use(work)
 
@@ -49,14 +48,42 @@ def test_methods_are_traced_by_inheritance_and_types_and_else_guessed(users):
     """
     assert users({"a.py": source}, "a.py", "Cart.add_item") == [
         "Basket.fill calls",
+        "GiftCart.add_item calls",
         "GiftCart.add_item overrides",
         "typed calls",
         "untyped calls?",
     ]
 
 
-def test_a_common_method_name_is_not_guessed(users):
-    assert users({"a.py": "class Cart:\n    def get(self): ...\ndef f(row): row.get()"}, "a.py", "Cart.get") == []
+def test_a_call_of_a_base_method_may_end_in_an_override(users):
+    source = "class A:\n    def go(self): ...\n    def run(self): self.go()\nclass B(A):\n    def go(self): ..."
+    assert users({"a.py": source}, "a.py", "B.go") == ["A.run calls?"]
+
+
+def test_a_parameter_hides_a_function_and_a_library_hides_a_module_of_its_name(users):
+    files = {
+        "shop/__init__.py": "x = 1",
+        "shop/json.py": "def dumps(): ...\ndef apply(dumps): dumps()",
+        "shop/a.py": "import json\ndef save(): json.dumps()",
+    }
+    assert users(files, "shop/json.py", "dumps") == []
+
+
+def test_a_method_is_told_from_a_function_and_an_interface_of_its_name(users):
+    files = {
+        "go.mod": "module example.invalid/web/v2",
+        "context.go": """
+            package web
+            type Context struct{}
+            type Params interface { Param() }
+            func Current() *Context { return nil }
+            func (c *Context) Param() {}
+            func Param() { c := Current(); c.Param() }
+            func Any(p Params) { p.Param() }
+        """,
+        "app/main.go": 'package main\nimport "example.invalid/web/v2"\nfunc handle() { web.Param() }',
+    }
+    assert users(files, "context.go", "Context.Param") == ["Any calls?", "Param calls"]
 
 
 def test_classes_that_extend_each_other_end(users):
@@ -85,6 +112,37 @@ def test_classes_that_extend_each_other_end(users):
         ),
         (
             {"T.java": "class Till {\nvoid pay() {}\n}", "A.java": "class A {\nvoid buy(Till t) { t.pay(); }\n}"},
+            "Till.pay",
+        ),
+        ({"till.c": "int *pay(void) {}", "till.h": "int *pay(void);", "a.c": "void buy() { pay(); }"}, "pay"),
+        (
+            {
+                "t.cc": "void Till::pay() {}",
+                "t.h": "class Till {\nvoid pay();\n};",
+                "a.cc": "void buy(Till& t) { t.pay(); }",
+            },
+            "Till.pay",
+        ),
+        (
+            {"T.cs": "class Till {\nvoid Pay() {}\n}", "A.cs": "class A : Till {\nvoid buy() { this.Pay(); }\n}"},
+            "Till.Pay",
+        ),
+        (
+            {"t.rb": "module Till\ndef pay!; end\nend", "a.rb": "class A\ninclude Till\ndef buy\npay!\nend\nend"},
+            "Till.pay!",
+        ),
+        (
+            {
+                "Shop/Till.php": "<?php namespace Shop;\nclass Till {\nfunction pay() {}\n}",
+                "a.php": "<?php use Shop\\Till as T;\nfunction buy(T $till) { $till->pay(); }",
+            },
+            "Till.pay",
+        ),
+        (
+            {
+                "shop/Till.kt": "class Till {\n  fun pay() {}\n}\n",
+                "app/a.kt": "import shop.Till\nfun buy() {\n  val till = Till()\n  till.pay()\n}\n",
+            },
             "Till.pay",
         ),
     ],

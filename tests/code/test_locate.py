@@ -66,6 +66,39 @@ def test_text_without_spaces_is_searchable(locate, root):
     assert locate("合計金額はどこ？")[0][0] == "説明.md"
 
 
+def test_a_name_alone_gives_its_definition_first(locate, root):
+    uses = {f"use{n}.rb": f"def halt_{n}\n  halt! halt! halt!\nend\n" for n in range(5)}
+    write(root, uses | {"z.rb": "def halt!(code)\n  throw code\nend\n", "z.h": "int halt(int code);"})
+    assert locate("halt")[0] == locate("halt!")[0] == ("z.rb", "halt!")
+
+
+def test_a_notebook_is_read_by_cell_without_its_plots(cli, root):
+    plot = {"output_type": "display_data", "data": {"image/png": "A" * 3_000_000}}
+    cells = [
+        {"cell_type": "markdown", "source": ["Weather"]},
+        {"cell_type": "code", "source": []},
+        {"cell_type": "code", "source": ["def weekly_rain(days):\n", "    return sum(days)"], "outputs": [plot]},
+    ]
+    write(root, {"weather.ipynb": json.dumps({"cells": cells}), "torn.ipynb": '{"cells": ['})
+    ran = cli("locate", "weekly rain")
+    assert ran.out.split()[1:] == ["weather.ipynb,", "cell", "3", "weekly_rain"]
+    assert "torn.ipynb was not read: it is not a valid notebook" in ran.err
+
+
+def test_source_in_a_legacy_encoding_is_found(locate, root):
+    write(
+        root,
+        {"Tax.java": "class Tax {\n    // 請求書の合計金額を計算し、小数点以下は切り捨てます。\n}\n".encode("cp932")},
+    )
+    assert locate("合計金額の計算")[0][0] == "Tax.java"
+
+
+def test_several_repositories_are_ranked_together(cli, tmp_path):
+    repos = [write(tmp_path / name, {"pay.py": "def pay(): ..."}) for name in ("shop", "bank")]
+    found = cli("locate", "pay", "--repo", repos[0], "--repo", repos[1], "--json").json()["passages"]
+    assert [(each["repo"], each["path"]) for each in found] == [("shop", "pay.py"), ("bank", "pay.py")]
+
+
 def test_built_output_is_ranked_only_where_its_source_is_missing(locate, root):
     write(root, {"dist/zeppelin.js": "function zeppelin() {}"})
     assert locate("zeppelin") == [("dist/zeppelin.js", "zeppelin")]

@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from nightdesk.code.index.repository import MAX_FILE_BYTES, Repository
+from nightdesk.code.index.contents import MAX_FILE_BYTES
+from nightdesk.code.index.repository import Repository
 from nightdesk.errors import InputError
 from tests.code.repositories import committed, git, write
 
@@ -71,6 +72,24 @@ def test_submodules_are_read_through_their_own_git(root, tmp_path):
     assert Repository(root).files() == [".gitmodules", "a.py", "library/.gitignore", "library/lib.py"]
     git(root, "submodule", "deinit", "-q", "-f", "library")
     assert Repository(root).files() == [".gitmodules", "a.py"]
+    assert Repository(root).left_out() == {"library/": "it is a submodule that is not checked out"}
+
+
+@pytest.mark.parametrize(
+    ("remote", "link"),
+    [
+        ("git@github.com:me/shop.git", "https://github.com/me/shop/blob/{}/lib/a%20b.py#L{{start}}-L{{end}}"),
+        ("https://me:pw@gitlab.com/a/b/shop", "https://gitlab.com/a/b/shop/-/blob/{}/lib/a%20b.py#L{{start}}-{{end}}"),
+    ],
+)
+def test_a_file_has_a_permalink_if_it_is_pushed_and_unchanged(root, remote, link):
+    git(committed(root, {"lib/a b.py": "a", "lib/edited.py": "a"}), "remote", "add", "origin", remote)
+    assert Repository(root / "lib").permalink("a b.py") is None
+    git(root, "update-ref", "refs/remotes/origin/main", "HEAD")
+    write(root, {"lib/edited.py": "b"})
+    repository = Repository(root / "lib")
+    assert repository.permalink("a b.py") == link.format(repository.commit)
+    assert repository.permalink("edited.py") is None
 
 
 def test_a_folder_that_its_enclosing_repository_ignores_is_a_plain_one(root):

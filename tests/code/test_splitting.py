@@ -68,7 +68,7 @@ SAMPLES = {
             fn default() -> Self { todo!() }
         }
         """,
-        [("Cart", 2, 4), ("Cart", 5, 7), ("Cart.default", 6, 6)],
+        [("other", 1, 1), ("Cart", 2, 4), ("Cart", 5, 7), ("Cart.default", 6, 6)],
     ),
     "A.java": (
         """
@@ -80,6 +80,79 @@ SAMPLES = {
         }
         """,
         [("Cart", 1, 6), ("Cart.size", 3, 3), ("Cart.add", 4, 5)],
+    ),
+    "a.c": (
+        """
+        #define LIMIT 3
+        /* Holds items. */
+        typedef struct cart { int size; } cart;
+        int total(cart *c);
+        static cart *
+        cart_new(void) {
+            int count = 0;
+        }
+        """,
+        [("LIMIT", 1, 1), ("cart", 2, 3), ("total", 4, 4), ("cart_new", 5, 8)],
+    ),
+    "a.hpp": (
+        """
+        namespace shop {
+        template <class T>
+        class SHOP_API Cart {
+            void add(T item);
+        };
+        template <class T> void Cart<T>::add(T item) {}
+        }
+        """,
+        [("Cart", 2, 5), ("Cart.add", 4, 4), ("Cart.add", 6, 6)],
+    ),
+    "A.cs": (
+        """
+        namespace Shop;
+        /// <summary>Holds items.</summary>
+        class Cart {
+            public int Size { get; set; }
+            [Obsolete]
+            public void Add(Item item) { var count = 1; }
+        }
+        """,
+        [("Cart", 2, 7), ("Cart.Size", 4, 4), ("Cart.Add", 5, 6)],
+    ),
+    "a.rb": (
+        """
+        module Shop
+          # Holds items.
+          class Cart < Base
+            attr_reader :size
+            def self.empty?
+            end
+          end
+        end
+        """,
+        [("Shop", 1, 8), ("Shop.Cart", 2, 7), ("Shop.Cart.size", 4, 4), ("Shop.Cart.empty?", 5, 6)],
+    ),
+    "a.php": (
+        """
+        <?php
+        /** Holds items. */
+        class Cart {
+            const LIMIT = 3;
+            public function add($item) { $count = 1; }
+        }
+        """,
+        [("Cart", 2, 6), ("Cart.LIMIT", 4, 4), ("Cart.add", 5, 5)],
+    ),
+    "a.kt": (
+        """
+        /** Holds items. */
+        class Cart {
+            val size = 0
+            fun add(item: Item) {
+                val count = 1
+            }
+        }
+        """,
+        [("Cart", 1, 7), ("Cart.size", 3, 3), ("Cart.add", 4, 6)],
     ),
     "a.md": ("\n# Cart\n```\n# not a heading\n```\nAdding\n------\ntext\n", [("Cart", 1, 4), ("Adding", 5, 7)]),
 }

@@ -1,13 +1,18 @@
 """A request for codebase research: its style, its repository and its session, checked before anything runs."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
+from operator import not_
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from nightdesk.code.history.changes import change_named
+from nightdesk.code.history.log import History
 from nightdesk.code.index.clone import checkout, is_git_url, without_credentials
+from nightdesk.code.index.repository import Repository
 from nightdesk.code.sessions import find_session
 from nightdesk.engine.request import Request, RunSettings, checked_question
 from nightdesk.errors import InputError
@@ -18,6 +23,8 @@ Style = Literal["cookbook", "understanding", "context"]
 Phase = Literal["spec", "plan", "debug"]
 Tier = Literal["simple", "medium", "complex"]
 
+ALL_MEANINGS = "all of these"
+ABOUT_A_CHANGE = "What does this change do, and what could it break?"
 USAGE = """Give a question about the code.
 
 Usage: nightdesk code QUESTION [--style STYLE] [--repo PATH_OR_GIT_URL]
@@ -48,14 +55,31 @@ class CodeOptions(BaseModel, frozen=True):
     """Which meaning of an ambiguous term is meant."""
     largest_tier: Tier = "complex"
 
+    # Options are part of a run's key, so those that version 0.1 lacked are left out while they are unset.
+    tier: Tier | None = Field(None, exclude_if=not_)
+    """The depth that the user chose. Otherwise the survey decides, up to `largest_tier`."""
+    other_repos: list[str] = Field([], exclude_if=not_)
+    diff: str | None = Field(None, exclude_if=not_)
+    """The change that the question is about: as it was given, until `with_exact_change` has named it."""
+
+    @property
+    def repos(self) -> list[str]:
+        return [self.repo, *self.other_repos]
+
+    @property
+    def may_be_ambiguous(self) -> bool:
+        """Whether to look for a word with several meanings. A focus or a change has said what is meant."""
+        return not (self.focus or self.diff or self.other_repos)
+
 
 class CodeDetails(BaseModel, frozen=True):
-    folder: str | None = None
-    """Where the repository lies, if it has been found or cloned already."""
+    folders: list[Path] = []
+    """Where the repositories lie, if they have been found or cloned already."""
 
 
-def code_question(question: str) -> str:
-    return checked_question(question, USAGE)
+def code_question(question: str, diff: str | None = None) -> str:
+    """The question, checked. One about a change may be left out."""
+    return checked_question(question.strip() or ABOUT_A_CHANGE if diff else question, USAGE)
 
 
 def infer_style(question: str) -> Style:
@@ -76,18 +100,35 @@ def code_options(
     triggered_by: str | None = None,
     focus: str | None = None,
     largest_tier: Tier = "complex",
+    tier: Tier | None = None,
+    other_repos: Sequence[str] = (),
+    diff: str | None = None,
 ) -> CodeOptions:
     """The options as they were given, checked and with their defaults filled in."""
     _check_attachment(project, {"--session": session, "--phase": phase, "--triggered-by": triggered_by})
+    first, *others = dict.fromkeys(_repo_name(project, each) for each in (repo or ".", *other_repos))
+    if diff and others:
+        raise InputError("--diff is about one repository. Give --repo once.")
     return CodeOptions(
-        style=style or infer_style(question),
-        repo=_repo_name(project, repo or "."),
+        style=style or ("context" if diff else infer_style(question)),
+        repo=first,
         session=session or None,
         phase=phase,
         triggered_by=triggered_by or None,
         focus=focus or None,
         largest_tier=largest_tier,
+        tier=tier,
+        other_repos=others,
+        diff=diff or None,
     )
+
+
+def with_exact_change(project: Project, options: CodeOptions, folder: Path) -> CodeOptions:
+    """The options with `diff` in hashes, so that a run stays on one change though its branch moves."""
+    if options.diff is None:
+        return options
+    history = History(Repository(folder, project.home))
+    return options.model_copy(update={"diff": change_named(history, options.diff)})
 
 
 def code_request(
@@ -96,7 +137,7 @@ def code_request(
     options: CodeOptions,
     *,
     writer: WriterName,
-    folder: Path | None = None,
+    folders: Sequence[Path] = (),
     **settings: Unpack[RunSettings],
 ) -> Request:
     return Request(
@@ -105,7 +146,7 @@ def code_request(
         question=code_question(question),
         writer=writer,
         options=options.model_dump(),
-        details=CodeDetails(folder=str(folder) if folder else None).model_dump(exclude_none=True),
+        details=CodeDetails(folders=list(folders)).model_dump(mode="json", exclude_defaults=True),
         **settings,
     )
 
@@ -114,8 +155,9 @@ def default_cap(project: Project, request: Request) -> Decimal | None:
     """The cap of the dearest tier that the request allows, as its own tier is known only after the survey."""
     if request.writer == "extractive":
         return None
-    largest = CodeOptions.model_validate(request.options).largest_tier
-    return max(tier_cap(project, tier) for tier in tiers_up_to(largest))
+    options = CodeOptions.model_validate(request.options)
+    tiers = [options.tier] if options.tier else tiers_up_to(options.largest_tier)
+    return max(tier_cap(project, tier) for tier in tiers)
 
 
 def tiers_up_to(largest: Tier) -> tuple[Tier, ...]:
@@ -128,9 +170,18 @@ def tier_cap(project: Project, tier: Tier) -> Decimal:
     return cap
 
 
-def repo_folder(project: Project, repo: str) -> Path:
-    """Where a repository lies. One that is given by URL is cloned or updated first."""
-    return checkout(repo, project.home) if is_git_url(repo) else (project.root / repo).resolve()
+def repo_folders(project: Project, options: CodeOptions) -> list[Path]:
+    """Where the repositories lie. One that is given by URL is cloned or updated first."""
+    folders: dict[str, Path] = {}
+    for repo in options.repos:
+        folder = checkout(repo, project.home) if is_git_url(repo) else (project.root / repo).resolve()
+        if folder.name in folders:
+            raise InputError(
+                f"Two repositories are named {folder.name}, so their citations would look alike. "
+                "Rename one, or give a folder that holds both."
+            )
+        folders[folder.name] = folder
+    return list(folders.values())
 
 
 def _repo_name(project: Project, repo: str) -> str:

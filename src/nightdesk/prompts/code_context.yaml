@@ -3,38 +3,37 @@ purpose: what an engineer must know before changing part of a codebase, its depe
 criterion: can map dependencies and constraints
 methodology_heading: Research Methodology
 planning: >-
-  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep,
-  outline and read the repository, find references and see git history.
+  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep and
+  read the code, follow callers and callees, and search, blame and show commits.
 gathering: >-
-  The sources are one repository. Follow calls to where the work is really done, and quote that code rather than only
-  its comments. Note who calls what, the order of steps, defaults, error cases, reasons that comments give, and tests.
-  Explain; do not critique or propose improvements.
+  Follow calls to where the work is really done, and quote that code rather than only its comments. Note the order of
+  steps, defaults, error cases and tests. For why or when, the answer is in the history: git_search for the name, and
+  quote the message of the commit that brought it in. To show that something is absent or never changed, cite the
+  search: grep for the code, and git_log with the lines' range for their history. Use callers to tell a definition's
+  users from its namesakes'.
 writing: >-
-  Write for an engineer who is new to this code. Explain what it does; do not critique it or propose improvements.
+  Write for an engineer who is new to this code. Say what follows for someone who uses or changes it, but do not review
+  it unless asked. Show an excerpt only where the code says it better than a sentence, and never one that stops inside a
+  block. Name a commit by its first eight characters and its date. Say "may" of a call that a tool marked as uncertain,
+  unless code that was read confirms it.
 sections:
   - heading: Summary
-    guidance: What the change touches and what matters most in one or two short paragraphs.
+    guidance: What matters most.
   - heading: Affected Areas
-    guidance: A row for each file or symbol.
-    columns: [Area, How it is involved]
+    guidance: Each file or symbol, and how.
   - heading: Constraints
-    guidance: Invariants, formats, checks and promises that must still hold.
-    empty: No check or stated rule was found in this code.
+    guidance: What must still hold.
   - heading: Upstream Dependencies
-    guidance: What this code relies on.
+    guidance: What it relies on.
   - heading: Downstream Dependencies
-    guidance: What relies on this code.
-    empty: Nothing was found in the repository that uses this code.
+    guidance: What relies on it.
   - heading: Tests
-    guidance: The tests that cover it.
-    empty: No test was found that uses this code.
+    guidance: Those that cover it.
   - heading: Configuration
-    guidance: Settings and defaults that affect it.
-    empty: No setting was found that affects this code.
+    guidance: Settings that affect it.
   - heading: Prior Art
-    guidance: Similar code or earlier changes to learn from.
+    guidance: Similar code or earlier commits.
   - heading: Open Questions
-    guidance: What the engineer must decide and why.
-    empty: None was found.
+    guidance: What the engineer must decide.
   - heading: Next Steps
-    guidance: Where to start, as steps.
+    guidance: Where to start.

@@ -3,30 +3,30 @@ purpose: a step-by-step guide to making a change in a codebase, following the pa
 criterion: can guide step by step
 methodology_heading: Research Methodology
 planning: >-
-  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep,
-  outline and read the repository, find references and see git history.
+  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep and
+  read the code, follow callers and callees, and search, blame and show commits.
 gathering: >-
-  The sources are one repository. Follow calls to where the work is really done, and quote that code rather than only
-  its comments. Note who calls what, the order of steps, defaults, error cases, reasons that comments give, and tests.
-  Explain; do not critique or propose improvements.
+  Follow calls to where the work is really done, and quote that code rather than only its comments. Note the order of
+  steps, defaults, error cases and tests. For why or when, the answer is in the history: git_search for the name, and
+  quote the message of the commit that brought it in. To show that something is absent or never changed, cite the
+  search: grep for the code, and git_log with the lines' range for their history. Find an existing example to copy.
 writing: >-
-  Write for an engineer who is new to this code. Explain what it does; do not critique it or propose improvements.
+  Write for an engineer who is new to this code. Say what follows for someone who uses or changes it, but do not review
+  it unless asked. Show an excerpt only where the code says it better than a sentence, and never one that stops inside a
+  block. Name a commit by its first eight characters and its date. Say "may" of a call that a tool marked as uncertain,
+  unless code that was read confirms it.
 sections:
   - heading: Quick Start
-    guidance: The shortest way to do it in a few sentences.
+    guidance: The shortest way to do it.
   - heading: Steps
-    guidance: Steps in order, each followed by an excerpt of real code that does the same thing.
+    guidance: In order, with real code that does the same.
   - heading: Files to Modify
-    guidance: A row for each file.
-    columns: [File, Change]
-    empty: No file of the repository was found that must change.
+    guidance: What to change in each.
   - heading: Patterns
-    guidance: The conventions that existing code follows here.
+    guidance: The conventions here.
   - heading: Pitfalls
-    guidance: What raises an error or silently goes wrong, as the code shows it.
-    empty: No check or warning was found in this code.
+    guidance: What raises an error or silently goes wrong.
   - heading: Testing
-    guidance: How such code is tested here, with an excerpt.
-    empty: No test was found that uses this code.
+    guidance: How such code is tested here.
   - heading: Related Files
-    guidance: Other files worth reading and why.
+    guidance: What else to read.

@@ -3,31 +3,32 @@ purpose: an explanation of how part of a codebase works and why, for an engineer
 criterion: can explain how and why
 methodology_heading: Research Methodology
 planning: >-
-  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep,
-  outline and read the repository, find references and see git history.
+  Name real files and symbols from the overview and the hits, in objectives and in queries. Readers can search, grep and
+  read the code, follow callers and callees, and search, blame and show commits.
 gathering: >-
-  The sources are one repository. Follow calls to where the work is really done, and quote that code rather than only
-  its comments. Note who calls what, the order of steps, defaults, error cases, reasons that comments give, and tests.
-  Explain; do not critique or propose improvements.
+  Follow calls to where the work is really done, and quote that code rather than only its comments. Note the order of
+  steps, defaults, error cases and tests. For why or when, the answer is in the history: git_search for the name, and
+  quote the message of the commit that brought it in. To show that something is absent or never changed, cite the
+  search: grep for the code, and git_log with the lines' range for their history.
 writing: >-
-  Write for an engineer who is new to this code. Explain what it does; do not critique it or propose improvements.
+  Write for an engineer who is new to this code. Say what follows for someone who uses or changes it, but do not review
+  it unless asked. Show an excerpt only where the code says it better than a sentence, and never one that stops inside a
+  block. Name a commit by its first eight characters and its date. Say "may" of a call that a tool marked as uncertain,
+  unless code that was read confirms it.
 sections:
   - heading: Summary
-    guidance: The answer in one or two short paragraphs.
+    guidance: The answer.
   - heading: Architecture
-    guidance: A paragraph on how the parts fit, then a diagram of 4 to 10 edges.
+    guidance: How the parts fit.
   - heading: Components
-    guidance: Each main class or function and its job, with an excerpt of the two or three that matter most.
+    guidance: Each main part and its job.
   - heading: Data Flow
-    guidance: What happens in order, as steps.
-    empty: No path of calls was found.
+    guidance: What happens, in order.
   - heading: Interfaces
     guidance: What other code calls or configures.
   - heading: Decisions
-    guidance: Why it is built this way, where the code or its comments say or show it.
-    empty: Nothing was found that says why it is built this way.
+    guidance: Why it is built this way, from comments and commits.
   - heading: Dependencies
-    guidance: The libraries and other modules that it relies on.
+    guidance: What it relies on.
   - heading: File Map
-    guidance: A row for each file that matters.
-    columns: [File, Role]
+    guidance: Where to find things.

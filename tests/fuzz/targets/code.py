@@ -3,7 +3,7 @@
 from nightdesk.code.index import commentary
 from nightdesk.code.index.splitting import MAX_LINE, MAX_SPAN_CHARACTERS, MAX_SPAN_LINES, lines_of, outline, spans
 
-PATHS = ["a.py", "a.js", "a.tsx", "a.go", "a.rs", "a.java", "a.md"]
+PATHS = ["a.py", "a.js", "a.tsx", "a.go", "a.rs", "a.java", "a.md", "a.c", "a.cpp", "a.cs", "a.rb", "a.php", "a.kt"]
 SEEDS = [
     b'\0"""Owls."""\nN = [\n1,\n]\n# Note.\n@c\nclass A(B):\n    # First.\n    def f(self,\n  x):\n        """Doc.\n\n'
     b'        More."""\nif x:\n    def g(): pass\n' + b"y()\n" * 82,
@@ -29,6 +29,5 @@ def check(data):
         covered += range(span.start, span.end + 1)
     wanted = [number for number, line in enumerate(lines, 1) if line.strip() and len(line) <= MAX_LINE]
     assert [number for number in covered if lines[number - 1].strip()] == wanted
-    for definition in [None, *found[:10]]:
-        commentary.documentation(path, lines, definition)
-    commentary.comments(path, lines, 1, len(lines))
+    for definition in found[:10]:
+        commentary.summary_of(lines, definition)

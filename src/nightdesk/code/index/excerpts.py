@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from nightdesk.code.index.contents import cell_at
 from nightdesk.code.index.ranking import CodeHit
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.index.splitting import lines_of, outline, pieces
@@ -16,7 +17,7 @@ class SourceFile:
 
     def __init__(self, repository: Repository, path: str, text: str) -> None:
         self.path, self.text, self.lines = path, text, lines_of(text)
-        self._commit, self._hash = repository.commit, digest(text)
+        self._repository, self._hash = repository, digest(text)
 
     @cached_property
     def outline(self) -> list[Definition]:
@@ -28,6 +29,7 @@ class SourceFile:
         return [self.passage(first, last, symbol, score) for first, last in ranges]
 
     def passage(self, start: int, end: int, symbol: str | None = None, score: float = 0) -> Passage:
+        cell = cell_at(self.path, self.lines, start)
         locator = Locator(
             kind="code",
             source=self.path,
@@ -35,7 +37,10 @@ class SourceFile:
             start=start,
             end=end,
             symbol=symbol or self.symbol_at(start, end),
-            commit=self._commit,
+            commit=self._repository.commit,
+            repo=self._repository.name,
+            permalink=self._repository.permalink(self.path),
+            place=f"cell {cell}" if cell else None,
         )
         return Passage(locator=locator, text="\n".join(self.lines[start - 1 : end]), score=score)
 
@@ -60,14 +65,22 @@ class SourceFile:
         return None
 
 
+class SourceFiles(dict[str, SourceFile]):
+    """A repository's files by path, each read when it is first asked for."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    def __missing__(self, path: str) -> SourceFile:
+        self[path] = SourceFile(self._repository, path, self._repository.read(path) or "")
+        return self[path]
+
+
 def passages_of(repository: Repository, hits: Iterable[CodeHit]) -> list[Passage]:
-    sources: dict[str, SourceFile] = {}
+    files = SourceFiles(repository)
     passages = []
     for hit in hits:
-        path, (start, end, owner) = hit.file.path, hit.span
-        if path not in sources:
-            sources[path] = SourceFile(repository, path, repository.read(path) or "")
-        source = sources[path]
+        source, (start, end, owner) = files[hit.file.path], hit.span
         is_as_indexed = digest(source.text) == hit.file.hash
         symbol = owner.symbol if owner and is_as_indexed else None
         passages += source.passages(start, end, symbol, round(hit.score, 3))

@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from nightdesk.processes import DETACHED
+
 _SETTINGS = (
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",
@@ -14,7 +16,7 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", 
 
 
 def run_git(
-    folder: Path, *arguments: str, seconds: float = 60, protocols: str = "none"
+    folder: Path, *arguments: str, seconds: float = 60, protocols: str = "none", stdin: bytes = b""
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git with no terminal, so that it cannot prompt. Raises TimeoutExpired, or OSError if git is missing."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING} | {
@@ -29,11 +31,11 @@ def run_git(
     return subprocess.run(
         ["git", "-C", str(folder), "--no-pager", *settings, *arguments],
         env=environment,
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         capture_output=True,
         timeout=seconds,
-        start_new_session=True,
         check=False,
+        **DETACHED,
     )
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import platform
 import posixpath
 import sqlite3
 import struct
@@ -15,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from nightdesk.code.index.contents import NotRead
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.index.roles import Role
 from nightdesk.code.index.splitting import Span, lines_of, outline, spans
@@ -26,16 +26,18 @@ from nightdesk.text import count, digest
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to the schema, to splitting or to terms."""
 _SCHEMA = (
     "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",
+    "unread (file INTEGER PRIMARY KEY, reason TEXT)",
     "file_terms (file INTEGER PRIMARY KEY, terms TEXT)",
     "spans (file INT, number INT, start INT, end INT, owner INT, PRIMARY KEY (file, number)) WITHOUT ROWID",
     "definitions (file INT, number INT, name TEXT, symbol TEXT, kind TEXT, start INT, line INT, end INT,"
     " PRIMARY KEY (file, number)) WITHOUT ROWID",
     "postings (term TEXT, file INT, counts BLOB, PRIMARY KEY (term, file)) WITHOUT ROWID",
 )
+_SIGILS = "#$?!="
 _POSTING = struct.Struct("4I")
 _WAIT_SECONDS = 900  # for another process that is building the same index
 _SETTLED_SECONDS = 2  # the coarsest file clock: until then a file can change again and keep its stamp
@@ -75,6 +77,10 @@ class Snapshot:
         return {row[0]: File(*row) for row in rows}
 
     @cached_property
+    def by_path(self) -> dict[str, File]:
+        return {file.path: file for file in self.files.values()}
+
+    @cached_property
     def by_path_term(self) -> dict[str, list[File]]:
         """The files whose path, without its extension, holds each term."""
         holding = defaultdict(list)
@@ -102,15 +108,26 @@ class Snapshot:
         ).fetchone()
         return Span(start, end, None if owner[0] is None else Definition(*owner))
 
+    def span_at(self, file: File, line: int) -> Span | None:
+        query = "SELECT number FROM spans WHERE file = ? AND ? BETWEEN start AND end"
+        row = self._db.execute(query, (file.id, line)).fetchone()
+        return self.span(file, row[0]) if row else None
+
     def defined(self, name: str) -> list[tuple[File, Definition]]:
-        """Every definition of an unqualified name, by path."""
-        rows = self._db.execute("SELECT file, symbol, kind, start, line, end FROM definitions WHERE name = ?", (name,))
+        """Every definition of an unqualified name, by path. `save` also finds Ruby's `save!`."""
+        query = "SELECT file, symbol, kind, start, line, end FROM definitions WHERE name = ?"
+        rows = self._db.execute(query, (name.strip(_SIGILS),))
         found = [(self.files[file], Definition(*rest)) for file, *rest in rows if file in self.files]
         return sorted(found, key=lambda pair: (pair[0].path, pair[1].line))
 
     def outline(self, file: File) -> list[Definition]:
         query = "SELECT symbol, kind, start, line, end FROM definitions WHERE file = ? ORDER BY number"
         return [Definition(*row) for row in self._db.execute(query, (file.id,))]
+
+    def unread(self) -> dict[str, str]:
+        """The files and submodules that are not read, with the reasons."""
+        rows = self._db.execute("SELECT path, reason FROM unread JOIN files ON id = file")
+        return dict(sorted((self.repository.left_out() | dict(rows)).items()))
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -143,14 +160,14 @@ class CodeIndex:
 
     @cached_property
     def path(self) -> Path:
-        """The index file. Its name depends on the folder and the machine, so one that was committed is not opened."""
+        """The index file. Its name depends on its folder's path and inode, so one that was committed is not opened."""
         root = self.repository.root
         folder = root / ".nightdesk"
         if not _make_cache_folder(folder):
             folder = self._home / "indexes" / digest(str(root))
             if not _make_cache_folder(folder):
                 raise SetupError(f"Cannot write an index in {root} or {folder}. Point NIGHTDESK_HOME elsewhere.")
-        path = folder / f"code-{digest(str(VERSION), platform.node(), str(root), str(folder.stat().st_ino))}.db"
+        path = folder / f"code-{digest(str(VERSION), str(root), str(folder.stat().st_ino))}.db"
         for other in folder.glob("code-*.db*"):
             with suppress(OSError):
                 if other.is_symlink() or (other != path and other.stat().st_mtime < time.time() - _ABANDONED_SECONDS):
@@ -223,13 +240,18 @@ def _update(db: sqlite3.Connection, repository: Repository, stats: dict[str, os.
 def _update_file(db: sqlite3.Connection, repository: Repository, path: str, before: _Indexed | None) -> None:
     role, status = repository.role(path), repository.stats[path]
     stamp = _stamp(status) if time.time() - status.st_mtime > _SETTLED_SECONDS else ""
-    text = "" if role == "generated" else repository.read(path) or ""
-    if before and before.hash == digest(text) and before.role == role:
+    try:
+        text, reason = "" if role == "generated" else repository.text(path), ""
+    except NotRead as refusal:
+        text, reason = "", str(refusal)
+    if text and before and before.hash == digest(text) and before.role == role:
         db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
         return
     if before:
         _remove(db, before.id)
     _add(db, path, role, stamp, text)
+    if reason:
+        db.execute("INSERT INTO unread SELECT id, ? FROM files WHERE path = ?", (reason, path))
 
 
 def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -> None:
@@ -255,7 +277,7 @@ def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -
     )
     db.executemany(
         "INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(file, number, definition.name, *definition) for number, definition in enumerate(found)],
+        [(file, number, definition.name.strip(_SIGILS), *definition) for number, definition in enumerate(found)],
     )
     db.executemany("INSERT INTO postings VALUES (?, ?, ?)", [(term, file, packed) for term, packed in postings.items()])
 
@@ -263,6 +285,6 @@ def _add(db: sqlite3.Connection, path: str, role: Role, stamp: str, text: str) -
 def _remove(db: sqlite3.Connection, file: int) -> None:
     (terms,) = db.execute("SELECT terms FROM file_terms WHERE file = ?", (file,)).fetchone()
     db.executemany("DELETE FROM postings WHERE term = ? AND file = ?", [(term, file) for term in terms.split()])
-    for table in ("file_terms", "spans", "definitions"):
+    for table in ("unread", "file_terms", "spans", "definitions"):
         db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
     db.execute("DELETE FROM files WHERE id = ?", (file,))

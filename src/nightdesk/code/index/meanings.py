@@ -7,7 +7,7 @@ from itertools import combinations
 
 from pydantic import BaseModel
 
-from nightdesk.code.index.commentary import summary_of
+from nightdesk.code.index.commentary import signature, summary_of
 from nightdesk.code.index.index import File, Snapshot
 from nightdesk.code.index.query import parse_query
 from nightdesk.code.index.ranking import CodeHit, rank, rarity
@@ -104,6 +104,5 @@ def _uses(index: Snapshot, user: File, used: File) -> bool:
 
 def _meaning(index: Snapshot, file: File, definition: Definition) -> Meaning:
     lines = index.lines(file.path)
-    summary = summary_of(file.path, lines, definition)
-    description = summary.text if summary else "".join(lines[definition.line - 1 : definition.line])
+    description = summary_of(lines, definition) or signature(lines, definition)
     return Meaning(label=f"{definition.symbol} in {file.path}", path=file.path, description=one_line(description, 120))

@@ -29,14 +29,15 @@ _FRAME = re.compile(
     r"^\s*(?:how (?:do|can|would|should) (?:i|we|you)|show me how to|before i|what(?:'s| is) involved in"
     r"|what would (?:be affected|break) if(?: i| we)?|what do i need to know(?: before| about| to)?(?: i\b)?"
     r"|what(?:'s| is) the pattern for|what are the considerations for)"
-    r"(?: (?:add|creat|implement|chang|modif|mak|writ(?=\w+ (?:an?|my)\b))\w*"
-    r"(?: (?:an?|my own)\b(?: new| custom)?)?)?"
+    r"(?: (?:add|creat|implement|chang|modif|renam|mak|writ(?=\w+ (?:an?|my)\b))\w*"
+    r"(?: (?:an?|my own)\b(?: new| custom)?| the (?:signature|behaviou?r|name|return type) of)?)?"
     r"|\b(?:structured|implemented|organi[sz]ed|handled)(?=\??$)"
     r"|\b(?:in )?(?:this|the|our) (?:code|project|repo|repository)(?=\??$| do\b| work\b)",
     re.IGNORECASE,
 )
 GENERIC = frozenset(map(stem, ("class", "code", "function", "method", "module", "object", "system", "logic")))
-_WRITTEN_AS_CODE = re.compile(r"`([^`]+)`|\b(\w+)\(\)|\b(\w\w+(?:\.\w\w+)+)")
+_DOTTED = re.compile(r"\b\w\w+(?:(?:\.|::|#)\w\w+)+")
+_WRITTEN_AS_CODE = re.compile(rf"`[^`]+`|\b\w+\(\)|{_DOTTED.pattern}")
 _OTHER_FORMS = """
     application:app argument:arg asynchronous:async attribute:attr authentication:auth authorization:auth command:cmd
     configuration:config configuration:conf connection:conn context:ctx database:db dependency:dep dictionary:dict
@@ -58,6 +59,8 @@ class CodeQuery(NamedTuple):
     """By term."""
     names: list[str]
     """The words that are written as code: `quoted`, dotted.name, called(), snake_case or camelCase."""
+    qualified_names: list[str]
+    """The same, but with `dotted.name` as one."""
 
 
 def parse_query(question: str) -> CodeQuery:
@@ -78,7 +81,9 @@ def parse_query(question: str) -> CodeQuery:
         is_lone_capital = len(words) == 1 and word[0].isupper()  # "How does Subscriber work?"
         if word in quoted or is_compound or is_lone_capital:
             names.append(word)
-    return CodeQuery(words, weights, names)
+    dotted = _DOTTED.findall(question)
+    alone = [name for name in names if not any(name in WORD.findall(each) for each in dotted)]
+    return CodeQuery(words, weights, names, [*dotted, *alone])
 
 
 def _words_written_as_code(question: str) -> set[str]:

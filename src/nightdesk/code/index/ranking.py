@@ -1,6 +1,7 @@
 """Ranks a repository's spans for a question. docs/code-index.md explains each step."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import nlargest
@@ -28,6 +29,8 @@ _LEADERS = 3
 _NEXT_IN_FILE = 0.85
 _CANDIDATES = 300
 _ROLES = {"source": 1, "docs": 0.75, "test": 0.7, "example": 0.7, "config": 0.6, "vendored": 0.5}
+_KINDS = {"variable": 0.8, "impl": 0.4, "declaration": 0.4}
+_LONE_NAME = re.compile(r"`?[#$]?(\w+(?:(?:\.|::|#)\w+)*)[?!=]?(?:\(\))?`?")
 _ROLE_ASKED_FOR = 0.9
 _ASKS_FOR = {"test": "test tests", "docs": "docs readme", "example": "example", "config": "config yaml toml ci docker"}
 
@@ -40,8 +43,30 @@ class CodeHit(NamedTuple):
 
 def rank(index: Snapshot, question: str, limit: int) -> list[CodeHit]:
     """The best spans first. A score means something only beside the others for the same question."""
-    hits = scored(index, parse_query(question), max(limit, _CANDIDATES))
-    return _spread_over_files(hits)[:limit]
+    query = parse_query(question)
+    hits = _spread_over_files(scored(index, query, max(limit, _CANDIDATES)))
+    if name := _LONE_NAME.fullmatch(question.strip()):
+        hits = _definitions_first(index, name[1], hits)
+    return hits[:limit]
+
+
+def _definitions_first(index: Snapshot, written: str, hits: list[CodeHit]) -> list[CodeHit]:
+    """For a question that is only a name, put the spans that define it above all others."""
+    *owners, name = WORD.findall(written)
+    scores = {(hit.file, hit.span): hit.score for hit in hits}
+    best = hits[0].score if hits else 1
+    for file, definition in index.defined(name):
+        span = index.span_at(file, definition.line)
+        if span and definition.kind != "section":
+            weight = _ROLES[file.role] * _KINDS.get(definition.kind, 1)
+            if owners and definition.owner.endswith(owners[-1]):
+                weight *= 2
+            scores[file, span] = max(scores.get((file, span), 0), best * (1 + weight))
+    return _best_first([CodeHit(file, span, score) for (file, span), score in scores.items()])
+
+
+def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
+    return scored(index, query)
 
 
 def scored(index: Snapshot, query: CodeQuery, limit: int = _CANDIDATES) -> list[CodeHit]:
@@ -153,7 +178,7 @@ def _links_of(index: Snapshot, hit: CodeHit) -> Iterator[set[File]]:
         if len(definers) <= 2 and hit.file not in definers:
             yield definers
     for name in filter(_is_distinctive, owner.symbol.split(".") if owner else []):
-        yield {file for file, _ in files_mentioning(index, name)} - {hit.file}
+        yield set(files_mentioning(index, name)) - {hit.file}
 
 
 def _is_distinctive(name: str) -> bool:

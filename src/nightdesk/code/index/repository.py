@@ -1,46 +1,45 @@
 """The files of a repository that may be read. Everything else in this package reads through here."""
 
-import logging
 import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from nightdesk.code.index.git import ask_git
+from nightdesk.code.index.contents import NotRead, check_size, text_in
+from nightdesk.code.index.forges import Forge, forge_of
+from nightdesk.code.index.git import ask_git, run_git
+from nightdesk.code.index.listing import Listing, listed_by_git, walk
 from nightdesk.code.index.roles import Role, role_of
-from nightdesk.decoding import read_text
-from nightdesk.documents.paths import THIRD_PARTY_FOLDERS, holds_private_key, is_excluded, is_report
+from nightdesk.documents.paths import is_excluded, is_report
 from nightdesk.errors import InputError
-from nightdesk.secrets import without_keys
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-log = logging.getLogger(__name__)
-
-MAX_FILE_BYTES = 2 * 2**20
 MAX_FILES = 200_000
-_MAX_WILDCARDS = 5  # pathspec matches by regex, which backtracks once for each
-_NOT_SOURCE_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+_DOCUMENT = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|od[tsp]|epub)$", re.IGNORECASE)
 
 
 class Repository:
     """Git's view of a working tree, or a plain folder. The list of files is taken once; their text is read afresh."""
 
-    def __init__(self, root: Path, home: Path | None = None) -> None:
-        """`home` is nightdesk's own, which is left out if it lies inside."""
-        self.root = root.resolve()
-        self._home = home.resolve() if home and self.root in home.resolve().parents else None
+    def __init__(self, root: Path, home: Path | None = None, name: str | None = None) -> None:
+        """`home` is nightdesk's own, which is left out if it lies inside. `name` tells several repositories apart."""
+        self.root, self.name = root.resolve(), name
+        self._home = home.resolve() if home else None
+        self._own_folder = f"{self._home}/" if self._home and self.root in self._home.parents else None
+        self.permalink, self.commit_link = cache(self._permalink), cache(self._commit_link)
 
     @cached_property
     def commit(self) -> str | None:
         """HEAD, if this is a git repository with a commit."""
-        head = self._git_listing and ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
+        head = self._listing.paths and ask_git(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
         return head.strip() if head else None
+
+    @cached_property
+    def prefix(self) -> str:
+        """The path from the top of git's working tree to the root, with a final "/". Usually ""."""
+        return (ask_git(self.root, "rev-parse", "--show-prefix") or "").removesuffix("\n")
 
     def files(self) -> list[str]:
         """The sorted paths of the files, from the root. `read` still refuses one that holds binary data or a key."""
@@ -58,15 +57,49 @@ class Repository:
         return None
 
     def read(self, path: str) -> str | None:
-        """A file's text with "\\n" line ends, or None if it is missing, binary, too large or not allowed."""
+        """As `text`, or None if the file is missing or not read."""
+        try:
+            return self.text(path)
+        except NotRead:
+            return None
+
+    def text(self, path: str) -> str:
+        """A file's text with "\\n" line ends. Raises NotRead."""
         found = self.find(path)
         if found is None or not (self.root / found).is_file():
-            return None
+            raise NotRead("it is not among the files that may be read")
         try:
-            text = read_text(self.root / found, MAX_FILE_BYTES)
-        except InputError:
-            return None
-        return None if holds_private_key(text) else without_keys(text)
+            check_size(found, (self.root / found).stat().st_size)
+            return text_in(found, (self.root / found).read_bytes())
+        except OSError as error:
+            raise NotRead(f"it cannot be opened ({error.strerror})") from None
+
+    def text_at(self, commit: str, path: str) -> str:
+        """A file's text in a commit. The caller checks `allowed_in_history`. Raises NotRead."""
+        blob = f"{commit}:./{path}"
+        size = ask_git(self.root, "cat-file", "-s", "--end-of-options", blob)
+        if size is None:
+            raise NotRead("it is not in that commit")
+        check_size(path, int(size))
+        return text_in(path, run_git(self.root, "cat-file", "blob", blob).stdout)
+
+    def allowed_in_history(self, paths: set[str]) -> set[str]:
+        """The paths whose past may be read. A file that git now ignores may have been committed by mistake."""
+        allowed = {path for path in paths if not self._is_off_limits(path)}
+        gone = "".join(f"./{path}\0" for path in allowed - self.stats.keys())
+        check = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--stdin", "-z")
+        ignored = os.fsdecode(run_git(self.root, *check, stdin=os.fsencode(gone)).stdout) if gone else ""
+        return allowed - {path.removeprefix("./") for path in ignored.split("\0")}
+
+    def fetch_history(self) -> None:
+        """Get the older commits, if this is a shallow clone that nightdesk made."""
+        from nightdesk.code.index.clone import fetch_history  # its file lock is slow to import
+
+        if self._home:
+            fetch_history(self.root, self._home)
+
+    def is_in_submodule(self, path: str) -> bool:
+        return any(f"{path}/".startswith(f"{submodule}/") for submodule in self._listing.submodules)
 
     def role(self, path: str) -> Role:
         """The part that a file plays. `dist/` counts as generated only if its `src/` is here too."""
@@ -76,102 +109,76 @@ class Repository:
         return role_of(path)
 
     @cached_property
-    def _packages_with_source(self) -> set[str]:
-        return {f"/{path}".partition("/src/")[0] for path in self.stats if "/src/" in f"/{path}"}
-
-    @cached_property
     def stats(self) -> dict[str, os.stat_result]:
         """Each listed file's size and times. No link is listed: what it leads to is, if that may be read."""
-        if not self.root.is_dir():
-            raise InputError(f"The repository {self.root} is not a folder. Check the path.")
         is_not_linked = cache(lambda folder: os.path.realpath(folder) == folder)
         found = {}
-        for path in self._git_listing or _walk(self.root):
-            full = f"{self.root}/{path}"
-            if is_excluded(path) or self._is_in_home(full) or is_report(full):
+        for path in self._paths:
+            if self._is_off_limits(path):
                 continue
+            full = f"{self.root}/{path}"
             try:
                 status = os.lstat(full)
             except OSError:
                 continue
             if stat.S_ISREG(status.st_mode) and is_not_linked(posixpath.dirname(full)):
                 found[path] = status
-            if len(found) > MAX_FILES:
-                raise InputError(f"{self.root} has more than {MAX_FILES:,} files. Give one of its folders as --repo.")
         return dict(sorted(found.items()))
 
-    def _is_in_home(self, full_path: str) -> bool:
-        return self._home is not None and full_path.startswith(f"{self._home}/")
+    def left_out(self) -> dict[str, str]:
+        """What is in the repository but not listed, with the reason. Secrets and images go without saying."""
+        reasons = {}
+        for path in self._paths:
+            if path in self.stats:
+                continue
+            if _DOCUMENT.search(path):
+                reasons[path] = "it is a document, which `nightdesk web --source` reads"
+            elif (self.root / path).is_dir() and not (self.root / path).is_symlink():
+                reasons[f"{path}/"] = "it is a submodule that is not checked out"
+        return reasons
+
+    def _permalink(self, path: str) -> str | None:
+        """A link to the file on its forge, with `{start}` and `{end}` for the lines. None if it differs there."""
+        if not (self._forge and self.commit and self.commit_link(self.commit)):
+            return None
+        try:
+            is_committed = self.text_at(self.commit, path) == self.text(path)
+        except NotRead:
+            return None
+        link = self._forge.file(self.commit, self.prefix + path)
+        if path.endswith(".ipynb"):
+            link = link.partition("#")[0]
+        return link if is_committed else None
+
+    def _commit_link(self, commit: str) -> str | None:
+        """A link to a commit on its forge, if it has been pushed."""
+        if self._forge is None:
+            return None
+        pushed = ("refs/remotes/origin", "refs/remotes/pull")  # the last is a pull request in GitHub Actions
+        is_pushed = ask_git(self.root, "for-each-ref", "--count=1", f"--contains={commit}", *pushed)
+        return self._forge.commit(commit) if is_pushed else None
 
     @cached_property
-    def _git_listing(self) -> list[str]:
-        """Empty for a plain folder, and for one that an enclosing repository ignores."""
-        return _listed_by_git(self.root)
+    def _forge(self) -> Forge | None:
+        return forge_of(ask_git(self.root, "config", "remote.origin.url") or "") if self.commit else None
 
+    def _is_off_limits(self, path: str) -> bool:
+        full = f"{self.root}/{path}"
+        return is_excluded(path) or is_report(full) or bool(self._own_folder and full.startswith(self._own_folder))
 
-def _listed_by_git(root: Path) -> list[str]:
-    if not any(os.path.lexists(folder / ".git") for folder in (root, *root.parents)):
-        return []
-    skipped = [f"--exclude={name}/" for name in THIRD_PARTY_FOLDERS]
-    listing = ask_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", *skipped) or ""
-    paths = []
-    for entry in dict.fromkeys(listing.split("\0")):
-        path = entry.rstrip("/")
-        if path in ("", ".") or ".." in path.split("/"):
-            continue
-        if os.path.lexists(f"{root}/{path}/.git") and not (root / path).is_symlink():  # a submodule or a nested clone
-            paths += [f"{path}/{inner}" for inner in _listed_by_git(root / path)]
-        else:
-            paths.append(path)
-    return paths
+    @cached_property
+    def _packages_with_source(self) -> set[str]:
+        return {f"/{path}".partition("/src/")[0] for path in self.stats if "/src/" in f"/{path}"}
 
+    @cached_property
+    def _paths(self) -> list[str]:
+        if not self.root.is_dir():
+            raise InputError(f"The repository {self.root} is not a folder. Check the path.")
+        paths = self._listing.paths or list(islice(walk(self.root), MAX_FILES + 1))
+        if len(paths) > MAX_FILES:
+            raise InputError(f"{self.root} has more than {MAX_FILES:,} files. Give one of its folders as --repo.")
+        return paths
 
-def _walk(root: Path) -> Iterator[str]:
-    """A plain folder's files, without third-party folders and whatever its .gitignore files name."""
-    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
-    while pending:
-        prefix, rules = pending.pop()
-        try:
-            with os.scandir(root / prefix) as scan:
-                entries = {entry.name: entry for entry in scan if not entry.is_symlink()}
-        except OSError as error:
-            log.warning("Cannot list %s: %s. It is left out.", root / prefix, error.strerror)
-            continue
-        if prefix and not _NOT_SOURCE_MARKERS.isdisjoint(entries):
-            continue
-        if ".gitignore" in entries and entries[".gitignore"].is_file():
-            rules = [(prefix, _ignore_rules(root / prefix / ".gitignore")), *rules]
-        for name, entry in entries.items():
-            path = prefix + name + ("/" if entry.is_dir() else "")
-            if _is_ignored(path, rules):
-                continue
-            if not entry.is_dir():
-                yield path
-            elif name not in THIRD_PARTY_FOLDERS and not is_excluded(path):
-                pending.append((path, rules))
-
-
-def _is_ignored(path: str, rules: list[tuple[str, "GitIgnoreSpec"]]) -> bool:
-    """Whether the nearest .gitignore that has a rule for a path ignores it."""
-    for folder, spec in rules:
-        ignored = spec.check_file(path.removeprefix(folder)).include
-        if ignored is not None:
-            return ignored
-    return False
-
-
-def _ignore_rules(path: Path) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    def usable(line: str) -> bool:
-        try:
-            return line.count("*") - line.count("**") <= _MAX_WILDCARDS and bool(GitIgnoreSpec.from_lines([line]))
-        except (ValueError, re.error):  # git skips a malformed pattern too
-            return False
-
-    try:
-        lines = read_text(path, MAX_FILE_BYTES).split("\n")
-    except InputError as error:
-        log.warning("%s", error)
-        lines = []
-    return GitIgnoreSpec.from_lines(filter(usable, lines))
+    @cached_property
+    def _listing(self) -> Listing:
+        return listed_by_git(self.root)

@@ -13,12 +13,14 @@ _ROLES: dict[Role, re.Pattern[str]] = {
         r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|dist/(cjs|umd|esm5))/|(_pb2\.py|\.pb\.go)$"
     ),
     "test": re.compile(
-        r"(^|/)(tests|__tests__|testdata|e2e)/|^((packages|crates)/[^/]+/)?(test|spec)/|(^|/)src/test/"
-        r"|(^|/)(test_[^/]*|conftest|tests)\.py$|[._](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs)$"
+        r"(^|/)(tests|__tests__|testdata|e2e|[\w.]+\.Tests?)/|^((packages|crates)/[^/]+/)?(test|spec)/|^[^/]+/spec/"
+        r"|(^|/)src/test/|(^|/)(test_[^/]*|conftest|tests)\.py$|(^|/)tests?\.(c|cc|cpp)$|[._](test|spec)\.\w+$"
+        r"|[a-z]Tests?\.(java|kt|cs|php)$"
     ),
-    "example": re.compile(r"^((packages|crates)/[^/]+/)?(examples?|samples?|demos?|benchmarks?|benches)/"),
+    "example": re.compile(r"^((packages|crates)/[^/]+/)?(_?examples?|samples?|demos?|benchmarks?|benches)/"),
     "config": re.compile(
-        r"(\.(toml|ya?ml|json[c5l]?|ini|cfg|conf|properties|xml|csv|tsv)|(^|/)(Dockerfile|Makefile|go\.mod|\.[\w.-]+)"
+        r"(\.(toml|ya?ml|json[c5l]?|ini|cfg|conf|properties|xml|csv|tsv|gemspec|csproj)"
+        r"|(^|/)(CMakeLists\.txt|Dockerfile|Makefile|go\.mod|\.[\w.-]+)"
         r"|(^|/)(requirements[\w-]*|entry_points)\.txt)$"
     ),
     "docs": re.compile(r"(\.(mdx?|markdown|rst|txt|adoc)|(^|/)[A-Z][A-Z_-]+)$|^docs?/"),

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from nightdesk.code.index.contents import CELL_BREAK
 from nightdesk.code.index.roles import suffix_of
-from nightdesk.code.index.syntax import Definition, definitions, language_of
+from nightdesk.code.index.syntax import ROUTINES, Definition, definitions
+from nightdesk.code.languages import language_of
 
 MAX_LINE = 2_000
 """Characters. A longer line is minified code or data, and is in no passage."""
 MAX_SPAN_LINES = 80
 MAX_SPAN_CHARACTERS = 4_000
-_OWN_SPAN = 3  # lines that a variable needs to be a passage of its own
+_OWN_SPAN = 3  # lines that a variable or a declaration needs to be a passage of its own
+_LONG = 60  # lines; in a longer function, inner functions are passages of their own
 _DOCUMENTS = ("md", "mdx", "markdown", "rst", "txt", "readme", "metadata")
 _HASH_HEADING = re.compile(r"#{1,6} +(\S.*)")
 _UNDERLINE = re.compile(r"""([=~^*#"+-])\1{2,} *""")
@@ -67,7 +70,7 @@ def spans(lines: Sequence[str], found: Sequence[Definition]) -> list[Span]:
     owners: list[Definition | None] = [None] * len(lines)
     for definition in found:
         end = min(definition.end, len(lines))
-        if definition.kind != "variable" or end - definition.start + 1 >= _OWN_SPAN:
+        if definition.start <= end and _has_own_span(definition, owners[definition.start - 1]):
             owners[definition.start - 1 : end] = [definition] * (end - definition.start + 1)
     result, start = [], 1
     for owner, run in groupby(owners):
@@ -75,6 +78,13 @@ def spans(lines: Sequence[str], found: Sequence[Definition]) -> list[Span]:
         result += [Span(first, last, owner) for first, last in pieces(lines, start, end)]
         start = end + 1
     return result
+
+
+def _has_own_span(definition: Definition, outer: Definition | None) -> bool:
+    is_inside = outer is not None and definition.end <= outer.end
+    if outer and is_inside and outer.kind in (*ROUTINES, "variable") and outer.end - outer.start < _LONG:
+        return False
+    return definition.kind not in ("variable", "declaration") or definition.end - definition.start + 1 >= _OWN_SPAN
 
 
 def pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -94,7 +104,7 @@ def pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, in
 def _last_line_that_fits(lines: Sequence[str], start: int, end: int) -> int:
     """Where a piece ends. One that is full ends at its last blank line, if that is in its second half."""
     last, size, last_blank = start, len(lines[start - 1]), 0
-    while last < end and len(lines[last]) <= MAX_LINE:
+    while last < end and len(lines[last]) <= MAX_LINE and lines[last] != CELL_BREAK:
         size += len(lines[last]) + 1
         if size > MAX_SPAN_CHARACTERS or last - start + 1 == MAX_SPAN_LINES:
             return last_blank if last_blank > (start + last) / 2 else last

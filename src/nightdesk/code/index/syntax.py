@@ -1,54 +1,30 @@
-"""Finds the definitions in a source file, with tree-sitter."""
+"""Parses a source file with tree-sitter, and finds its definitions."""
 
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightdesk.code.index.roles import suffix_of
+from nightdesk.code.languages import Language
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    import tree_sitter
+    from tree_sitter import Node
 
-LANGUAGES = {
-    **dict.fromkeys(("py", "pyi", "pyw"), "python"),
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), "javascript"),
-    **dict.fromkeys(("ts", "mts", "cts"), "typescript"),
-    "tsx": "tsx",
-    "go": "go",
-    "rs": "rust",
-    "java": "java",
-}
-_NODE_TYPES = {
-    "class": "class_definition class_declaration abstract_class_declaration class record_declaration struct_item "
-    "union_item enum_item enum_declaration interface_declaration annotation_type_declaration trait_item",
-    "type": "type_alias_declaration type_alias_statement type_spec type_alias type_item",
-    "module": "mod_item internal_module module",
-    "impl": "impl_item",
-    "function": "function_definition function_declaration generator_function_declaration function_signature "
-    "function_item function_signature_item macro_definition method_definition method_declaration "
-    "abstract_method_signature constructor_declaration",
-    "variable": "assignment assignment_expression variable_declarator public_field_definition field_definition "
-    "const_spec var_spec const_item static_item pair",
-}
-_KINDS = {node_type: kind for kind, node_types in _NODE_TYPES.items() for node_type in node_types.split()}
-_FUNCTION_VALUES = {"arrow_function", "function_expression", "generator_function", "func_literal"}
-_WRAPPERS = {
-    *("decorated_definition", "export_statement", "ambient_declaration", "expression_statement", "field_declaration"),
-    *("lexical_declaration", "variable_declaration", "type_declaration", "const_declaration", "var_declaration"),
-}
-_BLOCKS = {
-    *("block", "statement_block", "if_statement", "else_clause", "elif_clause", "try_statement", "except_clause"),
-    *("enum_body_declarations", "var_spec_list", "ERROR"),
-}
-_LEAD_INS = {"comment", "line_comment", "block_comment", "attribute_item", "decorator"}
-_TEST_CALL = re.compile(rb"""(?:it|test)(?:\.\w+)?\(\s*(['"`])(.{1,120}?)\1""")
-_NAME = re.compile(r"[#$\w][$\w.]{0,150}")
-_LONG = 60  # lines; in anything longer, inner functions are definitions too
-_MAX_DEPTH = 40
+Captures = dict[str, list["Node"]]
+
+TYPES = ("class", "type", "module")
+"""The kinds of definition that have members."""
+ROUTINES = ("function", "test")
+
+_KINDS = {*TYPES, *ROUTINES, "impl", "declaration", "variable"}
+_TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]", re.DOTALL)
+_QUALIFIED_NAME = re.compile(r"[#$~]?\w[$\w.~]{0,150}[?!=]?")
+_JAVASCRIPT_SCOPES = re.compile(r"^(module\.)?exports(\.|$)|^this\.|prototype\.")
+_MAX_DEPTH = 40  # of the syntax tree
 _PARSE_SECONDS = 1  # of CPU, and as much again for each 256 KB: some ten times the usual
 
 
@@ -56,7 +32,8 @@ class Definition(NamedTuple):
     symbol: str
     """Qualified within its file, such as `Flask.run`."""
     kind: str
-    """class, type, module, impl, function, variable, test (a JavaScript `it(...)`) or section (of a document)."""
+    """class, type, module, impl, function, declaration (a function with no body), variable, test (an `it` block) or
+    section (of a document)."""
     start: int
     """From 1, with the comments and decorators above it."""
     line: int
@@ -67,15 +44,27 @@ class Definition(NamedTuple):
     def name(self) -> str:
         return self.symbol if self.kind in ("section", "test") else self.symbol.rpartition(".")[2]
 
+    @property
+    def owner(self) -> str:
+        """The symbol that it is a member of, or "" at the top level."""
+        return self.symbol.removesuffix(self.name).removesuffix(".")
 
-def language_of(path: str) -> str | None:
-    return LANGUAGES.get(suffix_of(path)) if "." in path else None
+
+def enclosing(outline: list[Definition], line: int) -> Definition | None:
+    """The outermost function around a line, or else the innermost definition."""
+    around = [each for each in outline if each.start <= line <= each.end]
+    for definition in around:
+        if definition.kind in ROUTINES:
+            return definition
+    return around[-1] if around else None
 
 
-def parse(language: str, text: str) -> "Node":
-    """Some broken input makes tree-sitter quadratic. Past its time the text seems to end, and the tree is partial."""
+def parse(language: Language, text: str) -> "Node":
+    """Parse a file. Some broken input makes tree-sitter quadratic, so past its time the text seems to end."""
     from tree_sitter import Parser
 
+    if language.macros:
+        text = re.sub(language.macros, lambda macro: " " * len(macro[0]), text)
     parser, data = Parser(_grammar(language)), text.encode(errors="replace")
     deadline = time.thread_time() + _PARSE_SECONDS * (1 + len(data) / 2**18)
     tree = parser.parse(lambda at, _: data[at : at + 1024] if time.thread_time() < deadline else b"")
@@ -83,87 +72,95 @@ def parse(language: str, text: str) -> "Node":
     return tree.root_node
 
 
+def matches(language: Language, query: str, root: "Node") -> list[Captures]:
+    """Each match of one of the language's queries. Those of earlier patterns come first."""
+    from tree_sitter import QueryCursor
+
+    cursor = QueryCursor(_compiled(language, query))
+    cursor.set_max_start_depth(_MAX_DEPTH)
+    return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]
+
+
 @cache
-def _grammar(language: str) -> "Language":
-    from tree_sitter import Language
+def _grammar(language: Language) -> "tree_sitter.Language":
+    import tree_sitter
 
-    if language in ("typescript", "tsx"):
-        return Language(getattr(import_module("tree_sitter_typescript"), f"language_{language}")())
-    return Language(import_module(f"tree_sitter_{language}").language())
+    return tree_sitter.Language(resolve_name(language.grammar)())
 
 
-def definitions(language: str, text: str) -> list[Definition]:
-    """In order of appearance, outer before inner."""
-    return list(_within(parse(language, text), "", local=False, depth=0))
+@cache
+def _compiled(language: Language, query: str) -> "tree_sitter.Query":
+    from tree_sitter import Query
+
+    return Query(_grammar(language), query)
 
 
-def _within(parent: "Node", scope: str, local: bool, depth: int, lead: int | None = None) -> Iterator[Definition]:
-    """`lead` is the first row of the wrapper, such as `export`, that `parent` is."""
-    if depth > _MAX_DEPTH:
-        return
-    previous_end = -2
-    for node in parent.named_children:
-        first, last = node.start_point[0], last_row(node)
-        if lead is None or (previous_end >= 0 and first > previous_end + 1):
-            lead = first
-        trails = first == previous_end and lead == first
-        previous_end = last
-        if node.type in _LEAD_INS:
-            lead = None if trails else lead
+class _Found(NamedTuple):
+    node: "Node"
+    kind: str
+    name: "Node"
+    owner: "Node | None"
+
+
+def definitions(language: Language, text: str) -> list[Definition]:
+    """In order of appearance, outer before inner. A function's local variables are left out."""
+    lines = text.split("\n")
+    lead_ins: dict[int, int] = {}  # from the last row of each comment or annotation to its first
+    by_name: dict[int, _Found] = {}
+    for captures in matches(language, language.definitions, parse(language, text)):
+        if "name" in captures:
+            (kind,) = _KINDS.intersection(captures)
+            name, owner = captures["name"][0], captures["owner"][0] if "owner" in captures else None
+            by_name.setdefault(name.start_byte, _Found(captures[kind][0], kind, name, owner))
             continue
-        long = last - first >= _LONG
-        found = _definition(node, scope, lead, last)
-        if found and not (local and found.kind == "variable"):
-            yield found
-            holds_members = found.kind in ("class", "module", "impl")
-            if holds_members or long:
-                body = node.child_by_field_name("body") or node
-                yield from _within(body, found.symbol + ".", not holds_members, depth + 1, _comment_above(body))
-        elif node.type in _WRAPPERS:
-            yield from _within(node, scope, local, depth + 1, lead)
-        elif node.type in _BLOCKS or long or (last > first and _may_hold_tests(node)):
-            yield from _within(node, scope, local or node.type in _FUNCTION_VALUES, depth + 1)
-        lead = None
+        ((node,),) = captures.values()
+        row, column = node.start_point
+        if not lines[row][:column].strip():  # else it trails a line of code
+            lead_ins[last_row(node)] = row
+    return _nested(by_name.values(), lead_ins)
 
 
-def _comment_above(body: "Node") -> int | None:
-    """Python's grammar puts the comment on a class's first member outside the class's body."""
-    row, above = None, body.prev_sibling
-    while body.type == "block" and above and above.type == "comment" and above.start_point[1] == body.start_point[1]:
-        row, above = above.start_point[0], above.prev_sibling
-    return row
+def _nested(found: Iterable[_Found], lead_ins: dict[int, int]) -> list[Definition]:
+    """Qualify each name by the definitions around it, and take in the comments above it."""
+    result: list[Definition] = []
+    around: list[tuple[Node, Definition]] = []
+    for each in sorted(found, key=lambda each: (each.node.start_byte, -each.node.end_byte, each.name.start_byte)):
+        while around and (around[-1][0].end_byte <= each.node.start_byte or around[-1][0] == each.node):
+            around.pop()
+        outer = around[-1][1] if around else None
+        is_local = outer is not None and outer.kind in ROUTINES and each.kind in ("variable", "declaration")
+        symbol = None if is_local else _symbol(each, outer)
+        if symbol is None:
+            continue
+        row = each.node.start_point[0]
+        while row - 1 in lead_ins:
+            row = lead_ins[row - 1]
+        if outer:
+            row = max(row, outer.start - 1)
+        definition = Definition(symbol, each.kind, row + 1, each.name.start_point[0] + 1, last_row(each.node) + 1)
+        result.append(definition)
+        around.append((each.node, definition))
+    return result
 
 
-def _may_hold_tests(node: "Node") -> bool:
-    return node.type in ("call_expression", "arguments") or node.type in _FUNCTION_VALUES
-
-
-def _definition(node: "Node", scope: str, lead: int, last: int) -> Definition | None:
-    if node.type == "call_expression" and (test := _TEST_CALL.match(node.text or b"")):
-        return Definition(test[2].decode(errors="replace"), "test", lead + 1, node.start_point[0] + 1, last + 1)
-    kind = _KINDS.get(node.type)
-    if kind is None:
+def _symbol(found: _Found, outer: Definition | None) -> str | None:
+    """The qualified name, or None if there is none or it only repeats the outer one, as in `typedef struct a {} a`."""
+    if found.kind == "test":
+        return text_of(found.name)[:120]
+    name = _JAVASCRIPT_SCOPES.sub("", plain_name(found.name))
+    is_repeat = outer and outer.kind != "class" and outer.name == name and outer.end == last_row(found.node) + 1
+    if not name or is_repeat:
         return None
-    fields = ("type",) if kind == "impl" else ("name", "left", "property", "key")
-    named = next(filter(None, map(node.child_by_field_name, fields)), None)
-    if (
-        named is None
-        or not (name := _NAME.match(text_of(named).partition("<")[0].rpartition("::")[2]))
-        or named.type in ("subscript", "pattern_list")
-    ):
-        return None
-    symbol = name[0].replace(".prototype.", ".").removeprefix("module.").removeprefix("exports.")
-    if kind == "variable":
-        value = node.child_by_field_name("value") or node.child_by_field_name("right")
-        if value and value.type in _FUNCTION_VALUES:
-            kind = "function"
-        elif "." in symbol or node.type == "pair" or (value and (value.text or b"").startswith(b"require(")):
-            return None
-    elif kind == "module" and node.child_by_field_name("body") is None:
-        return None
-    elif receiver := node.child_by_field_name("receiver"):  # a Go method
-        scope = "".join(f"{name}." for name in re.findall(r"\w+", text_of(receiver).partition("[")[0])[-1:])
-    return Definition(scope + symbol, kind, lead + 1, named.start_point[0] + 1, last + 1)
+    if found.owner:
+        return f"{plain_name(found.owner)}.{name}"
+    return f"{outer.symbol}.{name}" if outer and outer.kind != "test" else name
+
+
+def plain_name(node: "Node") -> str:
+    """A name or a type with only dots between its parts: `*ns::Box<T>` is `ns.Box`."""
+    written = _TYPE_ARGUMENTS.sub("", text_of(node)[:300])
+    names = _QUALIFIED_NAME.findall(re.sub(r"::|->|\\", ".", written))
+    return names[-1] if names else ""
 
 
 def last_row(node: "Node") -> int:

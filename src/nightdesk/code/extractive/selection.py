@@ -1,0 +1,131 @@
+"""Chooses the lines that a brief shows: whole definitions, or whole statements of a long one."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from nightdesk.code.index.commentary import comment_above
+from nightdesk.code.index.index import Snapshot
+from nightdesk.code.index.query import CodeQuery
+from nightdesk.code.index.ranking import CodeHit, rarity
+from nightdesk.code.index.splitting import MAX_LINE
+from nightdesk.code.index.syntax import TYPES, Definition, last_row, parse
+from nightdesk.code.index.terms import count_terms
+from nightdesk.code.languages import language_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_MOST_EXCERPTS = 8
+_ENOUGH_LINES = 130
+_WEAKEST = 0.5  # of the best score
+_WHOLE = 50  # lines; a longer definition is shown in part
+_PART = 24  # lines
+_SHORT_COMMENT = 4  # lines; a longer one is left to the caption
+
+
+class Excerpt(NamedTuple):
+    path: str
+    start: int
+    end: int
+    definition: Definition | None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.definition is not None and self.start <= self.definition.line <= self.definition.end <= self.end
+
+
+def choose(index: Snapshot, query: CodeQuery, hits: list[CodeHit]) -> list[Excerpt]:
+    """The excerpts for the best hits, in their order, until there is enough to read."""
+    chosen: list[Excerpt] = []
+    for hit in hits:
+        lines = sum(each.end - each.start + 1 for each in chosen)
+        if len(chosen) == _MOST_EXCERPTS or lines >= _ENOUGH_LINES or hit.score < _WEAKEST * hits[0].score:
+            break
+        excerpt = excerpt_of(index, query, hit)
+        if not any(_overlap(excerpt, other) for other in chosen):
+            chosen.append(excerpt)
+    return chosen
+
+
+def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
+    path, (start, end, owner) = hit.file.path, hit.span
+    lines = index.lines(path)
+    if owner and owner.kind != "section":
+        comment = len(comment_above(lines, owner))
+        first = owner.start + (comment if comment > _SHORT_COMMENT else 0)
+        is_quotable = all(len(line) <= MAX_LINE for line in lines[first - 1 : owner.end])
+        if owner.end - first < _WHOLE and is_quotable:
+            return Excerpt(path, first, owner.end, owner)
+        if owner.kind not in TYPES and first <= end:
+            start = max(start, first)
+    if end - start >= _PART:
+        start, end = _best_lines(index, query, lines, start, end)
+    return Excerpt(path, *_whole_statements(path, lines, start, end), owner)
+
+
+def _best_lines(index: Snapshot, query: CodeQuery, lines: list[str], start: int, end: int) -> tuple[int, int]:
+    """The stretch that holds most of the question's rarer words, with its matches in the middle."""
+    weights = {
+        term: weight * rarity(index.files_holding(term), len(index.files)) for term, weight in query.weights.items()
+    }
+    held = {number: weights.keys() & count_terms(lines[number - 1]).keys() for number in range(start, end + 1)}
+
+    def worth(first: int) -> tuple[float, float]:
+        found = [term for number in range(first, first + _PART) for term in held[number]]
+        return sum(weights[term] for term in sorted(set(found))), sum(weights[term] for term in sorted(found))
+
+    starts = range(start, end - _PART + 2)
+    best = max(map(worth, starts))
+    tied = [first for first in starts if worth(first) == best]
+    first = tied[len(tied) // 2]
+    return first, first + _PART - 1
+
+
+def _whole_statements(path: str, lines: list[str], start: int, end: int) -> tuple[int, int]:
+    """Widen some lines until they cut no block, unless that block is too long to show."""
+    language = language_of(path)
+    if language is None:
+        return _whole_paragraphs(lines, start, end)
+    root = parse(language, "\n".join(lines))
+    while True:
+        cut = [rows for rows in _blocks_at(root, start - 1, end - 1) if rows[1] - rows[0] < _WHOLE]
+        first = min([start, *(row + 1 for row, _ in cut)])
+        last = max([end, *(row + 1 for _, row in cut)])
+        if (first, last) == (start, end) or last - first >= 2 * _WHOLE:
+            return _without_blank_ends(lines, start, end)
+        start, end = first, last
+
+
+def _blocks_at(root: "Node", first: int, last: int) -> Iterator[tuple[int, int]]:
+    """The first and last rows of each node that runs over the top or the bottom of some rows."""
+    pending = list(root.children)
+    while pending:
+        node = pending.pop()
+        top, bottom = node.start_point[0], last_row(node)
+        if top < first <= bottom or top <= last < bottom:
+            yield top, bottom
+            pending += node.children
+
+
+def _whole_paragraphs(lines: list[str], start: int, end: int) -> tuple[int, int]:
+    def continues(number: int) -> bool:
+        return 1 <= number <= len(lines) and 0 < len(lines[number - 1].strip()) <= MAX_LINE
+
+    first, last = _without_blank_ends(lines, start, end)
+    while continues(first - 1) and start - first < _PART:
+        first -= 1
+    while continues(last + 1) and last - end < _PART:
+        last += 1
+    return first, last
+
+
+def _without_blank_ends(lines: list[str], start: int, end: int) -> tuple[int, int]:
+    while start < end and not lines[start - 1].strip():
+        start += 1
+    while start < end and not lines[end - 1].strip():
+        end -= 1
+    return start, end
+
+
+def _overlap(one: Excerpt, other: Excerpt) -> bool:
+    return one.path == other.path and one.start <= other.end and other.start <= one.end

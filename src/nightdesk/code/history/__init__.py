@@ -1,0 +1,1 @@
+"""A repository's commits and changes, read with git and never written."""

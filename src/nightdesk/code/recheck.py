@@ -1,0 +1,21 @@
+"""Reads a cited commit, and runs a recorded search, once more. Both raise NightdeskError if they cannot look."""
+
+from nightdesk.code.history import searches
+from nightdesk.code.history.log import History
+from nightdesk.code.history.passages import cited_text
+from nightdesk.code.index.repository import Repository
+from nightdesk.code.tools.grep import Grep, grep
+from nightdesk.evidence.sources import Locator, Search
+
+
+def commit_text(repository: Repository, locator: Locator) -> str:
+    """The commit's message, or its diff of the cited file. Empty if the commit is gone."""
+    return cited_text(History(repository), locator)
+
+
+def search_again(repository: Repository, search: Search) -> Search:
+    if search.arguments.get("tool") == "grep":
+        again = grep(repository, Grep.model_validate(search.arguments)).search
+    else:
+        again = searches.run_again(History(repository), search.arguments).search
+    return again.model_copy(update={"repo": search.repo})
