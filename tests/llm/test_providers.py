@@ -13,7 +13,7 @@ from nightdesk.llm.access import check_access
 from nightdesk.settings.project import load_project
 from tests.llm.talk import look_then_answer, talk
 from tests.support import providers
-from tests.support.loopback import Response
+from tests.support.loopback import Loopback, Response
 from tests.support.model import Say
 from tests.support.providers import KEY, ChatServer, OllamaServer, ResponsesServer, refuse
 from tests.support.shop import QUESTION, make_shop
@@ -224,3 +224,14 @@ def test_a_whole_report_is_written(server, cli, root, prefect_server):
     assert result["status"] == "complete"
     assert result["writer"] == "claude"
     assert result["cost_usd"] == float(server.bill)
+
+
+@only(ResponsesServer)
+def test_a_model_is_reached_through_the_proxy_unless_it_is_exempt(server, root, monkeypatch):
+    with Loopback(server.respond) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        check_access(load_project(root))
+        assert (len(proxy.requests), len(server.requests)) == (1, 0)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.0/8")
+        check_access(load_project(root))
+        assert (len(proxy.requests), len(server.requests)) == (1, 1)

@@ -57,7 +57,7 @@ def providers(user: UserConfig) -> dict[str, ProviderSettings]:
         entries[name.lower()] = entries.get(name.lower(), {}) | own.model_dump(exclude_unset=True)
     known = {name: ProviderSettings.model_validate(entry) for name, entry in entries.items()}
     for name, settings in known.items():
-        if settings.kind == "openai-compatible" and not settings.base_url:
+        if settings.kind not in CLOUDS and not settings.base_url:
             raise SetupError(
                 f"The provider `{name}` has no `base_url`. Give one in config.yaml under NIGHTDESK_HOME, "
                 'such as "http://127.0.0.1:8080/v1".'

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from nightdesk.llm.prices import Usage
 from nightdesk.llm.replies import Block
+from nightdesk.net.proxies import proxy_for, tls_context
 from nightdesk.settings.providers import Endpoint
 from nightdesk.settings.schema import Effort, Price, UserConfig
 
@@ -74,6 +75,11 @@ class Provider(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+
+def connection_to(url: str) -> dict[str, Any]:
+    """Options for an SDK's HTTP client, so that models are reached through the same proxy as pages are."""
+    return {"proxy": proxy_for(url), "verify": tls_context(), "trust_env": False}
 
 
 def blocks_of(turn: Block) -> list[Block]:

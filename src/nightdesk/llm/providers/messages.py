@@ -11,7 +11,16 @@ from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.ledger.run_budget import NotBilled
 from nightdesk.llm.faults import explain, not_a_reply
 from nightdesk.llm.prices import Usage
-from nightdesk.llm.providers.base import CONNECT_SECONDS, Body, Message, Prompt, Provider, believable, blocks_of
+from nightdesk.llm.providers.base import (
+    CONNECT_SECONDS,
+    Body,
+    Message,
+    Prompt,
+    Provider,
+    believable,
+    blocks_of,
+    connection_to,
+)
 from nightdesk.money import ZERO
 from nightdesk.settings.providers import ANTHROPIC_URL, CLOUDS, Endpoint
 from nightdesk.settings.schema import Price, UserConfig
@@ -115,6 +124,8 @@ class MessagesProvider(Provider):
 def _client(endpoint: Endpoint, user: UserConfig) -> object:
     settings = endpoint.settings
     shared: dict[str, Any] = {"base_url": settings.base_url, "max_retries": 0}
+    if settings.base_url:
+        shared["http_client"] = anthropic.DefaultAsyncHttpxClient(**connection_to(settings.base_url))
     if settings.kind == "bedrock":
         return anthropic.AsyncAnthropicBedrock(api_key=endpoint.key, **shared)
     if settings.kind == "vertex":

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from nightdesk.llm.faults import explain, not_a_reply
 from nightdesk.llm.prices import Usage
-from nightdesk.llm.providers.base import CONNECT_SECONDS, Body, Message, Provider, believable
+from nightdesk.llm.providers.base import CONNECT_SECONDS, Body, Message, Provider, believable, connection_to
 from nightdesk.llm.replies import Block
 from nightdesk.settings.providers import Endpoint
 from nightdesk.settings.schema import Price, UserConfig
@@ -25,6 +25,7 @@ class OpenAIProvider(Provider):
             api_key=endpoint.key or "none",
             base_url=endpoint.settings.base_url,
             default_headers=None if endpoint.provider == "openai" else private,
+            http_client=openai.DefaultAsyncHttpxClient(**connection_to(endpoint.settings.base_url or "")),
             max_retries=0,
         )
 
