@@ -19,13 +19,13 @@ def read_office(body: bytes, name: str) -> Extracted:
     """Raises Unreadable."""
     try:
         return _read(body, name)
-    except Unreadable:
+    except (Unreadable, KeyboardInterrupt, SystemExit):
         raise
     except anydoc.EncryptedError:
         raise Unreadable(name, "needs a password", "Save a copy without one.") from None
     except anydoc.ResourceLimitError:
         raise Unreadable(name, "is too large or too deeply nested to read", "Split it.") from None
-    except Exception:  # on a damaged file, each of the libraries passes on whatever its parsers raise
+    except BaseException:  # the libraries pass on whatever their parsers raise, and Rust's panic is no Exception
         raise Unreadable(name, "is corrupt", "Open it and save it again.") from None
 
 

@@ -21,7 +21,7 @@ _SECRET = r"""
 """
 _OURS = r"""
     (^|/)( \.(git|hg|svn|nightdesk)(/|$) | agents/sessions/
-         | reports/(queue\.md$|queue-archive\.md$|meta/|digests?/) | docs/research/papers\.jsonl$ )
+         | reports/(queue\.md$|queue-archive\.md$|tracked\.yaml$|meta/|digests?/) | docs/research/papers\.jsonl$ )
   | \.(evidence\.json|trace\.json|nightdesk-tmp)$
 """
 _BINARY = r"""
