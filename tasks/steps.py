@@ -5,6 +5,7 @@ from nightdesk.engine.records import Assessment, Draft, Gathered, Plan, Progress
 from nightdesk.engine.request import Result
 from nightdesk.evidence.sources import Reading
 from nightdesk.library.recall import recall_evidence
+from nightdesk.library.recheck import recheck
 from nightdesk.tasks.context import current_context
 from nightdesk.tasks.retrying import retrying_task
 
@@ -70,4 +71,8 @@ async def verify(draft: Draft) -> Draft:
 
 @retrying_task("Publish")
 async def publish(draft: Draft) -> Result:
-    return publish_report(current_context().job, draft)
+    """Not journalled, so that a run which resumes here looks at its sources again."""
+    job = current_context().job
+    rechecked = await recheck(job, draft)
+    draft = draft.model_copy(update={"shortfalls": [*rechecked.shortfalls, *draft.shortfalls]})
+    return publish_report(job, draft, rechecked.evidence)

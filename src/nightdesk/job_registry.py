@@ -33,6 +33,9 @@ _JOBS = {
     "web": JobEntry("web.job:WebJob", "web.request:default_cap"),
     "paper": JobEntry("papers.summary.job:SummaryJob", "papers.summary.job:default_cap"),
     "ask": JobEntry("papers.ask:AskJob", "papers.ask:default_cap"),
+    "review": JobEntry(
+        "papers.review.job:ReviewJob", "papers.review.request:default_cap", "papers.review.model_writer:ReviewWriter"
+    ),
 }
 
 

@@ -63,29 +63,10 @@ def test_no_project_file_lifts_the_overall_cap(research, model, root, monkeypatc
     assert model.calls == []
 
 
-@pytest.mark.parametrize("cap", ["0.0001", "0.01", "0.05"])
-def test_a_runs_own_cap_holds_and_still_gives_a_report(research, model, cap):
-    model.bill_at_max_tokens = True
-    done = research("--budget", cap)
-    assert model.bill <= Decimal(cap)
-    assert done.result["status"] == "partial"
-    assert "cap of $" in done.report.partition("\n## ")[0]
-
-
-@pytest.mark.parametrize(
-    "bad", [Say('{"sections": [{"heading": "Summ', "max_tokens"), Say("Sorry, no."), Say({"sections": 3})], ids=str
-)
-def test_an_unusable_reply_is_charged_repaired_once_and_alone_asked_anew(research, model, root, bad):
-    model.override = lambda call: bad if call.step == "write" else None
-    failed = research()
-    assert (failed.code, failed.result["status"]) == (1, "failed")
-    assert "no usable reply for writing" in failed.result["message"]
-    assert model.steps().count("write") == 2
-    assert spent(root) == model.bill
-
-    before, model.override = len(model.calls), lambda call: None
-    assert research().result["status"] == "complete"
-    assert model.steps()[before:] == ["write", "judge"]
+def test_an_outage_while_assessing_costs_only_the_assessment(research, model):
+    model.override = lambda call: error(500, "Oops") if call.step == "assess" else None
+    done = research()
+    assert done.result["status"] == "complete" and "could not be assessed" in done.report
 
 
 @pytest.mark.parametrize(

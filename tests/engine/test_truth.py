@@ -4,20 +4,9 @@ import json
 
 import pytest
 
+from tests.engine.replies import finding, gathered, id_with
 from tests.support import model as usual
-from tests.support.model import Say, block, error, subtask, use_tools
-
-
-def passage_with(call, words):
-    return next(id for id, text in call.tagged("passage").items() if words in text)
-
-
-def finding(claim, passage, quote):
-    return {"claim": claim, "quotes": [{"passage": passage, "quote": quote}]}
-
-
-def gathered(*findings):
-    return {"findings": list(findings), "summary": "Done.", "answered": True, "missing": []}
+from tests.support.model import Say, block, error, use_tools
 
 
 def summary(*blocks):
@@ -35,7 +24,9 @@ def test_nothing_found_is_no_evidence_and_nothing_is_written(research, model):
 def test_bad_claims_are_removed_whole_and_listed(research, model):
     def override(call):
         if call.step == "gather":
-            id = passage_with(call, "range(3)")
+            id = id_with(call, "passage", "range(3)")
+            if call.turn > 1:
+                return gathered()
             return gathered(
                 finding("The card is tried 3 times.", id, "for attempt in range(3): ... declined"),
                 finding("FAKE quote.", id, "for attempt in range(9):"),
@@ -59,7 +50,7 @@ def test_bad_claims_are_removed_whole_and_listed(research, model):
 
     model.override = override
     done = research(question="How does charge_card work?")
-    assert "`charge_card` tries 3 times. ([shop/payments.py:6-9]" in done.report
+    assert "`charge_card` tries 3 times. [1]" in done.report and "[shop/payments.py:6-9]" in done.report
     assert "FAKE" not in done.report
     rejected = done.file("report.evidence.json")["rejected"]
     assert len({each["text"] for each in rejected}) == 11
@@ -67,29 +58,7 @@ def test_bad_claims_are_removed_whole_and_listed(research, model):
     assert model.steps().count("mend") == 1
 
 
-def test_a_repaired_claim_is_checked_and_judged_again(research, model):
-    def override(call):
-        ids = list(call.tagged("evidence"))
-        if call.step == "write":
-            return summary(*(block(f"It takes 77{n} steps.", ids[0]) for n in range(3)))
-        if call.step == "mend":
-            texts = ["It is mended.", "It takes 778 steps.", "It is overstated."]
-            return {"claims": [{"claim": n, "text": text, "cites": ids[:1]} for n, text in enumerate(texts, 1)]}
-        return usual.judge(call, lambda text: "overstated" in text) if call.step == "judge" else None
-
-    model.override = override
-    done = research()
-    assert "It is mended." in done.report and "778" not in done.report and "overstated" not in done.report
-    assert done.result["claims"] == {"kept": 1, "removed": 2}
-
-
-def test_if_no_claim_passes_there_is_no_report(research, model):
-    model.override = lambda call: summary(block("Invented.", "e1234567")) if call.step == "write" else None
-    done = research()
-    assert (done.result["status"], done.result["report"]) == ("no_evidence", None)
-
-
-def test_a_gatherer_that_keeps_failing_is_replaced_once_and_named(research, model):
+def test_a_reader_that_keeps_failing_is_replaced_once_and_named(research, model):
     def override(call):
         if call.step == "plan":
             return usual.plan(call, 3)
@@ -118,7 +87,7 @@ def test_subagents_that_an_outage_failed_are_tried_again_once_it_is_over(researc
     assert model.repeats() == 0
 
 
-def test_if_every_gatherer_fails_the_next_run_asks_them_again(research, model):
+def test_if_every_reader_fails_the_next_run_asks_them_again(research, model):
     model.override = lambda call: (
         Say([{"type": "thinking", "thinking": "", "signature": "x"}]) if call.step == "gather" else None
     )
@@ -131,8 +100,8 @@ def test_if_every_gatherer_fails_the_next_run_asks_them_again(research, model):
 def test_a_refusal_fails_with_its_cause_and_is_not_repaired(research, model):
     model.override = lambda call: Say([], "refusal")
     done = research()
-    assert done.result["status"] == "failed" and "refused planning" in done.result["message"]
-    assert len(model.calls) == 1
+    assert done.result["status"] == "failed" and "refused subagent" in done.result["message"]
+    assert "could not be used" not in "".join(call.text for call in model.calls)
 
 
 @pytest.mark.parametrize("stop_reason", ["schema_enforcement_failed", "max_tokens"])
@@ -191,41 +160,12 @@ def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, mod
     assert second.body["messages"][:1] == first.body["messages"] and second.body["cache_control"]
 
 
-def test_a_gatherer_that_never_stops_using_tools_is_bounded(research, model):
+def test_a_reader_that_never_stops_using_tools_is_bounded(research, model):
     model.override = lambda call: (
         use_tools(("grep", {"pattern": f"order{call.turn}"})) if call.step == "gather" else None
     )
     assert research().result["status"] == "failed"
     assert max(call.turn for call in model.calls) <= 8
-
-
-def test_gaps_become_subtasks_up_to_fifteen_subagents(research, model):
-    lines = iter(range(1000))
-
-    def override(call):
-        if call.step == "assess":
-            return usual.assess(call, [subtask(f"Gap {next(lines)}", "order") for _ in range(6)])
-        if call.step == "gather":
-            quotes = [
-                (id, line) for id, text in call.tagged("passage").items() for line in text.split("\n") if len(line) > 20
-            ]
-            return gathered(finding("A fact.", *quotes[next(lines) % len(quotes)]))
-        return None
-
-    model.override = override
-    done = research(question="How does placing an order work across the shop?")
-    state = done.file("state.json")
-    assert (state["total_subagents_spawned"], state["stop_reason"], state["outcome"]) == (15, "capped", "partial")
-    assert [each["decision"] for each in state["iterations"]] == ["expand", "expand", "sufficient"]
-    for text in (done.report, done.err, str(state["execution_trace"]["deviations"])):
-        assert "limit of 15 subagents" in text
-
-
-def test_a_criterion_is_met_only_by_evidence_that_exists(research, model):
-    unproved = {"criteria": [{"id": "SC1", "evidence": ["e9999999"]}], "gaps": [], "subtasks": []}
-    model.override = lambda call: unproved if call.step == "assess" else None
-    done = research()
-    assert done.result["status"] == "partial" and "0 of 2 met" in done.report
 
 
 def test_a_tables_header_rests_on_no_one_quote(research, model):

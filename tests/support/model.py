@@ -153,8 +153,10 @@ def subtask(objective, *queries):
 
 
 def plan(call, count=None):
+    """As few subtasks as are allowed, but at least one."""
     question = re.search(r"<question>(.*?)</question>", call.text, re.DOTALL)[1]
-    count = count or int(re.search(r"Give (?:from )?(\d+)", call.body["system"])[1])
+    fewest = re.search(r"- Give (?:from )?(\d+)", call.body["system"])
+    count = count or (int(fewest[1]) if fewest else 1)
     subtasks = [subtask(f"Part {chr(65 + n)} of: {question}", question) for n in range(count)]
     return {"strategy": "One part each.", "subtasks": subtasks, "criteria": ["names the main parts"]}
 
@@ -173,17 +175,18 @@ def assess(call, subtasks=()):
     return {"criteria": criteria, "gaps": [each["objective"] for each in subtasks], "subtasks": list(subtasks)}
 
 
-def block(text, *cites, kind="text", inference=False):
-    return {"kind": kind, "text": text, "cites": list(cites), "inference": inference}
+def block(text, *cites, kind="text", inference=False, **more):
+    return {"kind": kind, "text": text, "cites": list(cites), "inference": inference, **more}
 
 
 def headings(call):
-    outline = call.body["system"].partition("Its outline")[2].partition("\n\n")[0]
-    return re.findall(r"^- (.+?): ", outline, re.MULTILINE)
+    """A fixed outline's, or else those of a short report: the opening answer has none."""
+    outline = call.body["system"].partition("Its outline is fixed")[2].partition("\n\n")[0]
+    return re.findall(r"^- (.+?): ", outline, re.MULTILINE) or ["", "Details"]
 
 
 def write(call):
-    ids = list(call.tagged("evidence"))
+    ids = list(call.tagged("evidence")) or re.findall(r"\be[0-9a-f]{7}\b", call.text)
     sections = [
         {"heading": heading, "blocks": [block(f"This is point {chr(65 + n)} of the answer.", ids[n % len(ids)])]}
         for n, heading in enumerate(headings(call))
@@ -191,13 +194,21 @@ def write(call):
     return {"sections": sections}
 
 
+def statements(call, tag="claim"):
+    """The texts of the statements in the prompt, by number."""
+    found = re.findall(rf'<(?:{tag}) number="(\d+)"[^\n]*?">(.*?)</(?:{tag})>', call.text, re.DOTALL)
+    return {int(number): text for number, text in found}
+
+
 def judge(call, unsupported=lambda text: False):
-    claims = re.findall(r'<claim number="(\d+)"[^>]*>(.*?)</claim>', call.text)
+    """Every criterion is met by the first statement that is supported."""
     verdicts = [
-        {"claim": int(number), "supported": not unsupported(text), "problem": "not shown" * unsupported(text)}
-        for number, text in claims
+        {"claim": number, "supported": not unsupported(text), "problem": "not shown" if unsupported(text) else ""}
+        for number, text in statements(call).items()
     ]
-    return {"verdicts": verdicts}
+    supported = sorted(number for number, text in statements(call, "claim|kept").items() if not unsupported(text))
+    ids = re.findall(r"^- (SC\d+):", call.text, re.MULTILINE)
+    return {"verdicts": verdicts, "criteria": [{"id": id, "statements": supported[:1]} for id in ids]}
 
 
 def mend(call):

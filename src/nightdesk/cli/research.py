@@ -4,14 +4,16 @@ import asyncio
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
 import click
 
-from nightdesk.cli.output import Command, common_options, show
+from nightdesk.cli.output import Command, common_options, current_root, show, wants_json
 from nightdesk.engine.request import NoReport, Request, Result, run_cap
+from nightdesk.errors import InputError
 from nightdesk.money import dollars, parse_dollars
 from nightdesk.server.connect import connect
 from nightdesk.settings.project import Project
@@ -20,24 +22,6 @@ from nightdesk.text import count, one_line, printable
 
 if TYPE_CHECKING:
     from rich.status import Status
-
-
-def research_options(command: Command) -> Command:
-    """Passes `writer`, `budget` (a float or None, as flows take it), `fresh` and `dry_run`."""
-    options = [
-        click.option(
-            "--writer",
-            type=click.Choice(get_args(WriterChoice), case_sensitive=False),
-            default="auto",
-            help="claude needs a key; extractive quotes for free. auto takes claude if a key is set.",
-        ),
-        click.option("--budget", metavar="USD", callback=_budget, help="This run's cap."),
-        click.option("--fresh", is_flag=True, help="Start afresh, even if unfinished work could be resumed."),
-        click.option("--dry-run", is_flag=True, help="Say what would run, and the most that it could cost."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return common_options(command)
 
 
 def _budget(_: click.Context, __: click.Parameter, written: str | None) -> float | None:
@@ -49,12 +33,36 @@ def _budget(_: click.Context, __: click.Parameter, written: str | None) -> float
     return budget
 
 
+writer_option = click.option(
+    "--writer",
+    type=click.Choice(get_args(WriterChoice), case_sensitive=False),
+    default="auto",
+    help="model (or claude) writes; extractive only quotes, for free. auto takes a model if one is set up.",
+)
+budget_option = click.option("--budget", metavar="USD", callback=_budget, help="This run's cap.")
+
+
+def research_options(command: Command) -> Command:
+    """Passes `writer`, `budget` (a float or None, as flows take it), `fresh` and `dry_run`."""
+    options = [
+        writer_option,
+        budget_option,
+        click.option("--fresh", is_flag=True, help="Start afresh, even if unfinished work could be resumed."),
+        click.option("--dry-run", is_flag=True, help="Say what would run, and the most that it could cost."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return common_options(command)
+
+
 def run_flow(project: Project, name: str, **parameters: Any) -> Any:
     """Run the flow `module:function` of `nightdesk.flows` on the project, and return what it returns."""
     from pkgutil import resolve_name
 
     connect(project.home)
     from prefect.exceptions import TerminationSignal
+
+    from nightdesk.engine.delivery import awaiting_delivery, confirm_delivery
 
     flow = resolve_name(f"nightdesk.flows.{name}")
 
@@ -65,20 +73,36 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
             return failure.result
 
     try:
-        with _live_progress():
-            return asyncio.run(run())
+        with _live_progress(), awaiting_delivery() as awaited:
+            outcome = asyncio.run(run())
     except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
         click.echo("Terminated. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(128 + stop.signal) from None
+    click.get_current_context().call_on_close(lambda: confirm_delivery(awaited))  # by then it has been printed
+    return outcome
 
 
 def finish(result: Result) -> NoReturn:
-    """Print the report's path, or why there is none, and exit with the status's code."""
+    """Print the report's path, after its answer on a terminal, or why there is none. Exit with the status's code."""
+    if result.report and sys.stdout.isatty() and not wants_json():
+        _print_answer(current_root() / result.report)
     claims = f"{count(result.claims.kept, 'claim')} kept, {result.claims.removed} removed, " if result.report else ""
     summary = f"{result.status.replace('_', ' ').capitalize()} ({claims}{dollars(result.cost_usd)})"
     click.echo(printable(f"{summary}: {result.message}" if result.message else f"{summary}."), err=True)
     show(result.model_dump(mode="json"), result.report or "")
     raise click.exceptions.Exit(result.exit_code)
+
+
+def _print_answer(report: Path) -> None:
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    from nightdesk.engine.opening import opening_answer
+    from nightdesk.report.evidence_file import read_evidence
+
+    with suppress(InputError):  # a report from before nightdesk has no evidence file
+        answer = printable(opening_answer(read_evidence(report)))
+        Console().print(Markdown(answer, hyperlinks=False), "", width=min(100, Console().width))
 
 
 def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
@@ -95,7 +119,8 @@ def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
     if most:
         data["left_today_usd"] = left = Ledger(project).left()
         cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
-    show(data, f"Would research “{request.question}”: {what}, with the {request.writer} writer. {cost}")
+    writer = "model" if request.writer == "claude" else request.writer
+    show(data, f"Would research “{request.question}”: {what}, with the {writer} writer. {cost}")
     raise click.exceptions.Exit
 
 

@@ -45,5 +45,5 @@ class ExtractiveWriter(ABC):
         return Draft(claims=progress.findings)
 
     async def verify(self, draft: Draft) -> Draft:
-        kept, rejected = sift(self.run.sources, draft.claims, self.run.progress.evidence)
+        kept, rejected = sift(self.run.sources, draft.claims, self.run.progress.evidence, self.run.request.question)
         return draft.model_copy(update={"claims": kept, "rejected": rejected})

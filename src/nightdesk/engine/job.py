@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from nightdesk.engine.observer import Observer
-from nightdesk.engine.records import Limits, Plan, Subtask
+from nightdesk.engine.records import Limits, Plan
 from nightdesk.engine.run import Run
 from nightdesk.engine.writer import Writer
 from nightdesk.evidence.sources import Corpus, Locator, Reading
@@ -24,6 +24,10 @@ class Job(ABC):
     """Where that repository lies on disk, for links."""
     reuses_evidence = False
     """Whether to start from earlier reports' evidence that still verifies and that `covers` allows."""
+    publishes_without_draft = False
+    """Its own parts of the report are worth having even if the writer has nothing to add."""
+    force = False
+    """The user allows a report that they have edited to be replaced."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -40,16 +44,18 @@ class Job(ABC):
         return False
 
     def briefing(self) -> str:
-        """What the writer should know besides the evidence, such as who the user is. It cannot be cited."""
+        """What the models should know besides the evidence, such as who the user is. It cannot be cited."""
         return ""
+
+    def background(self) -> str:
+        """The briefing, and what the report is to open with."""
+        opening = self.run.request.opening
+        known = f"Found before this research began, and worth reading again in the sources:\n{opening}"
+        return f"{self.briefing()}\n{known if opening else ''}".strip()
 
     def fixed_plan(self) -> Plan | None:
         """A plan that is always the same, and so not worth a model call."""
         return None
-
-    def standing_subtasks(self) -> list[Subtask]:
-        """Subtasks that are added to whatever the model plans."""
-        return []
 
     def start_round(self, number: int) -> None:  # noqa: B027
         """Prepare the corpus for a round of reading, whose subtasks are in `run.progress`. The first is 1."""
@@ -68,6 +74,10 @@ class Job(ABC):
     def replaces(self, report: Path) -> bool:
         """Whether the file that is already there may be replaced. Its previous version is kept."""
         return False
+
+    def describe_reading(self) -> tuple[str, list[str]] | None:
+        """What was read, as a sentence, and what was searched for, if the readers' records do not show it."""
+        return None
 
     def report_parts(self, report: Path) -> ReportParts:
         return ReportParts(title=self.run.request.question)

@@ -1,112 +1,189 @@
-"""The verify step with a model: check by code, judge support, repair once, check again, and remove what still fails."""
+"""The verify step with a model: check by code, judge, send back once, check again, and remove what still fails."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
-from nightdesk.engine.prompt_text import as_data, show_evidence
-from nightdesk.engine.records import Draft
-from nightdesk.engine.reply_schemas import JudgeReply, MendReply
+from nightdesk.engine.citing import Citations
+from nightdesk.engine.lookups import passages_holding
+from nightdesk.engine.prompt_text import show_evidence, show_passage, show_statement
+from nightdesk.engine.records import Criterion
+from nightdesk.engine.reply_schemas import MendReply
 from nightdesk.engine.run import Run
-from nightdesk.engine.sifting import faults, split
+from nightdesk.engine.sifting import faults
+from nightdesk.engine.verdicts import Judge, Judgement, cited_by
 from nightdesk.errors import BadReply, CapReached
 from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.doubts import doubt
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.llm.client import Model, Step
+from nightdesk.evidence.sources import Corpus, Passage
+from nightdesk.llm.client import Model
+from nightdesk.llm.conversation import Step
 from nightdesk.prompts import render
-from nightdesk.text import one_line
 
-_JUDGED_QUOTE = 4_000
+_MENDING_CHARACTERS = 16_000
+"""Of passages."""
 
 
 class Review:
-    def __init__(
-        self, run: Run, model: Model, evidence: Mapping[str, Evidence], *, quick: bool = False, must_judge: bool = False
-    ) -> None:
-        """With `must_judge`, a cap or a bad reply that stops the judging is an error rather than a shortfall."""
-        self._run, self._model, self._evidence = run, model, evidence
-        self._config, self._quick, self._must_judge = run.project.config, quick, must_judge
-        self._unjudged: str | None = None
+    """Checks one draft. Afterwards `evidence`, `met` and `unjudged` say more of how it went."""
 
-    async def verify(self, draft: Draft) -> Draft:
-        kept, rejected = split(*await self.check(dict(enumerate(draft.claims, 1))))
-        unjudged = self._unjudged
-        missed = [f"No model judged whether the quotes support the claims: {unjudged}."] if unjudged else []
-        return draft.model_copy(
-            update={
-                "claims": kept,
-                "rejected": rejected,
-                "shortfalls": draft.shortfalls + missed,
-                "judged": not (unjudged or self._quick),
-            }
-        )
+    def __init__(
+        self,
+        run: Run,
+        model: Model,
+        evidence: Mapping[str, Evidence],
+        *,
+        question: str = "",
+        criteria: Sequence[Criterion] = (),
+        must_judge: bool = False,
+    ) -> None:
+        """With `must_judge`, a cap or a bad reply that stops the judging is an error."""
+        self._run, self._model, self._question, self._must_judge = run, model, question, must_judge
+        self._judge, self._criteria = Judge(run, model, question, criteria), criteria
+        self._corpus: Corpus | None = None
+        self._passages: Sequence[Passage] = ()
+        self._misquoted: Mapping[str, str] = {}
+        self.evidence = dict(evidence)
+        """With what was quoted in mending."""
+        self.met: dict[str, list[str]] | None = None
+        """Evidence ids by the id of each criterion that the surviving claims meet."""
+        self.unjudged: str | None = None
+        """Why no model judged the claims, if none did."""
+
+    def allow_quoting(self, corpus: Corpus, passages: Sequence[Passage], misquoted: Mapping[str, str]) -> None:
+        """Let the writer mend a claim by quoting again from the passages that it wrote from."""
+        self._corpus, self._passages, self._misquoted = corpus, passages, misquoted
 
     async def check(self, claims: dict[int, Claim]) -> tuple[dict[int, Claim], dict[int, str]]:
         """The claims with their repairs, and why each that still fails does so, both by number."""
-        reasons = await self._check(claims, "judging")
-        mended = await self._mend(claims, reasons)
-        first_unjudged, still = self._unjudged, await self._check(mended, "judging repairs")
-        if self._unjudged != first_unjudged:  # the repairs could not be judged, though the rest were
-            self._unjudged = first_unjudged
-            return claims, reasons
-        return claims | mended, {number: reason for number, reason in reasons.items() if number not in mended} | still
+        doubts = {number: reason for number, claim in claims.items() if (reason := doubt(claim, self.evidence))}
+        try:
+            judgement = await self._judge.judge(claims, self.evidence)
+        except (CapReached, BadReply) as error:
+            if self._must_judge:
+                raise
+            self.unjudged = str(error).rstrip(".")
+            judgement = Judgement(reasons=doubts)  # with nobody to overrule them, they stand
 
-    async def _check(self, claims: Mapping[int, Claim], label: str) -> dict[int, str]:
-        reasons = faults(self._run.sources, claims, self._evidence)
-        open_claims = {
-            number: claim
-            for number, claim in claims.items()
-            if number not in reasons and claim.text and not claim.is_label
-        }
-        if open_claims and not (self._quick or self._unjudged):
-            try:
-                reasons |= await self._judge(open_claims, label)
-            except (CapReached, BadReply) as error:
-                if self._must_judge:
-                    raise
-                self._unjudged = str(error).rstrip(".")
+        by_code = self._faults(claims)
+        sent_back = doubts | judgement.reasons | by_code
+        for number in by_code.keys() & judgement.reasons.keys():
+            sent_back[number] += f"; also, {judgement.reasons[number]}"
+        mended = await self._mend(claims, sent_back) if sent_back else {}
+
+        for number in [number for number, claim in mended.items() if not claim.text and claims[number].text]:
+            judgement.reasons[number] = sent_back.get(number, "it rested on a statement that was removed")
+            del mended[number]
+        with suppress(CapReached, BadReply):  # repairs that cannot be judged are not used
+            claims, judgement = await self._judge_again(claims, mended, judgement, set(by_code))
+
+        reasons = self._removals(claims, judgement)
+        if not self.unjudged:
+            self.met = self._criteria_met(claims, reasons, judgement)
+        return claims, reasons
+
+    async def _judge_again(
+        self, claims: dict[int, Claim], mended: dict[int, Claim], first: Judgement, failed_by_code: set[int]
+    ) -> tuple[dict[int, Claim], Judgement]:
+        """Judge the repairs, and the criteria, on the report as it would now be."""
+        failed = failed_by_code | first.reasons.keys()
+        mended = {number: claim for number, claim in mended.items() if number in failed or claim != claims[number]}
+        standing = {number: reason for number, reason in first.reasons.items() if number not in mended}
+        trial = claims | mended
+        removed = self._removals(trial, Judgement(standing))
+        left = {number: claim for number, claim in trial.items() if number not in removed}
+        needed = {number for numbers in first.meeting.values() for number in numbers}
+
+        second = Judgement(meeting=first.meeting)
+        if self.unjudged:
+            second.reasons = {number: why for number, claim in mended.items() if (why := doubt(claim, self.evidence))}
+        elif left and (left.keys() & mended.keys() or needed & removed.keys()):
+            second = await self._judge.judge(left, self.evidence, "judging repairs", only=mended)
+
+        for number in mended.keys() - failed:
+            if number in removed or number in second.reasons:  # it had passed as it was
+                trial[number] = claims[number]
+                second.reasons.pop(number, None)
+                second.refers_to.pop(number, None)
+        return trial, Judgement(standing | second.reasons, first.refers_to | second.refers_to, second.meeting)
+
+    def _removals(self, claims: Mapping[int, Claim], judgement: Judgement) -> dict[int, str]:
+        """What the judge or code rejects, and then whatever cannot stand without that."""
+        reasons = dict(judgement.reasons)
+        while True:
+            left = {number: claim for number, claim in claims.items() if number not in reasons}
+            more = self._faults(left)
+            for number, claim in left.items():
+                if not claim.is_label and any(
+                    other in reasons and not claims[other].is_label for other in judgement.refers_to.get(number, ())
+                ):
+                    more.setdefault(number, "it refers to a statement that was removed")
+            if not more:
+                return reasons
+            reasons |= more
+
+    def _criteria_met(
+        self, claims: Mapping[int, Claim], reasons: Mapping[int, str], judgement: Judgement
+    ) -> dict[str, list[str]]:
+        met = {}
+        for criterion in self._criteria:
+            numbers = judgement.meeting.get(criterion.id, [])
+            if numbers and all(number in claims and number not in reasons for number in numbers):
+                met[criterion.id] = [id for number in numbers for id in claims[number].cites]
+        return met
+
+    def _faults(self, claims: Mapping[int, Claim]) -> dict[int, str]:
+        reasons = faults(self._run.sources, claims, self.evidence, self._question)
+        for number in reasons:
+            if misquoted := [id for id in claims[number].cites if id in self._misquoted]:
+                reasons[number] = f"its quote {misquoted[0]} is not in the passage, word for word: copy it again"
         return reasons
 
-    async def _judge(self, claims: Mapping[int, Claim], label: str) -> dict[int, str]:
-        step = Step(label, self._config.reader_model, "low", 3000 + 60 * len(claims), 200 + 25 * len(claims))
-        prompt = render("claims.md", evidence=self._cited(claims, _JUDGED_QUOTE), claims=_shown(claims, {}))
-        reply = await self._model.ask(step, render("judge_system.md"), prompt, JudgeReply)
-        verdicts = {verdict.claim: verdict for verdict in reply.verdicts}
-        return {
-            number: f"its quotes do not support it: {one_line(verdict.problem, 200)}"
-            if verdict
-            else "it got no verdict"
-            for number in claims
-            if not ((verdict := verdicts.get(number)) and verdict.supported)
-        }
-
     async def _mend(self, claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> dict[int, Claim]:
-        failing = {number: claim for number, claim in claims.items() if number in reasons}
-        if not failing:
-            return {}
-        step = Step("repairing", self._config.lead_model, "low", 1500 + 150 * len(failing), share=Decimal("0.9"))
-        # A claim often fails only because it cites too little, so its neighbours' evidence is offered too.
-        near = {number: claim for number, claim in claims.items() if {number - 1, number, number + 1} & failing.keys()}
-        prompt = render("claims.md", evidence=self._cited(near, _JUDGED_QUOTE // 2), claims=_shown(failing, reasons))
+        """What the writer makes of the claims that are sent back, and of any others that it must then reword."""
+        lead = self._run.project.config.lead_model
+        step = Step("repairing", lead, "low", 2_500 + 250 * len(reasons), share=Decimal("0.9"))
+        system = render("mend_system.md", statements=render("statements.md"))
         try:
-            reply = await self._model.ask(step, render("mend_system.md"), prompt, MendReply)
+            reply = await self._model.ask(step, system, self._mending_prompt(claims, reasons), MendReply)
         except (CapReached, BadReply):
             return {}
-        return {
-            each.claim: failing[each.claim].model_copy(update=each.model_dump(exclude={"claim"}))
-            for each in reply.claims
-            if each.claim in failing and each.text.strip()
-        }
+        citations, mended = Citations(self._passages, {}, reply.quotes), {}
+        for each in reply.claims:
+            if old := claims.get(each.claim):
+                mended[each.claim] = citations.claim(each, kind=old.kind, section=old.section, language=old.language)
+        self.evidence |= citations.evidence
+        if self._corpus:
+            await self._run.sources.keep(citations.evidence.values(), self._corpus)
+        return mended
 
-    def _cited(self, claims: Mapping[int, Claim], longest: int) -> list[str]:
-        ids = dict.fromkeys(each for claim in claims.values() for each in claim.cites)
-        return [show_evidence(self._evidence[each], longest) for each in ids if each in self._evidence]
+    def _mending_prompt(self, claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> str:
+        """A claim often fails only because it cites too little, so the whole draft's evidence is offered, in short."""
+        failing = [claims[number] for number in sorted(reasons)]
+        own = cited_by(failing, self.evidence)
+        searches = [each for each in self.evidence.values() if each.search][:10]
+        offered = {each.id: show_evidence(each, 200) for each in (*cited_by(claims.values(), self.evidence), *searches)}
+        offered |= {each.id: show_evidence(each) for each in own}
 
+        named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
+        wanted = [*(each for each in self._passages if each.id in named), *passages_holding(own, self._passages)]
+        passages, size = [], 0
+        for shown in dict.fromkeys(map(show_passage, wanted)):
+            if size + len(shown) <= _MENDING_CHARACTERS:
+                size += len(shown)
+                passages.append(shown)
 
-def _shown(claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> list[str]:
-    return [
-        f'<claim number="{number}" kind="{claim.kind}" cites="{as_data(" ".join(claim.cites))}"'
-        + (' inference="true"' if claim.inference else "")
-        + f">{as_data(one_line(claim.text, 4000))}</claim>"
-        + (f"\nFailed because {reasons[number].rstrip('.')}." if number in reasons else "")
-        for number, claim in claims.items()
-    ]
+        lines = []
+        for number, claim in claims.items():
+            lines.append(show_statement(number, claim, is_open=number in reasons))
+            if number in reasons:
+                lines.append(f"Sent back because {reasons[number].rstrip('.')}.")
+        return render(
+            "draft.md",
+            passages=passages,
+            evidence=offered.values(),
+            question=self._question,
+            claims=lines,
+            criteria=[],
+        )

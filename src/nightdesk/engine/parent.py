@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel
 
-from nightdesk.engine.prompt_text import without_ids
 from nightdesk.evidence.sources import Locator
 from nightdesk.report.evidence_file import read_evidence
 from nightdesk.settings.project import Project
@@ -22,7 +21,7 @@ class Parent(BaseModel):
 
 def read_parent(project: Project, report: str) -> Parent:
     record = read_evidence(project.root / report)
-    lines = [without_ids(claim.text) for claim in record.claims if claim.text]
-    sources = {each.locator.source: each.locator for each in record.evidence}
+    lines = [claim.wording for claim in record.claims if claim.text]
+    sources = {each.locator.source: each.locator for each in record.evidence if not each.search}
     answer = "\n".join(lines)[:_LONGEST_ANSWER]
     return Parent(report=report, question=record.question, answer=answer, sources=list(sources.values()))

@@ -7,7 +7,8 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.evidence.sources import Locator, Reading
+from nightdesk.evidence.sources import Locator, Passage, Reading, Unread
+from nightdesk.report.words import Words
 
 Stage = Literal["initializing", "exploring", "planning", "researching", "synthesizing", "complete", "failed"]
 StopReason = Literal["sufficient", "capped", "budget", "no_progress"]
@@ -63,12 +64,14 @@ class Plan(BaseModel):
 
 
 class Gathered(BaseModel):
-    """What one subagent has found, so far or in the end."""
+    """What one reader has found, so far or in the end."""
 
     subtask: Subtask
     status: Literal["searching", "analyzing", "complete", "failed"] = "complete"
     findings: list[Claim] = []
     evidence: list[Evidence] = []
+    passages: list[Passage] = []
+    """Those that its evidence is from, for the writer to read."""
     examined: list[Locator] = []
     searches: list[str] = []
     summary: str = ""
@@ -76,12 +79,21 @@ class Gathered(BaseModel):
     """What it could not answer, and what it saw mentioned but did not read."""
     answered: bool = True
     problems: list[str] = []
+    unread: list[Unread] = []
     rejected: list[Rejected] = []
     cut_short: str | None = None
     """The cap or time limit that stopped it early."""
     error: str | None = None
+    outage: bool = False
+    """Its error was a service's, and outlasted the retries."""
     retry_keys: list[str] = Field(default=[], validation_alias=AliasChoices("retry_keys", "culprits"))
     """Journal keys that a resumed run asks anew. Version 0.1 stored them as `culprits`."""
+
+
+def searched_for(reading: Reading, query: str) -> list[str]:
+    """What was really searched for. A corpus that may leave a query unsent says so itself."""
+    sent = [query] if reading.searched is None else reading.searched
+    return [each for each in (*sent, *(search.pattern for search in reading.searches)) if each]
 
 
 class Assessment(BaseModel):
@@ -90,6 +102,9 @@ class Assessment(BaseModel):
     gaps: list[str] = []
     subtasks: list[Subtask] = []
     cut_short: str | None = None
+    skipped: bool = False
+    """No model was asked, as no more readers could have been sent."""
+    error: str | None = None
 
 
 class Round(BaseModel):
@@ -108,6 +123,15 @@ class Draft(BaseModel):
     judged: bool = False
     own_outline: bool = False
     """The claims' sections are the writer's own, in its order, and not the template's."""
+    title: str = ""
+    """In place of a question that is too long for one."""
+    words: Words | None = None
+    look: Gathered | None = None
+    """What the writer looked up and quoted for itself. Until it is verified, with every passage that it was shown."""
+    misquoted: dict[str, str] = {}
+    """The writer's quotes that were not found, each with the id of the passage that it named."""
+    met: dict[str, list[str]] | None = None
+    """Evidence ids by criterion id, as judged on the claims that are left."""
 
 
 class Progress(BaseModel):
@@ -121,6 +145,8 @@ class Progress(BaseModel):
     plan: Plan | None = None
     rounds: list[Round] = []
     stop_reason: StopReason | None = None
+    draft: Draft | None = None
+    """Once it is verified."""
 
     @property
     def subtasks(self) -> list[Subtask]:
@@ -140,7 +166,9 @@ class Progress(BaseModel):
 
     @property
     def all_gathered(self) -> list[Gathered]:
-        return [*self.gathered, self.recalled] if self.recalled else self.gathered
+        """The readers' results, what was recalled, and the writer's own look."""
+        others = [self.recalled, self.draft.look if self.draft else None]
+        return [*self.gathered, *filter(None, others)]
 
     @property
     def criteria(self) -> list[Criterion]:
@@ -148,10 +176,23 @@ class Progress(BaseModel):
 
     @property
     def met(self) -> dict[str, list[str]]:
-        """As of the last assessment that was made."""
+        """As judged on the verified draft. Until then, or with no judge, as last assessed, less what was removed."""
+        if self.draft and self.draft.met is not None:
+            return self.draft.met
         made = [round.assessment for round in self.rounds if round.assessment and not round.assessment.cut_short]
-        return made[-1].met if made else {}
+        assessed = made[-1].met if made else {}
+        if self.draft is None:
+            return assessed
+        lost = {id for each in self.draft.rejected for id in each.cites}
+        lost -= {id for claim in self.draft.claims for id in claim.cites}
+        return {criterion: ids for criterion, ids in assessed.items() if not (ids and lost.issuperset(ids))}
 
     @property
     def sources_read(self) -> set[str]:
-        return {locator.source for gathered in self.gathered for locator in gathered.examined}
+        return {locator.name for gathered in self.all_gathered for locator in gathered.examined}
+
+    @property
+    def unread(self) -> list[Unread]:
+        """Each source that could not be read, once."""
+        found = [*self.survey.unread, *(each for gathered in self.all_gathered for each in gathered.unread)]
+        return list({each.source: each for each in sorted(found, key=lambda each: each.might_answer)}.values())

@@ -1,8 +1,11 @@
 """The JSON that the model is asked for. Descriptions are sent with the schema, so they are part of the prompt."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
-from nightdesk.evidence.claims import Kind
+from nightdesk.evidence.claims import Calculation
+from nightdesk.report.words import Words
 
 
 class Assignment(BaseModel):
@@ -13,8 +16,8 @@ class Assignment(BaseModel):
 
 class PlanReply(BaseModel):
     strategy: str = Field(description="Two or three sentences on how the question is divided.")
-    subtasks: list[Assignment] = Field(min_length=1)
-    criteria: list[str] = Field(description="Two to four things that the evidence must show, each in one line.")
+    subtasks: list[Assignment]
+    criteria: list[str] = Field(description="One short line for each thing that the question asks.")
 
 
 class Quote(BaseModel):
@@ -40,43 +43,74 @@ class CriterionState(BaseModel):
 
 
 class AssessReply(BaseModel):
+    answer: str = Field("", description="Your provisional answer, in a sentence or two.")
     criteria: list[CriterionState]
     gaps: list[str] = Field(description="What is still unknown and matters, each in one line. Often empty.")
     subtasks: list[Assignment] = Field(description="Work that would close the gaps. Empty to stop and write.")
+    challenge: Assignment | None = Field(None, description="Null unless you are asked for one.")
 
 
-class Block(BaseModel):
-    kind: Kind
+class NewQuote(BaseModel):
+    id: str = Field(description="q1, q2 and so on. Cite it by this.")
+    passage: str = Field(description="The id of a passage, such as p1a2b3c4d.")
+    quote: str = Field(description="Text copied exactly from that passage.")
+
+
+class Wording(BaseModel):
+    """The parts of a statement that are the same when it is written and when it is mended."""
+
     text: str
-    cites: list[str] = Field(description="Evidence ids, such as e1a2b3c4.")
-    inference: bool = Field(default=False, description="True if this goes beyond what the evidence states.")
+    cites: list[str] = Field([], description="Ids that it rests on and that are not in its text.")
+    inference: bool = Field(False, description="True for reasoning or advice.")
+    calculations: list[Calculation] = []
+    assumptions: list[str] = Field([], description='Figures that you chose, each with a word or two: "64 workers".')
+
+
+class Shape(BaseModel):
+    kind: Literal["text", "bullet", "step", "heading", "columns", "row", "excerpt", "sketch", "edge"]
+
+
+class WrittenBlock(Wording, Shape):
+    language: str = Field("", description="Only for a sketch, such as python.")
 
 
 class WrittenSection(BaseModel):
-    heading: str = Field(description="Exactly as in the outline.")
-    blocks: list[Block]
+    heading: str
+    blocks: list[WrittenBlock]
 
 
 class WriteReply(BaseModel):
+    quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
     sections: list[WrittenSection]
+    title: str = Field("", description="Only if the question is too long to be the title: a short one.")
+    words: Words | None = Field(None, description="Null if you write in English. Else these labels in your language.")
 
 
 class Verdict(BaseModel):
     claim: int
-    problem: str = Field(description="What the quotes do not show, in a few words. Empty if supported.")
+    problem: str = Field(description="What is wrong or not shown, in a sentence. Empty if supported.")
     supported: bool
+    refers_to: list[int] = []
+
+
+class CriterionVerdict(BaseModel):
+    id: str = Field(description="Such as SC1.")
+    statements: list[int] = Field(description="The numbers of those that meet it. Empty if it is not met.")
 
 
 class JudgeReply(BaseModel):
     verdicts: list[Verdict]
+    criteria: list[CriterionVerdict] = Field(description="Empty if you are given no criteria.")
 
 
-class Mended(BaseModel):
+class Numbered(BaseModel):
     claim: int
-    text: str = Field(description="The new text, or empty to drop the claim.")
-    cites: list[str]
-    inference: bool = False
+
+
+class Mended(Wording, Numbered):
+    pass
 
 
 class MendReply(BaseModel):
+    quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
     claims: list[Mended]

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel
 
-from nightdesk.errors import Deferred, InputError, NightdeskError, OverBudget, SetupError
+from nightdesk.errors import Deferred, InputError, NightdeskError, OverBudget, SetupError, TransientError
 from nightdesk.money import ZERO
 from nightdesk.report.status import Cost, Status
 from nightdesk.settings.schema import WriterName
@@ -20,6 +20,7 @@ Cause = Literal["budget", "service", "setup", "input"]
 _CAUSES: list[tuple[type[NightdeskError], Cause]] = [
     (OverBudget, "budget"),
     (Deferred, "service"),
+    (TransientError, "service"),
     (SetupError, "setup"),
     (InputError, "input"),
 ]
@@ -55,10 +56,21 @@ class Request(BaseModel, frozen=True):
     """Send model calls through the Message Batches API."""
 
     @property
+    def subject(self) -> str:
+        """What its artifacts are named for. One question may be put to several jobs."""
+        return f"{self.job}: {self.question}"
+
+    @property
     def key(self) -> str:
-        """Requests with one key are one investigation. The cap is left out, so that raising it resumes."""
+        return self.key_in(self.project)
+
+    def key_in(self, folder: str) -> str:
+        """Requests with one key are one investigation. The cap is left out, so that raising it resumes.
+
+        `folder` is the name that the ledger knows the project by, which outlasts a rename.
+        """
         options = json.dumps(self.options, sort_keys=True)
-        parts = [self.project, self.job, " ".join(self.question.split()), self.writer, options]
+        parts = [folder, self.job, " ".join(self.question.split()), self.writer, options]
         if self.parent:
             parts.append(self.parent)
         return digest(*parts, length=32)
@@ -95,7 +107,7 @@ class Result(BaseModel):
     unknown_usd: Cost = ZERO
     """Attempts whose outcome is unknown. They are charged to the day, on top of `cost_usd`."""
     cause: Cause | None = None
-    """Why there is no report: a daily cap, throttling or no credit, a fault that would hit every item, bad input."""
+    """Why there is no report: a daily cap, a service or its account, a fault that would hit every item, bad input."""
     extra: dict[str, Any] = {}
     """What only one job has to say."""
 

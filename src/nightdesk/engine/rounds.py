@@ -1,7 +1,9 @@
 """The loop's decisions: who gathers next, when to stop, and what the report must admit."""
 
-from nightdesk.engine.records import Gathered, Limits, Progress, StopReason, Subtask
+from nightdesk.engine.records import Assessment, Gathered, Limits, Plan, Progress, StopReason, Subtask
 from nightdesk.text import count
+
+_MOST_NAMED = 5
 
 
 def numbered(subtasks: list[Subtask], progress: Progress) -> list[Subtask]:
@@ -25,6 +27,35 @@ def subagents_left(progress: Progress, limits: Limits) -> int:
     return limits.subagents - sum(gathered.status != "failed" for gathered in progress.gathered)
 
 
+def follow_up_limits(limits: Limits, plan: Plan) -> Limits:
+    """A follow-up that needs at most one reader is a small question, whatever the size of its parent."""
+    if limits.quick or len(plan.subtasks) > 1:
+        return limits
+    smaller = {
+        "rounds": 1,
+        "words": min(limits.words, 600),
+        "material": 20_000,
+        "lead_turns": min(limits.lead_turns, 2),
+    }
+    return limits.model_copy(update=smaller)
+
+
+def room_for_readers(progress: Progress, limits: Limits) -> int:
+    """How many readers another round could have."""
+    if len(progress.rounds) >= limits.rounds or not progress.rounds[-1].subtasks:
+        return 0
+    return max(0, min(limits.subtasks[1], subagents_left(progress, limits)))
+
+
+def unassessed(progress: Progress, error: Exception | None = None) -> Assessment:
+    """What stands in for the lead's assessment: the last one, and the readers' word that they found an answer."""
+    met = dict(progress.met)
+    found = [each.id for gathered in progress.gathered if gathered.answered for each in gathered.evidence]
+    if found and progress.criteria:
+        met.setdefault(progress.criteria[0].id, found[:3])
+    return Assessment(met=met, error=str(error) if error else None)
+
+
 def stop_reason(progress: Progress, limits: Limits) -> StopReason | None:
     """Why to stop gathering after the latest round, or None to go on."""
     last = progress.rounds[-1]
@@ -32,47 +63,78 @@ def stop_reason(progress: Progress, limits: Limits) -> StopReason | None:
     all_met = len(progress.met) == len(progress.criteria)
     if _cut_short(progress):
         return "budget"
-    if not last.assessment.subtasks:
+    if last.assessment.skipped and progress.evidence:
+        all_answered = all(each.answered or each.subtask.contrary for each in last.gathered if not each.error)
+        return "sufficient" if all_answered and not _out_of_subagents(progress, limits) else "capped"
+    if not last.assessment.subtasks or (len(progress.rounds) > 1 and not _found_more(progress)):
         return "sufficient" if all_met else "no_progress"
+    return None if room_for_readers(progress, limits) else "capped"
+
+
+def why_it_stopped(progress: Progress, limits: Limits) -> str:
+    """The true reason for reading no more, as the end of a sentence."""
+    last = progress.rounds[-1]
+    assert last.assessment
+    if cause := _cut_short(progress):
+        return cause
+    if progress.stop_reason == "capped":
+        return f"it reached its limit of {_limit_reached(progress, limits)}"
+    if last.assessment.error:
+        return "the findings could not be assessed, so no more readers were sent"
+    if not last.subtasks:
+        return "the earlier report's evidence left nothing to send readers for"
+    if progress.stop_reason == "sufficient":
+        return "what had been read was enough to answer from"
     if len(progress.rounds) > 1 and not _found_more(progress):
-        return "sufficient" if all_met else "no_progress"
-    if subagents_left(progress, limits) <= 0:
-        return "capped"
-    if len(progress.rounds) >= limits.rounds:
-        return "sufficient" if all_met else "capped"
-    return None
+        return "the last round of reading found nothing new"
+    return "it knew of no other place to look for what is missing"
 
 
 def next_subtasks(progress: Progress, limits: Limits) -> list[Subtask]:
     assessment = progress.rounds[-1].assessment
-    return assessment.subtasks[: min(limits.subtasks[1], subagents_left(progress, limits))] if assessment else []
+    return assessment.subtasks[: room_for_readers(progress, limits)] if assessment else []
 
 
 def shortfalls(progress: Progress, limits: Limits) -> list[str]:
-    """What the research left undone, as sentences. With any, the report is partial."""
-    lines = [
-        f"Nothing is known about “{gathered.subtask.objective}”: its subagent failed twice. {gathered.error}"
-        for gathered in failed_twice(progress.gathered)
-    ]
-    lines += filter(None, [stopped_early(progress, limits)])
+    """What the report lacks, as sentences. With any, it is partial."""
+    lines = []
+    for gathered in progress.gathered:
+        if gathered.error and gathered.subtask.replaces:
+            lines.append(f"Two readers failed at “{gathered.subtask.objective}”. {gathered.error}")
+    if unread := [each for each in progress.unread if each.might_answer]:
+        named = "; ".join(f"{each.source} ({each.reason.rstrip('.')})" for each in unread[:_MOST_NAMED])
+        more = f"; and {len(unread) - _MOST_NAMED} more" if len(unread) > _MOST_NAMED else ""
+        lines.append(f"{count(len(unread), 'source')} could not be read, and might change the answer: {named}{more}.")
     unmet = [criterion for criterion in progress.criteria if criterion.id not in progress.met]
-    return lines + [f"Not shown to be met: {criterion.id}, {criterion.description.rstrip('.')}." for criterion in unmet]
+    if (early := stopped_early(progress, limits)) and (unmet or _cut_short(progress)):
+        lines.append(early)
+    return lines + [f"Not met: {criterion.description.rstrip('.')}." for criterion in unmet]
 
 
 def stopped_early(progress: Progress, limits: Limits) -> str | None:
     if cause := _cut_short(progress):
         return f"Research stopped early because {cause}."
-    if progress.stop_reason != "capped":
-        return None
-    reached = (
-        count(limits.subagents, "subagent") if subagents_left(progress, limits) <= 0 else count(limits.rounds, "round")
-    )
-    return f"Research reached its limit of {reached} with gaps still open."
+    if progress.stop_reason == "capped":
+        return f"Research reached its limit of {_limit_reached(progress, limits)}."
+    return None
 
 
 def open_gaps(progress: Progress) -> list[str]:
-    assessment = progress.rounds[-1].assessment if progress.rounds else None
+    """What the last assessment left open. Once a model has written, it has said itself what it could not settle."""
+    if not progress.rounds or (progress.draft and progress.draft.look):
+        return []
+    assessment = progress.rounds[-1].assessment
     return assessment.gaps if assessment else []
+
+
+def _out_of_subagents(progress: Progress, limits: Limits) -> bool:
+    return subagents_left(progress, limits) <= 0 and len(progress.rounds) < limits.rounds
+
+
+def _limit_reached(progress: Progress, limits: Limits) -> str:
+    if _out_of_subagents(progress, limits):
+        return count(limits.subagents, "subagent")
+    return f"{count(limits.rounds, 'round')} of reading"
 
 
 def _cut_short(progress: Progress) -> str | None:

@@ -22,6 +22,7 @@ class Run:
     started: datetime
     """When it first began, in local time. The same after a resume."""
     budget: RunBudget
+    resumed: bool = False
     progress: Progress = field(default_factory=Progress)
 
     @property

@@ -1,45 +1,45 @@
-"""The verify step's work that needs no model."""
+"""The checks by code, on the source texts that a run has kept."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import lru_cache
 
 from nightdesk.engine.source_texts import SourceTexts
-from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.checks import check_claims
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator
-from nightdesk.report.markdown import parse_edge
+
+_TEXTS_IN_MEMORY = 32
 
 
-def faults(texts: SourceTexts, claims: Mapping[int, Claim], evidence: Mapping[str, Evidence]) -> dict[int, str]:
+def faults(
+    texts: SourceTexts, claims: Mapping[int, Claim], evidence: Mapping[str, Evidence], question: str = ""
+) -> dict[int, str]:
     """Why each failing claim fails, by its number."""
     sources = {each.locator.content_hash: each.locator for each in evidence.values()}
-    text_of = cache(lambda content_hash: texts.get(sources[content_hash]))
+
+    @lru_cache(_TEXTS_IN_MEMORY)
+    def text_of(content_hash: str) -> str:
+        return texts.get(sources[content_hash])
 
     def source_text(locator: Locator) -> str:
         return text_of(locator.content_hash)
 
-    def fault(claim: Claim) -> str | None:
-        if claim.kind == "edge" and not parse_edge(claim.text):
-            return "an edge must read `A -> B: label`"
-        return check_claim(claim, evidence, source_text)
-
-    return {number: reason for number, claim in claims.items() if (reason := fault(claim))}
+    return check_claims(claims, evidence, source_text, question)
 
 
 def sift(
-    texts: SourceTexts, claims: Iterable[Claim], evidence: Mapping[str, Evidence]
+    texts: SourceTexts, claims: Iterable[Claim], evidence: Mapping[str, Evidence], question: str = ""
 ) -> tuple[list[Claim], list[Rejected]]:
     """The claims that pass, and those that do not."""
     numbered = dict(enumerate(claims))
-    return split(numbered, faults(texts, numbered, evidence))
+    reasons = faults(texts, numbered, evidence, question)
+    return [claim for number, claim in numbered.items() if number not in reasons], rejections(numbered, reasons)
 
 
-def split(claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> tuple[list[Claim], list[Rejected]]:
-    kept = [claim for number, claim in claims.items() if number not in reasons]
-    rejected = [
-        Rejected(text=claim.text, cites=claim.cites, reason=reasons[number])
+def rejections(claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> list[Rejected]:
+    return [
+        Rejected(text=claim.wording, cites=claim.cites, reason=reasons[number])
         for number, claim in claims.items()
         if number in reasons
     ]
-    return kept, rejected

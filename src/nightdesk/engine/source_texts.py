@@ -15,7 +15,7 @@ class SourceTexts:
 
     async def keep(self, evidence: Iterable[Evidence], corpus: Corpus) -> None:
         """Store the corpus's text of each source that is not stored yet."""
-        locators = {each.locator.content_hash: each.locator for each in evidence}
+        locators = {each.locator.content_hash: each.locator for each in evidence if not each.search}
         for locator in locators.values():
             if self._journal.get(_key(locator), str) is None:
                 self.put(locator, await corpus.full_text(locator))

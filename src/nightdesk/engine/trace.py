@@ -9,18 +9,32 @@ from nightdesk.engine.records import Gathered
 from nightdesk.engine.run import Run
 from nightdesk.llm.replies import CALL_PREFIX, Reply
 
-Step = dict[str, Any]
+TraceStep = dict[str, Any]
+_PROMPT_CHARACTERS = 4_000_000
+"""For all of a trace's prompts together. A review of many papers has sent each of them whole."""
 
 
 def replies(run: Run) -> list[Reply]:
-    return list(run.journal.entries(CALL_PREFIX, Reply).values())
+    """The run's model calls, oldest first, with long prompts cut short if there are many."""
+    keys = run.journal.keys(CALL_PREFIX)
+    longest, found = _PROMPT_CHARACTERS // max(1, len(keys)), []
+    for key in keys:
+        if reply := run.journal.get(key, Reply):
+            if isinstance(reply.sent, str) and len(reply.sent) > longest:
+                reply.sent = f"{reply.sent[:longest]}\n[…]"
+            found.append(reply)
+    return found
+
+
+def models_used(run: Run) -> list[str]:
+    return list(dict.fromkeys(reply.model for reply in replies(run)))
 
 
 def build_trace(run: Run, outcome: str, extra: dict[str, Any]) -> str:
     calls = replies(run)
     steps = [{"source": "user", "message": run.request.question, "timestamp": run.started.isoformat()}]
-    for label in dict.fromkeys(reply.label for reply in calls):
-        steps += _conversation([reply for reply in calls if reply.label == label])
+    for turns in _by_label(calls).values():
+        steps += _conversation(turns)
     steps += [_searches(gathered) for gathered in run.progress.gathered]
     steps.append({"source": "system", "message": outcome})
     trace = {
@@ -42,11 +56,11 @@ def build_trace(run: Run, outcome: str, extra: dict[str, Any]) -> str:
 
 def summarise(run: Run) -> list[dict[str, Any]]:
     """A table of the run: a row for each subagent, and for each other step that called a model."""
-    calls = replies(run)
+    calls = _by_label(replies(run))
     subagents = {f"subagent {gathered.subtask.id}": gathered for gathered in run.progress.gathered}
     rows = []
-    for label in dict.fromkeys([*(reply.label for reply in calls), *subagents]):
-        own, gathered = [reply for reply in calls if reply.label == label], subagents.get(label)
+    for label in dict.fromkeys([*calls, *subagents]):
+        own, gathered = calls.get(label, []), subagents.get(label)
         rows.append(
             {
                 "step": label,
@@ -61,7 +75,14 @@ def summarise(run: Run) -> list[dict[str, Any]]:
     return rows
 
 
-def _conversation(turns: list[Reply]) -> Iterator[Step]:
+def _by_label(calls: list[Reply]) -> dict[str, list[Reply]]:
+    by_label: dict[str, list[Reply]] = {}
+    for reply in calls:
+        by_label.setdefault(reply.label, []).append(reply)
+    return by_label
+
+
+def _conversation(turns: list[Reply]) -> Iterator[TraceStep]:
     results = {
         block["tool_use_id"]: block["content"]
         for reply in turns
@@ -91,7 +112,7 @@ def _conversation(turns: list[Reply]) -> Iterator[Step]:
         }
 
 
-def _searches(gathered: Gathered) -> Step:
+def _searches(gathered: Gathered) -> TraceStep:
     """What a subagent searched and read, whichever writer it had."""
     subtask = gathered.subtask
     calls = [(f"search-{subtask.id}-{n}", "search", {"query": query}) for n, query in enumerate(gathered.searches, 1)]
@@ -108,7 +129,7 @@ def _searches(gathered: Gathered) -> Step:
     }
 
 
-def _tool_calls(calls: list[tuple[str, str, Any]], results: dict[str, str]) -> Step:
+def _tool_calls(calls: list[tuple[str, str, Any]], results: dict[str, str]) -> TraceStep:
     if not calls:
         return {}
     return {

@@ -7,9 +7,11 @@ from pathlib import Path
 from nightdesk.documents.ranking import terms
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Gathered, Subtask
+from nightdesk.engine.source_texts import SourceTexts
 from nightdesk.errors import InputError
-from nightdesk.evidence.claims import Claim
-from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.evidence.claims import Claim, Kind
+from nightdesk.evidence.sources import Passage
+from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.verify import as_today, check_cited, fault_today
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence
 from nightdesk.report.listing import Listed, list_reports
@@ -18,32 +20,82 @@ from nightdesk.text import count
 
 MOST_REPORTS = 3
 MOST_FINDINGS = 15
+MOST_FROM_A_PARENT = 60
 _SHARED_TERMS = 0.6  # of the question's
 
 
 async def recall_evidence(job: Job) -> Gathered:
+    """For a follow-up, what its parent found. Otherwise what the reports with the closest questions did."""
     run = job.run
     recalled = Gathered(subtask=Subtask(objective="Recall earlier evidence"))
-    if run.request.fresh or not run.has_model or not run.project.config.reuse_evidence:
+    if not run.has_model:
         return recalled
+    if run.parent:
+        earlier, most = [_parents_findings(job, run.project.root / run.parent.report)], MOST_FROM_A_PARENT
+    elif run.request.fresh or not run.project.config.reuse_evidence:
+        return recalled
+    else:
+        earlier, most = await asyncio.to_thread(lambda: list(_relevant(job))), MOST_FINDINGS
     checker, used = Checker(run.project, online=True), []
     if job.repo and job.code_root:
         checker.adopt(job.repo, job.code_root)
-    for path, record, findings in await asyncio.to_thread(lambda: list(_relevant(job))):
+    for path, record, findings in earlier:
         known = {finding.text for finding in recalled.findings}
-        findings = [each for each in findings if each.text not in known][: MOST_FINDINGS - len(known)]
+        findings = [each for each in findings if each.wording not in known][: most - len(known)]
         checked = await check_cited(checker, findings, record)
         found = [each for each in findings if all(id in checked and checked[id].now for id in each.cites)]
         # A refresh renews evidence, but not the findings that cite it.
         sound = [each for each in found if not fault_today(each, [checked[id] for id in each.cites])]
-        for each in (checked[id] for id in dict.fromkeys(id for finding in sound for id in finding.cites)):
-            assert each.now
-            run.sources.put(each.now, each.text)
-            recalled.evidence.append(as_today(each).model_copy(update={"locator": each.now}))
-        recalled.findings += [Claim(text=each.text, cites=each.cites) for each in sound]
-        used += [run.project.relative(path)] if sound else []
+        for id in dict.fromkeys(id for finding in sound for id in finding.cites):
+            _take(checked[id], recalled, run.sources)
+        recalled.findings += [Claim(kind=_kind(each), text=each.wording, cites=each.cites) for each in sound]
+        if changed := sorted({each.evidence.locator.name for each in checked.values() if _has_changed(each)}):
+            recalled.missing.append(f"These have changed since, or could not be read again: {', '.join(changed)}.")
+        if sound:
+            used.append(run.project.relative(path))
     recalled.summary = f"{count(len(recalled.findings), 'finding')} from {', '.join(used)}, checked again."
     return recalled
+
+
+def _kind(finding: Claim) -> Kind:
+    return "bullet" if finding.text else "excerpt"
+
+
+def _has_changed(checked: Checked) -> bool:
+    return checked.now is None or checked.now.content_hash != checked.evidence.locator.content_hash
+
+
+def _take(checked: Checked, recalled: Gathered, texts: SourceTexts) -> None:
+    """Add evidence that still stands, with the passage round it if that stands too, for the writer to read."""
+    assert checked.now
+    evidence = as_today(checked).model_copy(update={"locator": checked.now})
+    texts.put(checked.now, checked.text)
+    recalled.evidence.append(evidence)
+    before, is_inside, _ = evidence.context.partition(evidence.quote)
+    if is_inside and not evidence.search and evidence.context in checked.text:
+        locator = checked.now
+        if locator.start is not None:
+            start = locator.start - before.count("\n")
+            locator = locator.model_copy(update={"start": start, "end": start + evidence.context.count("\n")})
+        recalled.passages.append(Passage(locator=locator, text=evidence.context))
+
+
+def _parents_findings(job: Job, path: Path) -> tuple[Path, EvidenceFile, list[Claim]]:
+    """Its readers' findings, and an excerpt for any other evidence that it cites. The new question's come first."""
+    record = read_evidence(path)
+    usable = {
+        each.id: each for each in record.evidence if record.repo == job.repo or not each.locator.traits.in_repository
+    }
+    found = {id for finding in record.findings for id in finding.cites}
+    others = dict.fromkeys(id for claim in record.claims for id in claim.cites if id not in found)
+    findings = [*record.findings, *(Claim(kind="excerpt", cites=[id]) for id in others)]
+    wanted = set(terms(job.run.request.question))
+
+    def shared(finding: Claim) -> int:
+        return len(wanted.intersection(terms(" ".join([finding.text, *(usable[id].quote for id in finding.cites)]))))
+
+    findings = [finding for finding in findings if finding.cites and usable.keys() >= set(finding.cites)]
+    return path, record, sorted(findings, key=shared, reverse=True)
 
 
 def _relevant(job: Job) -> Iterator[tuple[Path, EvidenceFile, list[Claim]]]:

@@ -1,0 +1,63 @@
+"""Turns the ids that the lead cites into evidence."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from nightdesk.engine.lookups import find_quote_in
+from nightdesk.engine.reply_schemas import NewQuote, Wording
+from nightdesk.evidence.claims import LABELS, Claim, Kind
+from nightdesk.evidence.quotes import Evidence, cite
+from nightdesk.evidence.sources import Passage
+
+_ID = r"[es][0-9a-f]{7}|p[0-9a-f]{8}|q\d{1,3}"
+_MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{_ID})(?:[,; ]+(?:{_ID}))*)[\])]")
+"""A group of ids in brackets, or else a code span, in which `a[q1]` is code."""
+
+
+class Citations:
+    """The lead may cite a reader's evidence, a search, a quote of its own, or a whole passage."""
+
+    def __init__(self, passages: Iterable[Passage], searches: Mapping[str, Evidence], quotes: list[NewQuote]) -> None:
+        self._passages = {passage.id: passage for passage in passages}
+        self._citable = dict(searches)
+        self.evidence: dict[str, Evidence] = {}
+        """What the statements so far have cited, besides the readers' evidence."""
+        self.misquoted: dict[str, str] = {}
+        for quote in quotes:
+            named = quote.passage.strip()
+            if found := searches.get(named) or find_quote_in(self._passages.values(), named, quote.quote):
+                self._citable[quote.id.strip()] = found
+            else:
+                self.misquoted[quote.id.strip()] = named
+
+    def claim(self, wording: Wording, *, kind: Kind, section: str = "", language: str = "") -> Claim:
+        """The statement with real evidence ids. One that stands for nothing is left in `cites`, for the checks."""
+        cites = [self._resolve(id.strip("[] ")) for id in wording.cites]
+
+        def place(mark: re.Match[str]) -> str:
+            if mark[1]:
+                return mark[0]
+            ids = [self._resolve(id) for id in re.findall(_ID, mark[2])]
+            cites.extend(ids)
+            real = [id for id in dict.fromkeys(ids) if id[0] in "es"]
+            return f" [{', '.join(real)}]" if real and kind in ("text", "bullet", "step", "row") else ""
+
+        text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
+        return Claim(
+            section=section,
+            kind=kind,
+            text=text,
+            # A label's citations are not shown, and must not let a refresh take a table's header away.
+            cites=[] if kind in LABELS else list(dict.fromkeys(cites)),
+            inference=wording.inference,
+            calculations=wording.calculations,
+            assumptions=wording.assumptions,
+            language=language if kind == "sketch" else "",
+        )
+
+    def _resolve(self, id: str) -> str:
+        found = cite(self._passages[id]) if id in self._passages else self._citable.get(id)
+        if found is None:
+            return id
+        self.evidence[found.id] = found
+        return found.id

@@ -1,0 +1,135 @@
+"""The lead chooses the outline, reads the sources, looks for itself, and always leaves a report."""
+
+import re
+from decimal import Decimal
+
+import pytest
+
+from nightdesk.report.words import Words
+from tests.engine.replies import finding, first_id, gathered, id_with, last_call, report, script, section
+from tests.support import model as usual
+from tests.support.model import Say, block, use_tools
+
+CARDS = "How does charge_card work?"
+RETURNS = "How long may a customer take to return an item?"
+
+
+def test_the_answer_comes_first_under_the_leads_own_headings(ask, model):
+    def write(call):
+        opening = section("", block("**It reserves, then charges.**", first_id(call)))
+        advice = section("What to watch for", block("Mind the stock.", kind="bullet", inference=True))
+        return {"sections": [opening, section("Nothing here"), advice]}
+
+    script(model, write=write)
+    done = ask.code()
+    assert done.result.status == "complete"
+    assert re.findall(r"(?m)^## (.*)", done.body) == ["What to watch for"]
+    assert done.body.index("**It reserves, then charges.**") < done.body.index("## ")
+    assert "SC1" not in done.report
+
+
+def test_the_lead_reads_the_passage_round_a_quote_and_may_quote_it(ask, model):
+    def gather(call):
+        return gathered(finding("It loops.", id_with(call, "passage", "range(3)"), "for attempt in range(3):"))
+
+    def write(call):
+        quote = {"id": "q1", "passage": id_with(call, "passage", "range(3)"), "quote": "raise RuntimeError"}
+        return report(block(f"It tries 3 times [{first_id(call)}], then raises `RuntimeError` [q1]."), quotes=[quote])
+
+    script(model, gather=gather, write=write)
+    done = ask.code(CARDS)
+    assert "It tries 3 times [1], then raises `RuntimeError`. [2]" in done.body
+    assert "shop/payments.py:9]" in done.report
+
+
+def test_the_lead_looks_up_what_the_readers_missed(ask, model, root):
+    (root / "shop/audit.py").write_text("KEPT_YEARS = 12\n")
+
+    def write(call):
+        if call.turn == 1:
+            return use_tools(("read_lines", {"path": "shop/audit.py"}))
+        return report(block("`KEPT_YEARS` is 12.", id_with(call, "passage", "KEPT_YEARS")))
+
+    script(model, write=write)
+    done = ask.code()
+    assert "`KEPT_YEARS` is 12." in done.body and "shop/audit.py:1]" in done.report
+    assert "and the lead" in done.report
+
+
+def test_a_lead_that_never_stops_looking_is_bounded_and_the_findings_are_published(ask, model):
+    script(model, write=lambda call: use_tools(("grep", {"pattern": f"order{call.turn}"})))
+    done = ask.code()
+    assert max(call.turn for call in model.calls) == 4
+    assert done.result.status == "partial" and "not written up" in done.result.message
+
+
+def test_a_tool_gives_what_it_promises_beside_other_calls(ask, model, root):
+    (root / "shop/long.py").write_text("".join(f"SETTING_NUMBER_{n} = 'the value {n}'\n" for n in range(1, 401)))
+    calls = [("grep", {"pattern": word}) for word in ("card", "stock", "total")]
+    calls.append(("read_lines", {"path": "shop/long.py", "start": 194, "end": 345}))
+    script(model, gather=lambda call: use_tools(*calls) if call.turn == 1 else None)
+    ask.code()
+    assert "SETTING_NUMBER_345 =" in last_call(model, "gather").text
+
+
+def test_arithmetic_on_the_questions_figures_and_a_sketch_are_published(ask, model):
+    sums = [{"expression": "10000 * 3", "result": "30000"}]
+
+    def write(call):
+        cited = id_with(call, "passage", "range(3)")
+        return report(
+            block("**At most 30,000 attempts.**", cited, calculations=sums),
+            block("Bound them with an `asyncio.Semaphore`.", inference=True),
+            block("limit = asyncio.Semaphore(8)", kind="sketch", language="python"),
+        )
+
+    script(model, write=write)
+    done = ask.code("How many attempts can charge_card make for 10,000 orders?")
+    assert done.result.claims.model_dump() == {"kept": 3, "removed": 0}
+    assert "```python\nlimit = asyncio.Semaphore(8)" in done.body
+
+
+def test_our_own_headings_are_in_the_questions_language(ask, model, docs):
+    words = Words(sources="Quellen", methodology="Vorgehen").model_dump()
+    script(model, write=lambda call: report(block("Innerhalb von 30 Tagen.", first_id(call)), words=words))
+    assert re.findall(r"(?m)^## (.*)", ask.web(RETURNS, "quick").report) == ["Quellen", "Vorgehen"]
+
+
+def test_a_long_question_gets_a_short_title_and_is_still_given(ask, model):
+    question = "How does placing an order work, " + "and what then happens to the order, " * 4 + "in the shop?"
+    script(model, write=lambda call: usual.write(call) | {"title": "Placing an order"})
+    done = ask.code(question)
+    assert done.report.startswith("# Placing an order\n") and question in done.report
+
+
+@pytest.mark.parametrize("bad", [Say([], "refusal"), Say("Sorry, no."), Say('{"sections": [', "max_tokens")], ids=str)
+@pytest.mark.parametrize(
+    ("step", "status"), [("plan", "complete"), ("assess", "complete"), ("write", "partial"), ("judge", "partial")]
+)
+def test_a_useless_reply_costs_only_its_own_step(ask, model, bad, step, status):
+    script(model, **{step: lambda call: bad})
+    done = ask.code()
+    assert (done.result.status, done.result.claims.kept > 0) == (status, True)
+    assert 0 < done.result.cost_usd <= model.bill
+
+
+def test_if_nothing_that_the_lead_wrote_passes_the_findings_are_the_report(ask, model):
+    script(model, write=lambda call: report(block("Invented.", "e1234567")))
+    done = ask.code()
+    assert done.result.status == "partial" and "Invented" not in done.report
+    assert [each.text for each in done.record.rejected] == ["Invented."]
+
+
+def test_readers_that_cannot_keep_to_the_form_pass_on_their_best_passages(ask, model):
+    script(model, gather=lambda call: Say("It is about orders."))
+    done = ask.code()
+    assert done.result.status == "partial" and "Two readers failed" in done.result.message
+    assert "def place_order" in last_call(model, "write").text
+
+
+@pytest.mark.parametrize("cap", ["0.0001", "0.01", "0.05"])
+def test_a_runs_own_cap_holds_and_still_gives_a_report(ask, model, cap):
+    model.bill_at_max_tokens = True
+    done = ask.code(budget=Decimal(cap))
+    assert model.bill <= Decimal(cap)
+    assert done.result.status == "partial" and "cap of $" in done.body
