@@ -77,7 +77,7 @@ def _paper(root, path):
 
 
 def _code(root, path):
-    splitting, limit = _ours("code.index.splitting"), _ours("code.index.repository:MAX_FILE_BYTES")
+    splitting, limit = _ours("code.index.splitting"), _ours("code.index.contents:MAX_FILE_BYTES")
     text = _ours("decoding:read_text")(path, limit)
     splitting.spans(splitting.lines_of(text), splitting.outline(path.name, text))
 
@@ -140,7 +140,7 @@ READERS = {
     "page": Reader("page.html", _TEXT, _page, _html(_PARTS)),
     "text": Reader("notes.md", _TEXT, _page, {"one-line": Shape("", "A. "), "many": Shape("", "# a\n", most=_PARTS)}),
     "paper": Reader("paper.html", _TEXT, _paper, _html("papers.fulltext.from_html:MAX_TAGS")),
-    "code": Reader("a.js", "code.index.repository:MAX_FILE_BYTES", _code, {
+    "code": Reader("a.js", "code.index.contents:MAX_FILE_BYTES", _code, {
         "deep": Shape("", "(\n"),
         "one-line": Shape("", "a;"),
         "many": Shape("", "var a\n"),

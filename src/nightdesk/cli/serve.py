@@ -18,6 +18,7 @@ from nightdesk.cli.output import columns, common_options, current_project, curre
 from nightdesk.errors import SetupError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import dollars
+from nightdesk.room.process import RoomProcess
 from nightdesk.server.api import Api
 from nightdesk.server.connect import own_api, reach_api, use, variables
 from nightdesk.server.local import LocalServer
@@ -38,7 +39,7 @@ _LOG_RECORD = re.compile(r"\d\d:\d\d:\d\d\.\d+ \| ")
 @click.option("--writer", type=click.Choice(get_args(WriterChoice)), help="The writer that the deployments record.")
 @common_options
 def up(detach: bool, writer: WriterChoice | None) -> None:
-    """Start the server and a worker, and register the project's deployments and schedules.
+    """Start the server, a worker and the reading room, and register the project's deployments and schedules.
 
     Run it again after changing the schedules, the time zone or the writer.
     """
@@ -57,13 +58,17 @@ def up(detach: bool, writer: WriterChoice | None) -> None:
     name, deployments = asyncio.run(register(project, plan))
     if not worker.start(project.root, name, api):
         log.info("The worker was running already. To give it other keys or variables, run `nightdesk down` first.")
-    _show_desk(current_project(), plan, api, deployments, worker, detach)  # now under the Budget block's policy
+    room = RoomProcess.of(project.home, project.root)
+    room_is_ours = room.ensure(project.root)
+    _show_status(current_project(), plan, api, deployments, worker, detach)  # now under the Budget block's policy
     if detach:
         return
     try:
         interrupted = _follow(worker) == signal.SIGINT
     finally:
         worker.daemon.stop()
+        if room_is_ours:
+            room.daemon.stop()
         if not server_was_running and not Worker.running(project.home):
             server.stop()
     log.info("Stopped.")
@@ -75,17 +80,20 @@ def _check_writer(project: Project, plan: DeploymentPlan) -> None:
         project.pick_writer("claude")
     elif plan.batch_writer == "claude":
         log.warning(
-            "ANTHROPIC_API_KEY is not set. Single questions will use the extractive writer, and the queue and the "
-            "papers will fail without using anything up. Set the key and run this again, or pass --writer extractive."
+            "%s is not set. Single questions will use the extractive writer, and the queue and the papers will fail "
+            "without using anything up. Set the key and run this again, or pass --writer extractive.",
+            project.missing_key(),
         )
 
 
-def _show_desk(
+def _show_status(
     project: Project, plan: DeploymentPlan, api: Api, deployments: list[str], worker: Worker, detach: bool
 ) -> None:
     cap = min(Ledger(project).caps(), key=lambda cap: cap.amount)
+    room = RoomProcess.of(project.home, project.root)
     data = {
         "status": "up",
+        "room": room.address(),
         "ui": api.ui_url,
         "api": api.url,
         "deployments": deployments,
@@ -99,7 +107,8 @@ def _show_desk(
         "log": worker.daemon.log_path,
     }
     facts = [
-        ("UI", api.ui_url),
+        ("Reading room", _how_to_enter(room)),
+        ("Prefect UI", api.ui_url),
         ("Log in", _how_to_log_in(api)),
         ("Writer", plan.writer if plan.writer == plan.batch_writer else f"{plan.writer}; batches wait for a key"),
         ("A day costs", f"at most {dollars(cap.amount)} ({cap.name})"),
@@ -118,6 +127,12 @@ def _show_desk(
 
 def _indented(text: str) -> str:
     return "\n".join(f"  {line}" for line in text.splitlines())
+
+
+def _how_to_enter(room: RoomProcess) -> str:
+    if sys.stdout.isatty():
+        return room.address()
+    return f"{room.address(sign_in=False)} (`nightdesk open` signs you in)"
 
 
 def _how_to_log_in(api: Api) -> str:
@@ -150,23 +165,27 @@ def _follow(worker: Worker) -> int | None:
             if not worker.daemon.process():
                 if worker.daemon.was_stopped():
                     return None
-                raise SetupError(f"The worker died: {worker.daemon.last_words()}. Run `nightdesk up` again.")
+                raise SetupError(f"The worker died: {worker.daemon.last_log_line()}. Run `nightdesk up` again.")
     return received[0]
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="Stop every project's worker, not only this one's.")
+@click.option("--all", "everything", is_flag=True, help="Stop every project's, not only this one's.")
 @common_options
 def down(everything: bool) -> None:
-    """Stop the project's worker, and the local server unless another project's worker needs it."""
+    """Stop the project's worker and reading room, and the local server unless another project's worker needs it."""
     home, root = home_dir(), current_root()  # not the project: broken settings must not stop this
     workers = Worker.running(home) if everything else [Worker.of(home, root)]
     stopped = [worker.orders().get("project") for worker in workers if worker.daemon.stop()]
+    rooms = RoomProcess.all_under(home) if everything else [RoomProcess.of(home, root)]
+    rooms_stopped = sum(room.daemon.stop() for room in rooms)
     server = LocalServer(home)
     api = server.api()
     others = [each.orders()["project"] for each in Worker.running(home) if api and each.orders().get("api") == api.url]
     server_stopped = not others and server.stop()
     lines = [f"Stopped the worker of {project}." for project in stopped]
+    if rooms_stopped:
+        lines.append(f"Stopped {count(rooms_stopped, 'reading room')}.")
     if server_stopped:
         lines.append("Stopped the local Prefect server.")
     elif others:
@@ -175,7 +194,7 @@ def down(everything: bool) -> None:
             "`nightdesk down --all` stops everything."
         )
     data = {"status": "down", "workers_stopped": stopped, "server_stopped": server_stopped, "still_up": others}
-    show(data, "\n".join(lines) or "Nothing was running.")
+    show(data | {"rooms_stopped": rooms_stopped}, "\n".join(lines) or "Nothing was running.")
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""The reading room: the project in a browser, and its reports as files to share."""
