@@ -4,20 +4,21 @@ from typing import Annotated, Any
 
 from prefect import flow
 from prefect.client.schemas.objects import State
-from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed
 from pydantic import Field
 
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import open_project
 from nightdesk.flows.parameters import ProjectRoot
-from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, DigestEntry, NotSent, gather_digest
-from nightdesk.library.digest.page import headline, render_digest
-from nightdesk.tasks.artifacts import artifact_key, show_markdown
+from nightdesk.library.digest.content import NotSent
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest
+from nightdesk.library.digest.page import headline, linked_reports, render_digest
+from nightdesk.settings.project import load_project
+from nightdesk.tasks.artifacts import report_address, show_markdown
 from nightdesk.tasks.notify import send_notification
 
 
-@flow(name="morning-digest")
+@flow(name="morning-digest", flow_run_name="digest: the last {hours:g} hours")
 async def morning_digest(
     project: ProjectRoot,
     hours: Annotated[float, Field(gt=0, le=MOST_HOURS, description="How far back to look.")] = DEFAULT_HOURS,
@@ -25,10 +26,18 @@ async def morning_digest(
         str | None, Field(description="A notification block, as slack-webhook/team. Empty for the project's.")
     ] = None,
 ) -> State[Any]:
-    """Say what finished, failed or waits, what it cost, and which reports went stale."""
-    settings = await open_project(project)
-    digest = await gather_digest(settings, hours)
-    markdown = render_digest(digest, _in_the_ui)
+    """Say which answers changed, what finished, failed or waits, what it cost, and which reports went stale."""
+    problems = []
+    try:
+        settings = await open_project(project)
+    except NightdeskError as error:  # a bad Budget block stops all other work, which is just what must be told
+        settings, problems = load_project(project), [str(error)]
+    digest = await gather_digest(settings, hours, ())
+    digest.problems[:0] = problems
+
+    # A path on the worker is no link in a chat or a browser, but the report's artifact is.
+    addresses = {report: await report_address(settings, settings.root / report) for report in linked_reports(digest)}
+    markdown = render_digest(digest, addresses.get)
     await show_markdown("digest", digest.project, markdown)
     if block := notify or settings.config.notify:
         try:
@@ -36,11 +45,3 @@ async def morning_digest(
         except NightdeskError as error:
             return Failed(message=str(error), data=NotSent(digest, error))
     return Completed(message=headline(digest), data=digest)
-
-
-def _in_the_ui(entry: DigestEntry) -> str | None:
-    """A path on the worker is no link in a chat or a browser, but the report's artifact is."""
-    ui_url = get_current_settings().ui_url
-    if not ui_url or entry.status == "stale":  # a stale report may be older than this server
-        return None
-    return f"{ui_url.rstrip('/')}/artifacts/key/{artifact_key('report', entry.question)}"

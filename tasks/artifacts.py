@@ -13,10 +13,15 @@ from prefect.artifacts import (
     acreate_table_artifact,
     aupdate_progress_artifact,
 )
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
+from prefect.client.schemas.sorting import ArtifactSort
 from prefect.exceptions import MissingContextError
 from prefect.logging import get_run_logger
 from prefect.settings import get_current_settings
 
+from nightdesk.report.listing import describe_report
+from nightdesk.room.render.artifact import standalone_markdown
 from nightdesk.secrets import scrub, without_keys
 from nightdesk.settings.project import Project
 from nightdesk.text import digest, inline, link, one_line, slug
@@ -49,24 +54,39 @@ async def show_markdown(kind: str, subject: str, markdown: str) -> None:
         await acreate_markdown_artifact(without_keys(markdown), artifact_key(kind, subject), _title(kind, subject))
 
 
-async def show_report(project: Project, report: Path) -> str | None:
-    """Save the report, as it now is, as an artifact of this run. Returns its address in the UI, if it has one."""
+async def show_report(project: Project, report: Path) -> None:
+    """Save the report, as it now is and with its quotes, as an artifact of this run."""
     with best_effort("show the report"):
-        return await _save_report(project, report)
+        await acreate_markdown_artifact(*_report_artifact(project, report))
+
+
+async def report_address(project: Project, report: Path) -> str | None:
+    """Where the UI shows the report as it now is. It is saved as an artifact, unless that was done before."""
+    ui_url = get_current_settings().ui_url
+    if not ui_url or not report.is_file():
+        return None
+    with best_effort("link to the report"):
+        markdown, key, title = _report_artifact(project, report)
+        async with get_client() as client:
+            same_key = ArtifactFilter(key=ArtifactFilterKey(any_=[key]))
+            latest = await client.read_artifacts(artifact_filter=same_key, sort=ArtifactSort.CREATED_DESC, limit=1)
+        is_current = latest and latest[0].data == markdown
+        saved = latest[0].id if is_current else await acreate_markdown_artifact(markdown, key, title)
+        return f"{ui_url.rstrip('/')}/v2/artifacts/artifact/{saved}"
     return None
 
 
 async def link_to_report(project: Project, report: Path, label: str) -> str:
-    """Markdown that leads to the report's artifact, which is saved if need be. Only the label if that fails."""
-    address = await show_report(project, report)
+    """Markdown that leads to the report in the UI, or only the label if there is nothing to lead to."""
+    address = await report_address(project, report)
     return link(label, address) if address else inline(label)
 
 
-async def _save_report(project: Project, report: Path) -> str | None:
-    markdown = without_keys(report.read_text(encoding="utf-8"))
-    saved = await acreate_markdown_artifact(markdown, artifact_key("report", str(report)))
-    ui_url = get_current_settings().ui_url
-    return f"{ui_url.rstrip('/')}/v2/artifacts/artifact/{saved}" if ui_url else None
+def _report_artifact(project: Project, report: Path) -> tuple[str, str, str]:
+    """Its Markdown, key and title. The key is the file's own, so one question's two reports stay apart."""
+    question = describe_report(report).question
+    key = f"{artifact_key('report', question)}-{digest(str(report), length=6)}"
+    return without_keys(standalone_markdown(project, report)), key, _title("report", question)
 
 
 async def show_table(kind: str, subject: str, rows: list[dict[str, Any]]) -> None:

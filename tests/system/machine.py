@@ -169,7 +169,7 @@ class Machine:
 
     def reaches(self, run_id, name):
         """Waits for a state, and fails at once on another that is final."""
-        ends = (name, "Completed", "Failed", "Crashed", "Cancelled")
+        ends = (name, "Completed", "Partial", "Failed", "Crashed", "Cancelled")
         state = wait_for(lambda: (now := self.state(run_id))["name"] in ends and now, 400, pause=0.5)
         assert state["name"] == name, f"{state}\n{self.worker_log()[-6000:]}"
         return state

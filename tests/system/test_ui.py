@@ -2,32 +2,20 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from nightdesk.server.slots import LIMIT_NAME
-from tests.support.postgres import missing
+from tests.support.browser import chromium, page_at
 from tests.support.processes import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
-QUIET_BROWSER = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
 def machine(new_machine):
-    if not shutil.which("chromium"):
-        missing("Chromium")
     new_machine.up()
     return new_machine
 
@@ -35,23 +23,12 @@ def machine(new_machine):
 @pytest.fixture(scope="module")
 def page(machine):
     """Logged in, as `up` says to."""
-    outside = []
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_BROWSER)
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.set_default_timeout(PATIENCE_MS)
-        page.route(
-            re.compile(f"^(?!{re.escape(machine.api.ui_url)}/)"),
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
+    with chromium() as browser, page_at(browser, machine.api.ui_url) as page:
         page.goto(machine.api.ui_url)
         page.get_by_role("textbox").fill(machine.api.login)
         page.get_by_role("button", name="Login").click()
         expect(page.get_by_role("button", name="Logout")).to_be_visible()
         yield page
-        browser.close()
-    assert outside == []
 
 
 def open_run(page, machine, run, tab="Details"):
@@ -64,6 +41,14 @@ def press(page, action):
     page.get_by_role("button", name="Open menu").first.click()
     page.get_by_role("menuitem", name=action, exact=True).click()
     return page.get_by_role("alertdialog").or_(page.get_by_role("dialog"))
+
+
+def dead_links(page, machine):
+    """Of the Markdown on the page. A link may lead to a cited page, or to an artifact that exists."""
+    links = page.locator(".prose a").evaluate_all("links => links.map(link => link.href)")
+    artifacts = machine.ask("POST", "/artifacts/filter")
+    alive = [f"{machine.api.ui_url}/v2/artifacts/artifact/{each['id']}" for each in artifacts]
+    return [link for link in links if link.startswith(machine.api.ui_url) and link not in alive]
 
 
 def keep_picture(page, name):
@@ -93,7 +78,9 @@ def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_t
     assert machine.services.model.repeats() == repeats
 
     open_run(page, machine, run, "Artifacts").get_by_text(re.compile("^report-")).first.click()
-    expect(page.get_by_role("heading", name="Research Methodology")).to_be_visible()
+    expect(page.get_by_role("heading", name="Quotes")).to_be_visible()
+    expect(page.get_by_role("main").last).to_contain_text("shop/routing.py:")
+    assert dead_links(page, machine) == []
     keep_picture(page, "report")
 
 
@@ -132,7 +119,39 @@ def test_cancel_stops_the_spending_and_frees_the_slot(machine, page):
         wait_for(lambda: not process.is_running())
     assert machine.services.model.calls[-1] in held
     assert machine.nightdesk("budget")["held"] == 0
+    block = machine.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
+    assert "held" not in block["data"]["today"]
     assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] == 0
+
+
+def test_the_digest_tells_of_bad_input_and_each_of_its_links_opens_that_report(machine, page):
+    run = machine.submit("research-code", question="Where is it?", repo="no/such/folder")
+    assert "is not a folder" in machine.reaches(run, "Failed")["message"]
+    assert not [line for line in machine.ask("POST", "/logs/filter") if "Traceback" in line["message"]]
+    machine.nightdesk("code", "What does add_route do?", "--writer", "extractive")
+
+    open_run(page, machine, machine.complete("morning-digest"), "Artifacts")
+    page.get_by_text(re.compile("^digest-")).first.click()
+    expect(page.locator(".prose").last).to_contain_text("Where is it? (code): The repository")
+    assert dead_links(page, machine) == []
+    keep_picture(page, "digest")
+    page.goto(page.get_by_role("link", name="What does add_route do?").get_attribute("href"))
+    expect(page.locator(".prose").last).to_contain_text("ROUTES[path] = handler")
+    assert dead_links(page, machine) == []
+
+
+def test_a_cancelled_queue_run_ends_cancelled_and_holds_no_money(machine):
+    machine.nightdesk("queue", "add", "--deep", "Why does sourdough rise?")
+    with machine.services.holding("gather") as held:
+        run = machine.submit("run-queue")
+        wait_for(lambda: held, 400)
+        process = machine.process_of(run)
+        machine.ask("POST", f"/flow_runs/{run}/set_state", {"state": {"type": "CANCELLING"}})
+        machine.reaches(run, "Cancelled")
+        wait_for(lambda: not process.is_running())
+    block = machine.ask("GET", "/block_types/slug/nightdesk-budget/block_documents/name/nightdesk")
+    assert "held" not in block["data"]["today"]
+    assert "Why does sourdough rise? (web, cancelled, $" in machine.run("nightdesk", "digest")
 
 
 def test_the_budget_block_and_the_form_can_be_read(machine, page):
@@ -143,4 +162,9 @@ def test_the_budget_block_and_the_form_can_be_read(machine, page):
     keep_picture(page, "budget")
     page.goto(f"{machine.api.ui_url}/v2/deployments/deployment/{machine.deployment('research-code')['id']}/run")
     expect(page.get_by_role("main").last).to_contain_text("What you want to know about the code.")
+    expect(page.get_by_role("main").last).not_to_contain_text("Property is type")
     keep_picture(page, "form")
+    path = f"/deployments/{machine.deployment('research-code')['id']}/create_flow_run"
+    with machine.api.client() as http:
+        for refused in ({"question": " "}, {"question": "Why?", "budget": -1}):
+            assert http.post(path, json={"parameters": refused}).status_code == 409

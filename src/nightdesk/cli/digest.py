@@ -6,7 +6,8 @@ import click
 
 from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.cli.research import run_flow
-from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, Digest, NotSent, gather_digest
+from nightdesk.library.digest.content import Digest, NotSent
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest
 from nightdesk.library.digest.page import render_digest
 from nightdesk.text import printable
 
@@ -23,10 +24,11 @@ from nightdesk.text import printable
 @click.option("--no-notify", is_flag=True, help="Only print it.")
 @common_options
 def digest(hours: float, notify: str | None, no_notify: bool) -> None:
-    """Print what finished, failed or waits, what it cost, and which reports went stale, as Markdown."""
+    """Print the night as Markdown: changed answers, what finished, failed or waits, stale reports and the cost."""
     project = current_project()
     if no_notify or not (notify or project.config.notify):
-        return _show(asyncio.run(gather_digest(project, hours)))
+        checks = ()
+        return _show(asyncio.run(gather_digest(project, hours, checks)))
     try:
         _show(run_flow(project, "digest:morning_digest", hours=hours, notify=notify))
     except NotSent as failure:

@@ -1,30 +1,19 @@
 import asyncio
-import json
+import re
 import uuid
 from decimal import Decimal
 
 import pytest
 
-from nightdesk.engine.request import Result
 from nightdesk.ledger.investigations import DAY, Investigations
-from nightdesk.ledger.ledger import Ledger
+from nightdesk.ledger.ledger import Ledger, Payer
 from nightdesk.storage.database import investigations
+from tests.library.digest.nights import ended, register
 from tests.queuefile.files import queue_text, save, waiting
+from tests.room.samples import ANSWER, publish_orders
 from tests.support.loopback import Loopback, Response
 
-
-def ended(project, question, status, cost="0", job="web", **fields):
-    records, ledger = Investigations(project), Ledger(project)
-    record = records.begin(question, job, question)
-    with ledger.database.writing() as connection:
-        ledger.book(connection, Decimal(cost), question)
-    records.end(record, status, Result(status=status, cost_usd=Decimal(cost), **fields).model_dump(mode="json"))
-
-
-def register(project, *records):
-    path = project.root / project.config.registry_path
-    path.parent.mkdir(parents=True)
-    path.write_text("".join(json.dumps({"id": f"paper-{n}"} | record) + "\n" for n, record in enumerate(records)))
+GO_ON = "Retry it, or ask the same again: answered calls are not paid for twice."
 
 
 def test_the_digest_says_what_finished_failed_and_waits_and_what_it_cost(model, cli, project):
@@ -45,7 +34,6 @@ def test_the_digest_says_what_finished_failed_and_waits_and_what_it_cost(model, 
     )
     summary, sections = cli("digest").out.split("\n## ", 1)
     assert "1 finished, 2 failed, 4 waiting" in summary
-    assert "Spent today: $0.45 of the daily budget of $2.00." in summary
     assert sections.splitlines() == [
         "Finished",
         "",
@@ -58,10 +46,14 @@ def test_the_digest_says_what_finished_failed_and_waits_and_what_it_cost(model, 
         "",
         "## Waiting",
         "",
+        f"- Killed (code, interrupted, $0.00): Its process died. {GO_ON}",
         "- Dear (web, deferred, $0.10): No money.",
-        "- Killed (code, interrupted)",
         "- Later (code, queued)",
         "- Unread (paper, pending, HIGH)",
+        "",
+        "## Spend",
+        "",
+        "Spent today: $0.45 of the daily budget of $2.00.",
     ]
     assert len(cli("digest", "--hours", "100", "--json").json()["finished"]) == 2
 
@@ -74,7 +66,38 @@ def test_what_would_keep_the_queue_from_running_is_said_and_does_not_stop_the_di
 
 def test_a_long_reading_list_is_cut_short(cli, project):
     register(project, *({"title": f"Paper {n}", "status": "pending"} for n in range(1025)))
-    assert cli("digest").out.endswith("- Paper 19 (paper, pending, MEDIUM)\n- and 1,005 more\n")
+    assert "- Paper 19 (paper, pending, MEDIUM)\n- and 1,005 more, which" in cli("digest").out
+
+
+def test_every_report_of_a_long_night_is_linked_newest_first_and_the_first_have_their_answers(cli, project):
+    for number in range(35):
+        publish_orders(project.root, f"{number}.md", f"Question {number}?")
+        if number % 2:  # the others came from a colleague, so this ledger has not seen them
+            ended(project, f"Question {number}?", "complete", job="code", report=f"reports/{number}.md")
+    lines = [line for line in cli("digest").out.splitlines() if line.startswith("- [")]
+    assert [line.partition("]")[0] for line in lines] == [f"- [Question {number}?" for number in range(34, -1, -1)]
+    assert [line.endswith(ANSWER) for line in lines] == [True] * 20 + [False] * 15
+
+
+def test_a_cancelled_run_has_its_cost_and_its_next_step(cli, project):
+    records, ledger = Investigations(project), Ledger(project)
+    record = records.begin("key", "web", "Stopped by hand")
+    with records.take_lease("key") as lease:
+        ledger.settle(ledger.reserve(Decimal("0.2"), "plan", Payer(record, lease, Decimal(1))), Decimal("0.07"))
+    records.end(record, "interrupted")
+    assert f"- Stopped by hand (web, cancelled, $0.07): {GO_ON}" in cli("digest").out
+
+
+def test_a_queued_paper_is_listed_once(cli, project):
+    save(project.root, queue_text(waiting("paper: arxiv.org/abs/2401.00001"), waiting("paper: owls at night")))
+    register(project, {"title": "Bats", "arxivId": "2401.00001"}, {"title": "Owls at Night"}, {"title": "Moths"})
+    assert len(cli("digest", "--json").json()["waiting"]) == 3
+
+
+def test_the_cap_over_all_projects_is_named_when_it_is_the_one_that_binds(cli, project, monkeypatch):
+    monkeypatch.setenv("NIGHTDESK_DAILY_BUDGET", "0.05")
+    ended(project, "Why?", "deferred", "0.05")
+    assert "The cap that binds is the daily budget over all projects: $0.05 of $0.05 is spent." in cli("digest").out
 
 
 @pytest.mark.slow
@@ -101,16 +124,23 @@ def webhook(prefect_server):
 
 def test_the_digest_is_sent_through_the_named_block_and_kept_as_an_artifact(cli, project, webhook, prefect_server):
     (project.root / "nightdesk.yaml").write_text(f"name: {webhook.name}\nnotify: custom-webhook/{webhook.name}")
-    ended(project, "Why?", "complete", "0.04", report="reports/why.md")
+    for name in ("code.md", "web.md"):
+        report = publish_orders(project.root, name, "Why?")
+        report.write_text(f"{report.read_text()}\nThis is {name}\n")
     assert (cli("digest", "--no-notify").code, webhook.requests) == (0, [])
     webhook.statuses = [503, 200]
-    assert "[Why?](reports/why.md)" in cli("digest").out
+    assert "[Why?](reports/web.md)" in cli("digest").out
     sent = webhook.requests[1].json()
-    assert sent["title"] == f"{webhook.name}: 1 finished, 0 failed, 0 waiting"
-    assert f"[Why?]({prefect_server.ui_url}/artifacts/key/report-why-" in sent["text"]
+    assert sent["title"] == f"{webhook.name}: 2 finished, 0 failed, 0 waiting"
+    assert ANSWER in sent["text"]
+    assert "reports/" not in sent["text"]
+    linked = re.findall(rf"\[Why\?\]\({prefect_server.ui_url}/v2/artifacts/artifact/([\w-]+)\)", sent["text"])
     with prefect_server.client() as http:
-        [artifact] = http.post("/artifacts/filter", json={"artifacts": {"key": {"like_": webhook.name}}}).json()
-    assert artifact["data"] == sent["text"]
+        [digest] = http.post("/artifacts/filter", json={"artifacts": {"key": {"like_": webhook.name}}}).json()
+        newer, older = (http.get(f"/artifacts/{each}").json()["data"] for each in linked)
+    assert digest["data"] == sent["text"]
+    assert "This is web.md" in newer
+    assert "This is code.md" in older
 
 
 @pytest.mark.slow

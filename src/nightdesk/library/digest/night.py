@@ -1,110 +1,146 @@
-"""Gathers the night: what finished, failed or waits, what it cost, and which reports went stale."""
+"""Gathers the night: which answers changed, what finished, failed or waits, what it cost, and what went stale."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-
-from pydantic import BaseModel
+from typing import Any
 
 from nightdesk.engine.request import Result
-from nightdesk.errors import InputError, NightdeskError, SetupError
+from nightdesk.errors import InputError, SetupError
 from nightdesk.ledger.investigations import Investigation, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.spend_file import spend_path, sync_spend_file
+from nightdesk.library.digest.content import BindingCap, Digest, DigestEntry, TrackedAnswer
 from nightdesk.library.verify.evidence_check import Checker
 from nightdesk.library.verify.verify import verify_report
 from nightdesk.money import ZERO
-from nightdesk.papers.registry.file import PRIORITIES, read_registry
+from nightdesk.papers.registry.file import PRIORITIES, Record, read_registry
 from nightdesk.queuefile.file import read_queue, require_budget
 from nightdesk.queuefile.parser import FAILED
-from nightdesk.report.listing import checkable_reports
-from nightdesk.report.status import Cost
+from nightdesk.report.listing import Listed, evidence_path, list_reports
 from nightdesk.settings.project import Project
 from nightdesk.text import count
 
 DEFAULT_HOURS = 24
 MOST_HOURS = 24 * 366
+_GO_ON = "Retry it, or ask the same again: answered calls are not paid for twice."
 
 
-class DigestEntry(BaseModel):
-    job: str
-    question: str
-    status: str
-    report: str | None = None
-    cost_usd: Cost | None = None
-    message: str = ""
+def period_start(project: Project, hours: float = DEFAULT_HOURS) -> datetime:
+    return project.now().replace(microsecond=0) - timedelta(hours=hours)
 
 
-class Digest(BaseModel):
-    project: str
-    since: datetime
-    until: datetime
-    budget: Cost | None = None
-    spent: dict[str, Cost] = {}
-    """By day, for each day that the period touches."""
-    finished: list[DigestEntry] = []
-    failed: list[DigestEntry] = []
-    waiting: list[DigestEntry] = []
-    stale: list[DigestEntry] = []
-    problems: list[str] = []
-    """What will keep the next night's work from running, or kept this digest from being whole."""
+async def gather_digest(project: Project, hours: float = DEFAULT_HOURS, checks: Sequence[Any] = ()) -> Digest:
+    """The whole digest. `checks` are those of the standing questions in the period, from `track.state`."""
+    reports = await asyncio.to_thread(list_reports, project)
+    digest = gather_night(project, reports, hours, checks)
+    await _add_stale(project, digest, reports)
+    digest.problems = list(dict.fromkeys(digest.problems))
+    return digest
 
 
-class NotSent(NightdeskError):
-    """Raised by calling the digest's flow when its notification failed. It carries the digest."""
+def gather_night(project: Project, reports: Sequence[Listed], hours: float, checks: Sequence[Any]) -> Digest:
+    """All but the stale reports, which take far longer to find.
 
-    def __init__(self, digest: Digest, error: NightdeskError) -> None:
-        super().__init__(str(error))
-        self.digest, self.exit_code = digest, error.exit_code
-
-
-async def gather_digest(project: Project, hours: float = DEFAULT_HOURS) -> Digest:
-    """A file that cannot be read becomes one of the digest's problems, since nobody may be watching."""
-    now = project.now().replace(microsecond=0)
-    digest = Digest(project=project.config.name or project.root.name, since=now - timedelta(hours=hours), until=now)
+    A file that cannot be read becomes one of the digest's problems, since nobody may be watching.
+    """
+    since = period_start(project, hours)
+    digest = Digest(
+        project=project.config.name or project.root.name,
+        since=since,
+        until=since + timedelta(hours=hours),
+        tracked=[TrackedAnswer.model_validate(check, from_attributes=True) for check in checks],
+    )
     for add in (
         _add_investigations,
         _add_queue,
         _add_papers,
         _count_foreign_spend,
         _add_spend,
-        _add_budget,
+        _add_caps,
         _check_writer,
     ):
         try:
             add(project, digest)
         except (InputError, SetupError) as error:
             digest.problems.append(str(error))
-    await _add_stale(project, digest)
+    _add_answers(project, digest, reports)
     digest.problems = list(dict.fromkeys(digest.problems))
     return digest
 
 
 def _add_investigations(project: Project, digest: Digest) -> None:
     records = Investigations(project)
-    recent = sorted(records.since(digest.since.timestamp()), key=lambda record: record.updated_at)
-    last_try = {(record.job, record.question): record for record in recent}
+    recent = sorted(records.since(digest.since.timestamp()), key=lambda record: record.updated_at, reverse=True)
+    seen = set()
     for record in recent:
-        entry = _entry(record, records)
+        is_last_try = (record.job, record.question) not in seen
+        seen.add((record.job, record.question))
+        entry = _entry(project, record, records)
         if entry.report:
             digest.finished.append(entry)
-        elif record is not last_try[record.job, record.question]:
+        elif not is_last_try or _is_told_elsewhere(entry):
             continue
-        elif record.job == "paper" and entry.status != "stopped":
-            continue  # the registry also knows of those that failed before any research began
         elif entry.status in ("failed", "no_evidence", "stopped"):
             digest.failed.append(entry)
-        else:
+        elif entry.status not in ("complete", "partial"):  # a refresh can end well with no report of its own
             digest.waiting.append(entry)
 
 
-def _entry(record: Investigation, records: Investigations) -> DigestEntry:
-    if record.state == "running" or record.result is None:
-        status = "running" if records.is_running(record.key) else "interrupted"
-        return DigestEntry(job=record.job, question=record.question, status=status)
-    result = Result.model_validate(record.result)
-    fields = result.model_dump(include={"report", "cost_usd", "message"})
-    status = "stopped" if result.cause == "setup" else result.status
-    return DigestEntry(job=record.job, question=record.question, status=status, **fields)
+def _is_told_elsewhere(entry: DigestEntry) -> bool:
+    """The registry knows how each paper stands, and a standing question has its checks."""
+    return entry.job in ("paper", "track") and entry.status != "stopped" and not entry.never_began
+
+
+def _entry(project: Project, record: Investigation, records: Investigations) -> DigestEntry:
+    entry = DigestEntry(
+        job=record.job,
+        question=record.question,
+        status="running",
+        at=datetime.fromtimestamp(record.updated_at, project.now().tzinfo),
+    )
+    if record.state != "running" and record.result is not None:
+        result = Result.model_validate(record.result)
+        entry.status = "stopped" if result.cause == "setup" else result.status
+        entry.report, entry.message = result.report, result.message
+        entry.cost_usd = result.cost_usd + result.unknown_usd
+        entry.never_began = result.id is None
+        return entry
+    ledger = Ledger(project)
+    if records.is_running(record.key):
+        entry.cost_usd = ledger.cost(record.id)
+        return entry
+    entry.cost_usd = sum((ledger.cost(record.id, state) for state in ("settled", "unknown", "reserved")), ZERO)
+    if record.state == "running":
+        entry.status, entry.message = "interrupted", f"Its process died. {_GO_ON}"
+    else:
+        entry.status, entry.message = "cancelled", _GO_ON
+    return entry
+
+
+def _add_answers(project: Project, digest: Digest, reports: Sequence[Listed]) -> None:
+    """Each report once, with its answer. Also those that this ledger never saw, such as a colleague's."""
+    finished = {entry.report: entry for entry in reversed(digest.finished)}
+    known = {str(project.root / report): entry for report, entry in finished.items() if report}
+    for listed in reports:
+        if entry := known.get(str(listed.path)):
+            entry.answer = listed.answer
+            if entry.job == "refresh":
+                entry.question = listed.question
+        elif listed.job and listed.created_at >= digest.since:
+            path = project.relative(listed.path)
+            finished[path] = DigestEntry(
+                job=listed.job,
+                question=listed.question,
+                status=listed.status or "complete",
+                report=path,
+                answer=listed.answer,
+                at=listed.created_at,
+            )
+    for tracked in digest.tracked:
+        if tracked.status == "changed":  # these lead the digest
+            finished.pop(tracked.report, None)
+    digest.finished = sorted(finished.values(), key=lambda entry: entry.at or digest.since, reverse=True)
 
 
 def _add_queue(project: Project, digest: Digest) -> None:
@@ -125,13 +161,25 @@ def _add_queue(project: Project, digest: Digest) -> None:
 
 
 def _add_papers(project: Project, digest: Digest) -> None:
+    queued = [entry.question.casefold() for entry in digest.waiting if entry.job == "paper"]
     records = read_registry(project).records
     for record in sorted(records, key=lambda record: (PRIORITIES.index(record.priority), record.created_at or "")):
-        entry = DigestEntry(job="paper", question=record.title, status=record.status, message=record.error or "")
         if record.status == "failed" and _is_since(record.updated_at, digest.since):
-            digest.failed.append(entry)
-        elif record.status in ("pending", "processing"):
-            digest.waiting.append(entry.model_copy(update={"status": f"{record.status}, {record.priority}"}))
+            digest.failed.append(
+                DigestEntry(job="paper", question=record.title, status="failed", message=record.error or "")
+            )
+        elif record.status in ("pending", "processing") and not any(_names(record, each) for each in queued):
+            status = f"{record.status}, {record.priority}"
+            digest.waiting.append(
+                DigestEntry(job="paper", question=record.title, status=status, message=record.error or "")
+            )
+
+
+def _names(record: Record, queued: str) -> bool:
+    """Whether a queue item asks for this paper, which is registered as soon as the item is first tried."""
+    if queued in (record.title.casefold(), (record.published_title or "").casefold()):
+        return True
+    return any(name and name.casefold() in queued for name in (record.arxiv_id, record.doi, *record.urls))
 
 
 def _is_since(timestamp: str | None, since: datetime) -> bool:
@@ -153,27 +201,39 @@ def _add_spend(project: Project, digest: Digest) -> None:
         digest.spent[run.day] = digest.spent.get(run.day, ZERO) + run.cost_usd
 
 
-def _add_budget(project: Project, digest: Digest) -> None:
-    digest.budget = Ledger(project).caps()[0].amount
+def _add_caps(project: Project, digest: Digest) -> None:
+    ledger = Ledger(project)
+    digest.budget = ledger.caps()[0].amount
+    cap, spend = ledger.tightest_cap()
+    digest.binding_cap = BindingCap(
+        name=cap.name,
+        fix=cap.fix,
+        amount=cap.amount,
+        spent=spend.spent,
+        held=spend.held,
+        is_overall=cap.project is None,
+    )
 
 
 def _check_writer(project: Project, digest: Digest) -> None:
-    if digest.waiting:
+    if any(entry.awaits_a_batch for entry in digest.waiting):
         project.pick_writer(batch=True)
 
 
-async def _add_stale(project: Project, digest: Digest) -> None:
+async def _add_stale(project: Project, digest: Digest, reports: Sequence[Listed]) -> None:
     checker = Checker(project, online=False)
-    for report in await asyncio.to_thread(checkable_reports, project):
+    for listed in reports:
+        if not evidence_path(listed.path).is_file():
+            continue
         try:
-            verification = await verify_report(checker, report)
+            verification = await verify_report(checker, listed.path)
         except InputError as error:
             digest.problems.append(str(error))
             continue
         if stale := verification.counts["stale"]:
             record, checked = verification.record, verification.counts["checked"]
             message = f"{stale} of {count(checked, 'quotation')} no longer {'holds' if stale == 1 else 'hold'}."
-            where = project.relative(report)
+            where = project.relative(listed.path)
             digest.stale.append(
                 DigestEntry(job=record.job, question=record.question, status="stale", report=where, message=message)
             )
