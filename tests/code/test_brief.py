@@ -82,6 +82,18 @@ def test_a_question_that_the_repository_cannot_answer_gets_no_brief_and_a_reason
     assert brief.shortfalls
 
 
+@pytest.mark.parametrize(
+    ("comment", "question"),
+    [
+        ("注文の合計金額を計算する", "合計金額はどのように計算されますか？"),
+        ("Berechnet die Steuer für eine Rechnung", "Wie wird die Steuer für die Rechnung berechnet?"),
+    ],
+)
+def test_a_question_in_another_language_is_answered_from_comments_in_it(root, comment, question):
+    brief = checked_brief(write(root, SHOP | {"tax.py": f"# {comment}\ndef tax(): ..."}), question)
+    assert ("def tax" in excerpts(brief)[0], brief.shortfalls) == (True, [])
+
+
 def test_a_half_answered_question_is_partial(root):
     brief = checked_brief(write(root, SHOP), "How are shipping labels for the carrier encrypted and archived?")
     assert "shipping_label" in excerpts(brief)[0]

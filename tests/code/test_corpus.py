@@ -93,6 +93,13 @@ def test_a_search_for_what_is_absent_is_recorded_and_can_be_run_again(corpus, ro
     assert search_again(CodeCorpus(root, home).repository, search).matches == ["shop/new.py:1"]
 
 
+@pytest.mark.parametrize("arguments", [{}, {"tool": "grep"}, {"tool": "text", "text": 1, "path": "", "where": ""}])
+def test_a_damaged_search_cannot_be_run_again(corpus, arguments):
+    (search,) = call(corpus, "grep", pattern="a").searches
+    with pytest.raises(InputError):
+        search_again(corpus.repository, search.model_copy(update={"arguments": arguments}))
+
+
 def test_a_search_says_which_files_it_could_not_look_in(corpus, root):
     write(root, {"shop/blob.py": b"\0\1"})
     assert "but for 1 binary" in call(corpus, "find_references", name="round_cents").searches[0].scope

@@ -5,6 +5,7 @@ from nightdesk.code.history.log import History
 from nightdesk.code.history.passages import cited_text
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.tools.grep import Grep, grep
+from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Locator, Search
 
 
@@ -14,8 +15,11 @@ def commit_text(repository: Repository, locator: Locator) -> str:
 
 
 def search_again(repository: Repository, search: Search) -> Search:
-    if search.arguments.get("tool") == "grep":
-        again = grep(repository, Grep.model_validate(search.arguments)).search
-    else:
-        again = searches.run_again(History(repository), search.arguments).search
+    try:
+        if search.arguments.get("tool") == "grep":
+            again = grep(repository, Grep.model_validate(search.arguments)).search
+        else:
+            again = searches.run_again(History(repository), search.arguments).search
+    except (KeyError, TypeError, ValueError):  # the evidence file was edited, or is from a later version
+        raise InputError("the search's record is damaged") from None
     return again.model_copy(update={"repo": search.repo})

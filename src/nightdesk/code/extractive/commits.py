@@ -4,7 +4,7 @@ import re
 
 from nightdesk.code.extractive.brief import Brief, whole
 from nightdesk.code.extractive.passages import passages_brief, show
-from nightdesk.code.extractive.selection import choose
+from nightdesk.code.extractive.selection import answering, choose
 from nightdesk.code.history import searches
 from nightdesk.code.history.changes import Change
 from nightdesk.code.history.log import Commit, History
@@ -13,7 +13,6 @@ from nightdesk.code.history.searches import FoundCommits
 from nightdesk.code.index.excerpts import SourceFiles
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.query import CodeQuery, parse_query
-from nightdesk.code.index.ranking import answering
 from nightdesk.code.index.relevance import Fit, fit_of
 from nightdesk.code.index.terms import count_terms
 from nightdesk.errors import InputError

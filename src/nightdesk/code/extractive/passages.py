@@ -2,22 +2,21 @@
 
 from nightdesk.code.extractive.brief import Brief, whole
 from nightdesk.code.extractive.impact import add_users
-from nightdesk.code.extractive.selection import Excerpt, choose
+from nightdesk.code.extractive.selection import Excerpt, answering, choose
 from nightdesk.code.graph.calls import CallGraph, Edge
 from nightdesk.code.graph.resolver import Symbol
 from nightdesk.code.index.commentary import summary_of
 from nightdesk.code.index.excerpts import SourceFile, SourceFiles
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.query import CodeQuery, parse_query
-from nightdesk.code.index.ranking import answering
 from nightdesk.code.index.relevance import Fit, fit_of, unknown_words
-from nightdesk.code.index.syntax import ROUTINES
+from nightdesk.code.index.roles import role_of
 from nightdesk.evidence.quotes import cite_lines
 from nightdesk.text import one_line
 
 _CONNECTIONS = "How they connect"
 _MOST_EDGES = 12
-_MOST_CALLERS = 2  # of each definition, besides those that are shown
+_MOST_OTHERS = 3
 _HOW_TO_READ = (
     "Captions are the code's own comments. Calls were traced through names, imports and written types, so dynamic ones "
     "are missing, and one that “may” happen was matched by name alone."
@@ -71,14 +70,17 @@ def show(brief: Brief, section: str, file: SourceFile, excerpt: Excerpt) -> None
 
 
 def _connections(graph: CallGraph, shown: list[Symbol]) -> list[Edge]:
-    """The calls among the definitions that are shown; then, for the best two, what they call and what calls them."""
-    functions = [each for each in shown if each.definition.kind in ROUTINES]
-    callees = {each: [edge for edge in graph.callees(each) if edge.verb == "calls"] for each in functions}
-    edges = [edge for each in functions for edge in callees[each] if edge.used in shown]
-    for each in functions[:2]:
-        callers = {edge.user: edge for edge in reversed(graph.users(each).edges) if edge.is_certain and edge.user}
-        edges += [edge for user, edge in reversed(callers.items()) if user not in shown][:_MOST_CALLERS]
-        edges += [edge for edge in callees[each] if edge.is_certain and edge.used not in shown][: 2 * _MOST_CALLERS]
+    """The calls among the functions that are shown; then the other callers and callees of the best one."""
+    functions = [each for each in shown if each.definition.kind == "function"]
+    calls = [edge for each in functions for edge in graph.callees(each) if edge.verb == "calls"]
+    edges = [edge for edge in calls if edge.used in shown]
+    for best in functions[:1]:
+        callers: dict[Symbol, Edge] = {}
+        for edge in graph.users(best).edges:
+            if edge.is_certain and edge.user and edge.user not in shown and role_of(edge.path) == "source":
+                callers.setdefault(edge.user, edge)
+        callees = [edge for edge in calls if edge.user == best and edge.is_certain and edge.used not in shown]
+        edges += [*list(callers.values())[:_MOST_OTHERS], *callees[:_MOST_OTHERS]]
     return edges[:_MOST_EDGES]
 
 

@@ -1,25 +1,32 @@
 """Chooses the lines that a brief shows: whole definitions, or whole statements of a long one."""
 
+import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightdesk.code.index.commentary import comment_above
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.query import CodeQuery
-from nightdesk.code.index.ranking import CodeHit, rarity
+from nightdesk.code.index.ranking import CodeHit, rarity, scored
 from nightdesk.code.index.splitting import MAX_LINE
-from nightdesk.code.index.syntax import TYPES, Definition, last_row, parse
+from nightdesk.code.index.syntax import ROUTINES, Definition, last_row, parse
 from nightdesk.code.index.terms import count_terms
 from nightdesk.code.languages import language_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_EXCERPTS = 8
+_CANDIDATES = 40
+_LEADERS = 4
+_LINK = 0.35  # added to the weight of a function that uses the best hit or is used by it; less for the next hits
+_FEW = 3
+_NOT_A_FUNCTION = 0.8
+_MOST_EXCERPTS = 10
 _ENOUGH_LINES = 130
-_WEAKEST = 0.5  # of the best score
-_WHOLE = 50  # lines; a longer definition is shown in part
-_PART = 24  # lines
+_WEAKEST = 0.4  # of the best score
+_WHOLE = 40  # lines; a longer definition is shown in part
+_PART = 16  # lines
 _SHORT_COMMENT = 4  # lines; a longer one is left to the caption
 
 
@@ -32,6 +39,37 @@ class Excerpt(NamedTuple):
     @property
     def is_whole(self) -> bool:
         return self.definition is not None and self.start <= self.definition.line <= self.definition.end <= self.end
+
+
+def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
+    """The ranked spans, with a preference for code that does something over what only declares or describes it."""
+    hits = [hit._replace(score=hit.score * _weight(hit, query)) for hit in scored(index, query)]
+    hits = sorted(hits, key=lambda hit: -hit.score)[:_CANDIDATES]
+    raised = []
+    for hit in hits:
+        bonus = 0.0
+        for place, leader in enumerate(hits[:_LEADERS], 1):
+            if _is_function(hit) and (_names(index, hit, leader) or _names(index, leader, hit)):
+                bonus += _LINK / math.sqrt(place)
+        raised.append(hit._replace(score=hit.score * (1 + bonus)))
+    return sorted(raised, key=lambda hit: -hit.score)
+
+
+def _weight(hit: CodeHit, query: CodeQuery) -> float:
+    return 1 if _is_function(hit) else _NOT_A_FUNCTION
+
+
+def _is_function(hit: CodeHit) -> bool:
+    return hit.span.owner is not None and hit.span.owner.kind == "function" and hit.file.role == "source"
+
+
+def _names(index: Snapshot, user: CodeHit, used: CodeHit) -> bool:
+    """Whether one hit's code holds the name of another, and few other definitions have that name."""
+    if not (user.span.owner and used.span.owner) or user.span.owner.name == used.span.owner.name:
+        return False
+    name = used.span.owner.name
+    code = "\n".join(index.lines(user.file.path)[max(user.span.start, user.span.owner.line) - 1 : user.span.end])
+    return re.search(rf"\b{re.escape(name)}(?!\w)", code) is not None and len(index.defined(name)) <= _FEW
 
 
 def choose(index: Snapshot, query: CodeQuery, hits: list[CodeHit]) -> list[Excerpt]:
@@ -56,8 +94,8 @@ def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
         is_quotable = all(len(line) <= MAX_LINE for line in lines[first - 1 : owner.end])
         if owner.end - first < _WHOLE and is_quotable:
             return Excerpt(path, first, owner.end, owner)
-        if owner.kind not in TYPES and first <= end:
-            start = max(start, first)
+        if owner.kind in ROUTINES and is_quotable:
+            start, end = owner.line, owner.end
     if end - start >= _PART:
         start, end = _best_lines(index, query, lines, start, end)
     return Excerpt(path, *_whole_statements(path, lines, start, end), owner)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nightdesk.code.index.syntax import Definition
 
-_COMMENT_MARK = re.compile(r"\s*(?://[/!]?|/\*[*!]?|\*(?!/)|#(?![\[\w])[:!]?|(?=\*/)) ?")
+_COMMENT_MARK = re.compile(r"\s*(?://[/!]?|/\*[*!]?|\*(?!/)|#+(?![\[\w])[:!]?|(?=\*/)) ?")
 _DOCSTRING = re.compile(r"""[^\n]*\n\s*[rRuU]?("{3}|'{3})\s*(?P<text>.*?)(?:\1|\Z)""", re.DOTALL)
 _TAG = re.compile(r"</?(?:summary|p)>")
 _NOT_PROSE = re.compile(r"[@:>|<{]|[-=~^#*]{3}|```|(?:TODO|FIXME|Copyright|type:|noqa|eslint)\b")

@@ -26,7 +26,7 @@ from nightdesk.text import count, digest
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change to the schema, to splitting or to terms."""
 _SCHEMA = (
     "files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, stamp TEXT, hash TEXT, length INT, spans INT)",

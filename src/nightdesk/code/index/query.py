@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from nightdesk.code.index.terms import WORD, joined, parts_of, stem, terms_of
+from nightdesk.code.index.terms import UNSPACED, WORD, joined, parts_of, stem, terms_of
 
 MAX_CHARACTERS = 2_000
 """Of a question; the rest plays no part in ranking."""
@@ -22,9 +22,11 @@ _GRAMMAR = """
 _FRAMING = """
     actually affect affected architectural architecture codebase consideration considerations describe exactly explain
     happen happens hood internally involved know mechanism mechanisms need overall overview please purpose really
-    relationship tell use used uses using want way work works
+    let lets relationship still tell use used uses using want way work works
 """
 _STOP_WORDS = frozenset((_GRAMMAR + _FRAMING).split())
+_PLAINLY_ENGLISH = re.compile(r"\b(how|what|where|why|when|which|the|does)\b", re.IGNORECASE)
+_PARTICLES = ("up", "down", "in", "out", "off", "over")
 _FRAME = re.compile(
     r"^\s*(?:how (?:do|can|would|should) (?:i|we|you)|show me how to|before i|what(?:'s| is) involved in"
     r"|what would (?:be affected|break) if(?: i| we)?|what do i need to know(?: before| about| to)?(?: i\b)?"
@@ -95,7 +97,7 @@ def _words_written_as_code(question: str) -> set[str]:
 
 def _subject_words(question: str, quoted: set[str]) -> dict[str, set[str]]:
     """The words that say what the question is about, each with the terms that may stand for it."""
-    written = WORD.findall(_FRAME.sub(" ", question))
+    written = _content_words(_FRAME.sub(" ", question), quoted)
     words = {}
     for word in written:
         is_subject = word in quoted or len(written) == 1 or word.lower() not in _STOP_WORDS
@@ -105,6 +107,27 @@ def _subject_words(question: str, quoted: set[str]) -> dict[str, set[str]]:
         if first in words and second in words:  # "URL map" may be `url_map`
             words[first].add(joined(first, second))
             words[second].add(joined(first, second))
+        elif first in words and second in _PARTICLES:  # "times out" may be `timeout`
+            words[first].add(joined(stem(first), second))
+    return words
+
+
+def _content_words(question: str, quoted: set[str]) -> list[str]:
+    """The words of a question, less the function words of any language but English.
+
+    Chinese, Japanese and Korean give pairs of characters, as the index holds them.
+    """
+    written = WORD.findall(question)
+    if question.isascii() and (len(written) < 3 or _PLAINLY_ENGLISH.search(question)):
+        return written
+    from nightdesk.language.terms import ENGLISH, language_of, question_terms  # slow to import
+
+    language, words = language_of(question), []
+    for word in written:
+        if UNSPACED.search(word):
+            words += question_terms(word)
+        elif word in quoted or (language == ENGLISH and word.isascii()) or question_terms(word, language):
+            words.append(word)
     return words
 
 

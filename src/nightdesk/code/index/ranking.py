@@ -65,10 +65,6 @@ def _definitions_first(index: Snapshot, written: str, hits: list[CodeHit]) -> li
     return _best_first([CodeHit(file, span, score) for (file, span), score in scores.items()])
 
 
-def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
-    return scored(index, query)
-
-
 def scored(index: Snapshot, query: CodeQuery, limit: int = _CANDIDATES) -> list[CodeHit]:
     """The best spans first, even if one file fills the list."""
     hits = _best_first([_raise_for_name(hit, query) for hit in _by_words(index, query, limit)])

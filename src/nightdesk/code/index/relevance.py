@@ -11,9 +11,9 @@ from nightdesk.code.index.terms import count_terms, terms_of
 from nightdesk.code.languages import language_of
 
 _HITS = 10
-_HEAVIEST = 5  # so that one word which the authors never wrote does not outweigh all the rest
-_SHORT = 5  # words; a longer question is partly paraphrase, so less of it must match
-_GOOD, _WEAK = 0.7, 0.35
+_HEAVIEST = 4  # so that one word which the authors never wrote does not outweigh all the rest
+_SHORT = 6  # words; a longer question is partly paraphrase, so less of it must match
+_GOOD, _WEAK = 0.68, 0.4  # shares of the question's weight
 
 
 class Fit(Enum):
@@ -25,10 +25,13 @@ class Fit(Enum):
 def fit_of(index: Snapshot, query: CodeQuery, hits: Sequence[CodeHit]) -> Fit:
     """How well the best hits fit a question, by the largest share of its rarer words that one of them holds."""
     share = _best_share(index, query, hits)
-    named = [name for name in query.names if index.defined(name)]
     if share >= _GOOD:
         return Fit.GOOD
-    return Fit.WEAK if share >= _WEAK or named else Fit.NONE
+    best = hits[0].span.owner if hits else None
+    names_the_best = best is not None and best.kind == "function" and best.name in query.words
+    if share >= _WEAK or names_the_best or any(index.defined(name) for name in query.names):
+        return Fit.WEAK
+    return Fit.NONE
 
 
 def unknown_words(index: Snapshot, query: CodeQuery) -> list[str]:

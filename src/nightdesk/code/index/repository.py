@@ -102,9 +102,11 @@ class Repository:
         return any(f"{path}/".startswith(f"{submodule}/") for submodule in self._listing.submodules)
 
     def role(self, path: str) -> Role:
-        """The part that a file plays. `dist/` counts as generated only if its `src/` is here too."""
+        """The part that a file plays. `dist/`, and a file with a source map, count as generated only beside a `src/`."""
         package, dist, _ = f"/{path}".partition("/dist/")
         if dist and package in self._packages_with_source:
+            return "generated"
+        if self._packages_with_source and f"{path}.map" in self.stats and "/src/" not in f"/{path}":
             return "generated"
         return role_of(path)
 

@@ -135,12 +135,19 @@ def _nested(found: Iterable[_Found], lead_ins: dict[int, int]) -> list[Definitio
         row = each.node.start_point[0]
         while row - 1 in lead_ins:
             row = lead_ins[row - 1]
+        while each.kind == "function" and result and _is_overload_above(result[-1], symbol, row):
+            row = result.pop().start - 1
         if outer:
             row = max(row, outer.start - 1)
         definition = Definition(symbol, each.kind, row + 1, each.name.start_point[0] + 1, last_row(each.node) + 1)
         result.append(definition)
         around.append((each.node, definition))
     return result
+
+
+def _is_overload_above(above: Definition, symbol: str, row: int) -> bool:
+    """Whether a definition is a signature that belongs to the function which starts on the next row."""
+    return above.kind == "declaration" and above.symbol == symbol and above.end == row
 
 
 def _symbol(found: _Found, outer: Definition | None) -> str | None:

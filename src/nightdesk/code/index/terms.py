@@ -9,7 +9,7 @@ import Stemmer
 
 WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # Japanese, Chinese, Korean
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # Japanese, Chinese, Korean
 _LONGEST_WORD = 80
 
 _per_thread = threading.local()  # a Stemmer must not be shared between threads
@@ -25,7 +25,7 @@ def parts_of(word: str) -> list[str]:
     """Split `parseHTTPHeader` into parse, HTTP and Header. Scripts without spaces give pairs of characters."""
     parts = []
     for part in _PART.findall(word):
-        if len(part) > 2 and _UNSPACED.search(part):
+        if len(part) > 2 and UNSPACED.search(part):
             parts += [part[at : at + 2] for at in range(len(part) - 1)]
         else:
             parts.append(part)
@@ -40,7 +40,7 @@ def joined(*words: str) -> str:
 @lru_cache(maxsize=100_000)
 def terms_of(word: str) -> tuple[str, ...]:
     """A word's stemmed parts and, if it has several, the whole."""
-    if len(word) > _LONGEST_WORD and not _UNSPACED.search(word):
+    if len(word) > _LONGEST_WORD and not UNSPACED.search(word):
         return ()
     parts = parts_of(word)
     terms = [stem(part) for part in parts if len(part) > 1]
