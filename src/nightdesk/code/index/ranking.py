@@ -30,6 +30,7 @@ _NEXT_IN_FILE = 0.85
 _CANDIDATES = 300
 _ROLES = {"source": 1, "docs": 0.75, "test": 0.7, "example": 0.7, "config": 0.6, "vendored": 0.5}
 _KINDS = {"variable": 0.8, "impl": 0.4, "declaration": 0.4}
+_MEMBER = 0.9  # a name with no type before it more likely means a function than a method
 _LONE_NAME = re.compile(r"`?[#$]?(\w+(?:(?:\.|::|#)\w+)*)[?!=]?(?:\(\))?`?")
 _ROLE_ASKED_FOR = 0.9
 _ASKS_FOR = {"test": "test tests", "docs": "docs readme", "example": "example", "config": "config yaml toml ci docker"}
@@ -61,6 +62,8 @@ def _definitions_first(index: Snapshot, written: str, hits: list[CodeHit]) -> li
             weight = _ROLES[file.role] * _KINDS.get(definition.kind, 1)
             if owners and definition.owner.endswith(owners[-1]):
                 weight *= 2
+            elif not owners and definition.owner:
+                weight *= _MEMBER
             scores[file, span] = max(scores.get((file, span), 0), best * (1 + weight))
     return _best_first([CodeHit(file, span, score) for (file, span), score in scores.items()])
 

@@ -102,7 +102,7 @@ class Repository:
         return any(f"{path}/".startswith(f"{submodule}/") for submodule in self._listing.submodules)
 
     def role(self, path: str) -> Role:
-        """The part that a file plays. `dist/`, and a file with a source map, count as generated only beside a `src/`."""
+        """The part that a file plays. `dist/`, and a file with a source map, are generated if there is a `src/`."""
         package, dist, _ = f"/{path}".partition("/dist/")
         if dist and package in self._packages_with_source:
             return "generated"
