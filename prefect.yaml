@@ -70,6 +70,24 @@ deployments:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
         PREFECT_CLIENT_MAX_RETRIES: '7'
 
+# follow-up: on demand
+- name: '{{ desk.name }}'
+  entrypoint: nightdesk.deployments.entrypoints.follow_up
+  description: Ask more, starting from a report.
+  tags:
+  - nightdesk
+  parameters:
+    project: '{{ desk.project }}'
+    writer: '{{ desk.writer }}'
+    fail_if_deferred: true
+  work_pool:
+    name: nightdesk
+    work_queue_name: '{{ desk.name }}'
+    job_variables:
+      env:
+        PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
+
 # run-queue: `schedules.queue`, by default 0 1 * * *
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.run_queue

@@ -32,6 +32,8 @@ class Project:
     user: UserConfig
     keys: dict[str, str] = field(repr=False)
     """By variable name, such as ANTHROPIC_API_KEY. Only those that are set."""
+    from_variables: frozenset[str] = frozenset()
+    """The settings that the environment or .env gave, such as `budget`."""
 
     @property
     def queue_path(self) -> Path:
@@ -107,13 +109,14 @@ def load_project(root: Path | str) -> Project:
     if not root.is_dir():
         raise InputError(f"The project folder {root} does not exist. Check the path.")
     variables = _read_dotenv(root / ".env") | {name: value for name, value in os.environ.items() if value.strip()}
-    config = layers.validate(Config, *_file_layers(root), layers.from_variables(variables, Config))
+    given = layers.from_variables(variables, Config)
+    config = layers.validate(Config, *_file_layers(root), given)
     user = load_user_config(home_dir())
     own_variables = [provider.key_variable for provider in user.providers.values() if provider.key_variable]
     keys = {name: variables[name].strip() for name in (*KEY_VARIABLES, *own_variables) if name in variables}
     for key in keys.values():
         conceal(key)
-    return Project(root, home_dir(), config, user, keys)
+    return Project(root, home_dir(), config, user, keys, frozenset(given.values))
 
 
 def other_projects(project: Project) -> list[Project]:

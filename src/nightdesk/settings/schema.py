@@ -104,7 +104,7 @@ class Config(SettingsModel):
     description: str | None = None
     """What the project is about, for a summary's Relevance section. The default comes from its README."""
     budget: Dollars = Decimal(5)
-    """Dollars a day for all of the project's work. If this and the queue file's `budget:` are set, the lower holds."""
+    """Dollars a day for all of the project's work. The queue file's `budget:` wins, unless the variable is lower."""
     writer: Annotated[WriterChoice, _lower] = "auto"
     """Who writes reports: `model`, `extractive` (quotations, for free), or `auto` for a model if one is set up."""
     lead_model: str = "claude-sonnet-5-6"
