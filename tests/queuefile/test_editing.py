@@ -25,6 +25,8 @@ awkward = [
     '" -> ',
     "<!--",
     "-->",
+    "%%",
+    "```",
     "👩\u200d🔬",
     "日本語",
     "($1.00)",
@@ -35,7 +37,17 @@ awkward = [
 ]
 question_texts = st.lists(st.sampled_from(awkward) | st.characters(codec="utf-8"), min_size=1, max_size=8).map("".join)
 other_lines = st.sampled_from(
-    ["", "  ", "a note, é", "<!-- c -->", "<!--\n## Failed\n-->", "  - [ ] x", "-[ ]\t--Deep  other ", "### Sub", "---"]
+    [
+        "",
+        "  ",
+        "a note, é",
+        "<!-- c -->",
+        "<!--\n## Failed\n-->",
+        "  - [ ] x",
+        "-[ ]\t--Deep  “other” ",
+        "### Sub",
+        "---",
+    ]
 )
 
 
@@ -106,6 +118,24 @@ def test_an_item_never_closes_a_comment_that_was_left_open_above(project):
     add_item(project, QueueItem("quick", "b --> 日本"))
     record_result(project, QueueItem("quick", "a").failed("x --> y", COST))
     assert (questions(project.root), questions(project.root, "Failed")) == (["b --> 日本"], ["a"])
+
+
+def test_a_wrapped_item_moves_whole(project):
+    path = save(project.root, queue_text('1. [ ] --quick "', '   a"', waiting("b")))
+    finish(project)
+    assert path.read_text() == queue_text(waiting("b"), completed=[DONE])
+
+
+def test_a_move_does_not_join_a_note_to_the_question_above(project):
+    save(project.root, queue_text("- [ ] --quick b", waiting("a"), "my note"))
+    finish(project)
+    assert questions(project.root) == ["b"]
+
+
+def test_obsidians_comment_moves_with_its_item(project):
+    path = save(project.root, queue_text(waiting("a") + " %% mine %%", "```", waiting("a"), "```"))
+    finish(project)
+    assert path.read_text() == queue_text("```", waiting("a"), "```", completed=[DONE + " %% mine %%"])
 
 
 def test_a_missing_section_is_made(project):

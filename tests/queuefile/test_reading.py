@@ -1,3 +1,4 @@
+import re
 import threading
 from decimal import Decimal
 
@@ -55,8 +56,19 @@ def asked(queue):
         CLEAN.replace('?"', '?" <!-- ask "Bo" -->\n<!-- - [ ] --quick "no" -->\n\n---'),
         CLEAN.replace("## Queued", '## Archive\n### Completed\n- [ ] --quick "no"\n## Queued\n### Failed ideas'),
         "budget: 2.5\n## " + "## ".join(reversed(CLEAN.split("## ")[1:])),
+        CLEAN.replace("- [", "* ["),
+        CLEAN.replace("- [", "+ ["),
+        CLEAN.replace("- [", "1. ["),
+        CLEAN.replace("- [", "12) ["),
+        CLEAN.replace("Why café", "Why\n  café"),
+        CLEAN.replace('"Why café?"', "Why\ncafé?"),
+        CLEAN.replace('--deep "Why', '--deep\n\t"Why'),
+        CLEAN.replace("## Queued", '```md\nbudget: 9\n## Queued\n- [ ] --quick "no"\n<!--\n```\n## Queued'),
+        CLEAN.replace('?"', '?"\n~~~~\n~~~\n- [ ] --quick "no"\n## Failed\n~~~~'),
+        CLEAN.replace('?"', '?" %% ask Bo %%\n%% - [ ] --quick "no" %%\n%%\n- [ ] --quick "no"\n%%'),
+        CLEAN.replace('?"', '?"\n%% later\n- [ ] --quick "no" %%'),
     ],
-    ids=range(24),
+    ids=range(35),
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved):
     assert parsed(saved).warnings == []
@@ -77,8 +89,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
         ('- [x] --quick "q"', "already ticked [x]"),
         ('- [X] --quick "q"', "already ticked [X]"),
         ('- [?] --quick "q"', "the marker [?]"),
-        ('[ ] --quick "q"', "no list dash"),
-        ('* [ ] --quick "q"', "no list dash"),
+        ('[ ] --quick "q"', "no list marker"),
         ('  - [ ] --quick "q"', "indented"),
         ('\t- [ ] --quick "q"', "indented"),
         ('- [ ] --quick ""', "is empty"),
@@ -101,12 +112,30 @@ def test_a_bad_line_is_skipped_with_its_number_and_its_own_reason(line, reason):
     assert asked(queue) == ["x" * 500]
 
 
-def test_half_of_a_wrapped_question_is_not_run():
-    queue = parsed(
-        queue_text('- [ ] --quick "Why does', '  it wrap?"', '- [ ] --quick Is a 3" nail long?', waiting("b"))
-    )
-    assert asked(queue) == ['Is a 3" nail long?', "b"]
-    assert "goes on in the next line" in queue.warnings[0].message
+def test_a_wrapped_question_is_read_whole():
+    wrapped = ['- [ ] --quick "Why does', "  it", 'wrap?"', '- [ ] --quick Is a 3" nail', "  long?", "", waiting("b")]
+    queue = parsed(queue_text(*wrapped))
+    assert asked(queue) == ["Why does it wrap?", 'Is a 3" nail long?', "b"]
+    assert queue.warnings == []
+
+
+def test_text_below_a_closed_question_is_no_part_of_it():
+    queue = parsed(queue_text(waiting("a"), "  my note", "- [ ] --quick b", "  - a point"))
+    assert asked(queue) == ["a", "b"]
+    assert [warning.line for warning in queue.warnings] == [7, 9]
+
+
+def test_half_of_a_wrapped_question_with_a_comment_is_not_run():
+    queue = parsed(queue_text('- [ ] --quick "Why does', '  it wrap?" <!-- mine -->'))
+    assert asked(queue) == []
+    assert "put it all on one" in queue.warnings[0].message
+
+
+def test_percent_signs_in_a_question_open_no_comment():
+    assert asked(parsed(queue_text(waiting("What is %%time?"), waiting("And %%bash?")))) == [
+        "What is %%time?",
+        "And %%bash?",
+    ]
 
 
 def test_items_under_a_misnamed_heading_are_pointed_out_when_there_is_no_queued_section():
@@ -122,6 +151,9 @@ def test_items_under_a_misnamed_heading_are_pointed_out_when_there_is_no_queued_
         (f"{waiting('b')}\n## Queued\n{waiting('a')}", 1, "outside the sections"),
         (f"## Queued\n{waiting('a')}\n## Failed\nwords\n{waiting('b')}", 5, "it is under Failed"),
         (f"## Queued\n<!-- oops\n{waiting('a')}", 2, "never closed"),
+        (f"## Queued\n%% oops\n{waiting('a')}", 2, "End it with %%"),
+        (f"## Queued\n```\n{waiting('a')}", 2, "code fence is never closed"),
+        (f"budget: 5\nbudjet: 0.50\n## Queued\n{waiting('a')}", 2, "not read as the budget"),
         (f"budget: 1\nbudget: 2\n## Queued\n{waiting('a')}", 2, "second budget is ignored"),
     ],
 )
@@ -174,6 +206,48 @@ def test_a_budget_that_cannot_be_used_stops_with_the_cause(project, budget, caus
     assert cause in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "line", ["budget $0.50", "## Budget: $0.50", "budjet: $0.50", "Daily limit: 0,50", "```\nbudget: $0.50\n```"]
+)
+def test_a_line_that_was_meant_as_the_budget_stops_all_spending(cli, root, line):
+    save(root, f"# Queue\n{line}\n## Queued\n")
+    ran = cli("budget")
+    assert ran.code == 2
+    assert re.search(r"reports/queue\.md, line [23]: .*budget", ran.err)
+
+
+@pytest.mark.parametrize("line", ["## Budget 2026", "Capital costs, 3 ideas", waiting("budget $1 laptops?")])
+def test_other_talk_of_money_is_no_budget(line):
+    assert parsed(f"{line}\n## Queued\n").budget_line.fault is None
+
+
+@pytest.mark.parametrize(("setting", "cap"), [("0.50", 0.5), ("9", 5)])
+def test_of_the_files_budget_and_the_variable_the_lower_holds(cli, root, monkeypatch, setting, cap):
+    cli("init")
+    monkeypatch.setenv("NIGHTDESK_BUDGET", setting)
+    assert cli("budget", "--json").json()["budget"] == cli("queue", "status", "--json").json()["budget"] == cap
+
+
+def test_a_lower_budget_in_the_settings_file_is_not_dropped_in_silence(cli, root):
+    save(root, queue_text())
+    (root / "nightdesk.yaml").write_text("budget: 0.50")
+    assert "`budget` of $0.50 is not used, because reports/queue.md says $5.00" in cli("budget").err
+
+
+def test_the_default_setting_does_not_lower_the_files_budget(cli, root):
+    save(root, queue_text(budget="$20"))
+    assert cli("budget", "--json").json()["budget"] == 20
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [("budget: 5\nbudget: 0.5", "line 2: A second budget"), ("## Budget\n$0.50", "has no `budget:`")],
+)
+def test_every_command_that_reads_the_cap_warns_of_one_that_does_not_count(cli, root, text, warning):
+    save(root, text)
+    assert warning in cli("budget").err
+
+
 def test_there_is_no_default_budget(project):
     assert read_budget(project) is None
     save(project.root, "## Queued\n")
@@ -212,7 +286,20 @@ def test_a_new_file_keeps_the_projects_cap_and_holds_no_item(root):
     assert (gist(read_queue(project)), read_queue(project).warnings) == ((Decimal("0.75"), []), [])
 
 
-fragments = ["## Queued", "### Failed", "- [ ] ", "- [x]", "--quick ", "<!--", "-->", "budget:", "($1)", *'"→ \n\r#é1']
+fragments = [
+    "## Queued",
+    "### Failed",
+    "- [ ] ",
+    "- [x]",
+    "--quick ",
+    "<!--",
+    "-->",
+    "budget:",
+    "($1)",
+    "%%",
+    "```",
+    *'"→ \n\r#é1',
+]
 
 
 @given(st.lists(st.sampled_from(fragments), max_size=40).map("".join))

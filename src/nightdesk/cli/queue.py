@@ -16,6 +16,7 @@ from nightdesk.queuefile.file import (
     add_item,
     ensure_queue,
     how_to_add,
+    project_cap,
     read_queue,
     require_budget,
     retry_failed,
@@ -89,12 +90,15 @@ def add(question: tuple[str, ...], **modes: bool) -> None:
 def status() -> None:
     """Show what waits, what is done, and what is skipped."""
     project = current_project()
-    exists = project.queue_path.exists()
-    budget, file = require_budget(project) if exists else project.config.budget, read_queue(project)
+    if project.queue_path.exists():
+        require_budget(project)
+    (budget, where), file = project_cap(project), read_queue(project)
     notices, spent = sorted([*file.warnings, *answered_notices(project, file.items())]), spent_today(project)
     warn_of_lines(project, notices)
     data = {name.lower(): list(map(_described, file.items(name))) for name in (QUEUED, COMPLETED, FAILED)}
     heading = f"Budget: {dollars(budget)} a day" + ("." if spent is None else f", of which {dollars(spent)} is spent.")
+    if file.budget is not None and budget < file.budget:
+        heading += f" It is set by {where}, which is lower than the file's {dollars(file.budget)}."
     empty = [] if file.items() else [f"The queue is empty. {how_to_add(project)}"]
     listings = [_listing(file, name) for name in (QUEUED, COMPLETED, FAILED) if file.items(name)]
     show(

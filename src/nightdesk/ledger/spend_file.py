@@ -13,7 +13,7 @@ from nightdesk.decoding import decode, read_bytes
 from nightdesk.errors import InputError, SetupError
 from nightdesk.ledger.spend_tally import Stamp, Tally
 from nightdesk.money import CENT, dollars
-from nightdesk.queuefile.parser import MAX_BUDGET
+from nightdesk.queuefile.budget import MAX_BUDGET
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import edit_file
 

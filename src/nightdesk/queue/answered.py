@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from nightdesk.queuefile.lines import QueueItem
-from nightdesk.queuefile.parser import Notice
+from nightdesk.queuefile.markdown import Notice
 from nightdesk.report.listing import list_reports
 from nightdesk.settings.project import Project
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nightdesk.decoding import Decoded
 from nightdesk.queuefile.lines import QueueItem, fitted, write_item
-from nightdesk.queuefile.parser import Queue, is_wrapped
+from nightdesk.queuefile.parser import Queue, is_plain_text
 
 
 def edited(
@@ -15,7 +15,9 @@ def edited(
     raws = [line.raw for line in queue.lines]
     newline = newline_of(file.text)
     for item in remove:
-        raws[item.line - 1] = _left_behind(queue, item.line - 1, file.encoding)
+        first = item.line - 1
+        raws[first : first + item.line_count] = [""] * item.line_count
+        raws[first] = _left_behind(queue, item, file.encoding)
     if not add:
         return file.encode("".join(raws))
     new = [write_item(item, file.encoding) for item in add]
@@ -34,15 +36,21 @@ def newline_of(text: str) -> str:
     return first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
 
 
-def _left_behind(queue: Queue, index: int, encoding: str) -> str:
-    """Return what must stand in place of a removed line, which is usually nothing.
+def _left_behind(queue: Queue, item: QueueItem, encoding: str) -> str:
+    """Return what must stand in place of a removed item, which is usually nothing.
 
-    If the line opened a comment, that opening stays. If the lines above and below would join, a blank line stays.
+    If the line opened a comment, that opening stays. If the line below could join the one above, a blank line
+    stays.
     """
-    above, line, *below = queue.lines[index - 1 : index + 2]  # at least a heading is above an item
+    above, line = queue.lines[item.line - 2 : item.line]  # at least a heading is above an item
     if line.open_comment:
         return fitted(line.open_comment, encoding) + _line_end(line.raw)
-    if below and (is_wrapped(above.text, below[0].text) or (above.raw[-1], below[0].raw) == ("\r", "\n")):
+    after = item.line - 1 + item.line_count
+    if after == len(queue.lines):
+        return ""
+    below = queue.lines[after]
+    is_split_crlf = above.raw.endswith("\r") and below.raw == "\n"
+    if is_split_crlf or (above.number in queue.open_ends and is_plain_text(below)):
         return _line_end(above.raw)  # any other could join a CR above it, as one line end
     return ""
 

@@ -1,19 +1,22 @@
 """`reports/queue.md`, which people and other programs edit while we work through it."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from nightdesk.decoding import Decoded, decode, read_bytes
 from nightdesk.errors import InputError
 from nightdesk.money import CENT, dollars
+from nightdesk.queuefile.budget import MAX_BUDGET
 from nightdesk.queuefile.edits import edited
 from nightdesk.queuefile.lines import EXAMPLE, QueueItem
-from nightdesk.queuefile.parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, Notice, Queue, parse_queue
+from nightdesk.queuefile.markdown import Notice
+from nightdesk.queuefile.parser import COMPLETED, FAILED, QUEUED, Queue, parse_queue
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import create_file, edit_file
 from nightdesk.text import count
@@ -65,9 +68,34 @@ def _new_file(project: Project) -> bytes:
 def read_budget(project: Project) -> Decimal | None:
     """The file's daily cap. None if there is no file or no budget line; InputError if the line is invalid."""
     queue = read_queue(project)
-    if fault := queue.budget_fault:
+    if fault := queue.budget_line.fault:
         raise InputError(f"{project.relative(project.queue_path)}, line {fault.line}: {fault.message}")
     return queue.budget
+
+
+def project_cap(project: Project) -> tuple[Decimal, str]:
+    """The project's daily cap, and where to change it. A lower cap that does not count gets a warning."""
+    name, written = project.relative(project.queue_path), read_budget(project)
+    setting = project.config.budget
+    for notice in read_queue(project).budget_line.warnings[:_WARNINGS_SHOWN]:
+        _warn_once(project.root, f"{name}, line {notice.line}: {notice.message}")
+    if written is None and project.queue_path.exists():
+        _warn_once(project.root, f"{name} has no `budget:` line, so the daily budget is {dollars(setting)}.")
+    is_variable = "NIGHTDESK_BUDGET" in os.environ
+    if is_variable and (written is None or setting < written):
+        return setting, "NIGHTDESK_BUDGET"
+    if written is None:
+        return setting, "`budget` in nightdesk.yaml"
+    if "budget" in project.config.model_fields_set and setting < written:
+        ignored = f"The settings' `budget` of {dollars(setting)} is not used, because {name} says {dollars(written)}."
+        _warn_once(project.root, f"{ignored} Change it there.")
+    return written, f"`budget:` in {name}"
+
+
+@cache
+def _warn_once(root: Path, message: str) -> None:
+    """The cap is read for every paid call, and each project is warned once."""
+    log.warning("%s", message)
 
 
 def require_budget(project: Project) -> Decimal:

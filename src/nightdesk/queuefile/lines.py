@@ -21,13 +21,14 @@ ESCAPED = "<!-- escaped -->"
 
 _GAP = f"[{BLANK}]*+"
 _QUOTES = '"“”„‟'
-_BOX = re.compile(rf"-{_GAP}\[{_GAP}([^\]]?){_GAP}\]{_GAP}")
+_LIST_MARKER = re.compile(r"[-*+]|[0-9]{1,9}[.)]")
+_BOX = re.compile(rf"(?:{_LIST_MARKER.pattern}){_GAP}\[{_GAP}([^\]]?){_GAP}\]{_GAP}")
 _MODE = re.compile(rf"(?:[-\u2010-\u2015\u2212]{_GAP}){{1,2}}([^\s{_QUOTES}]*){_GAP}")
 _ARROW = re.compile(rf"[{_QUOTES}]{_GAP}(?:→|->){_GAP}")
 _OUTCOME = re.compile(rf"[^{_QUOTES}]*+..*?{_ARROW.pattern}")
 """An arrow after a quote that is not the opening one."""
 _COST = re.compile(r"\(\$([0-9]{1,9}(?:\.[0-9]{1,9})?)\)$")
-_NOTE = re.compile(rf"[{_QUOTES})]{_GAP}(?=<!--)")
+_NOTE = re.compile(rf"[{_QUOTES})]{_GAP}(?=<!--|%%)")
 _JOB = re.compile(rf"^{_GAP}(code|paper):(?!:){_GAP}", re.IGNORECASE)
 _LINE_BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
@@ -51,6 +52,8 @@ class QueueItem:
     cost: Decimal | None = None
     note: str = ""
     """The user's comments at the end of the line, which move with it."""
+    line_count: int = 1
+    """More than one if its question is wrapped."""
 
     @property
     def identity(self) -> Identity:
@@ -89,22 +92,33 @@ def starts_like_item(text: str) -> bool:
     return bool(_BOX.match(text.lstrip(BLANK)))
 
 
-def leaves_quote_open(text: str) -> bool:
-    return sum(map(text.count, _QUOTES)) == 1
+def may_go_on(text: str) -> bool:
+    """Whether this is an item whose question has no closing quote, so that the next line may hold more of it."""
+    box = _BOX.match(text.lstrip(BLANK))
+    if not box:
+        return False
+    rest = text.lstrip(BLANK)[box.end() :].rstrip(BLANK)
+    if flag := _MODE.match(rest):
+        rest = rest[flag.end() :]
+    question = _split_outcome(rest, finished=bool(box[1]))[0]
+    if not question.startswith(tuple(_QUOTES)):
+        return True
+    return sum(map(question.count, _QUOTES)) == 1 or not question.endswith(tuple(_QUOTES))
 
 
 def split_note(text: str) -> tuple[str, str]:
-    """An item's line, and the comment after it. `<!--` within the question's quotes belongs to the question."""
+    """An item's line, and the comments after it. `<!--` or `%%` within the question's quotes belongs to it."""
     trimmed = text.rstrip(BLANK)
-    if "<!--" not in text or trimmed.endswith(tuple(_QUOTES)):
+    if ("<!--" not in text and "%%" not in text) or trimmed.endswith(tuple(_QUOTES)):
         return text, ""
     ends = [match.end() for match in _NOTE.finditer(text)]
     if _COST.search(trimmed) and _OUTCOME.match(text) and (not ends or _ARROW.search(text, ends[-1])):
         return text, ""
     if ends:
         return text[: ends[-1]], text[ends[-1] :]
-    if trimmed.endswith("-->"):
-        return text[: text.index("<!--")], text[text.index("<!--") :]
+    for start, end in (("<!--", "-->"), ("%%", "%%")):  # after a question that has no quotes
+        if trimmed.endswith(end) and start in text:
+            return text[: text.index(start)], text[text.index(start) :]
     return text, ""
 
 
@@ -113,8 +127,8 @@ def read_item(text: str, line: int, note: str = "") -> QueueItem:
     text = text.lstrip(INVISIBLE).rstrip(BLANK)
     if text[:1].isspace():
         raise NotAnItem("it is indented; start it at column 1")
-    if not text.startswith("-"):
-        raise NotAnItem(f"it has no list dash; write {EXAMPLE}")
+    if not _LIST_MARKER.match(text):
+        raise NotAnItem(f"it has no list marker; write {EXAMPLE}")
     if not (box := _BOX.match(text)):
         raise NotAnItem(f"it has no checkbox; write {EXAMPLE}")
     if not (flag := _MODE.match(text, box.end())):
@@ -131,7 +145,8 @@ def read_item(text: str, line: int, note: str = "") -> QueueItem:
     if escaped and "<!--" not in before.rpartition("-->")[2]:  # inside the user's comment, it is the user's
         question = re.sub(r"&#([0-9]{1,7});", lambda match: chr(min(int(match[1]), sys.maxunicode)), question)
         note = (before + after).strip(BLANK)
-        note = note if note[:4] in ("", "<!--") else f"<!-- --> {note}"  # only a comment can begin a note
+        if note and not note.startswith(("<!--", "%%")):  # only a comment can begin a note
+            note = f"<!-- --> {note}"
     return QueueItem(mode.lower(), clean_question(question), line, box[1] or " ", outcome, cost, note.strip(BLANK))
 
 
@@ -160,7 +175,8 @@ def clean_question(written: str) -> str:
 def short_reason(message: str) -> str:
     """A failure's last line, without keys, as text that cannot be taken for Markdown or for the line's structure."""
     last_line = (printable(scrub(message)).strip().splitlines() or ["failed"])[-1]
-    return one_line(inline(re.sub(f"[{_QUOTES}`]", "'", last_line)).replace("-->", "--&gt;"), MAX_REASON)
+    escaped = inline(re.sub(f"[{_QUOTES}`]", "'", last_line))
+    return one_line(escaped.replace("-->", "--&gt;").replace("%%", "&#37;&#37;"), MAX_REASON)
 
 
 def write_item(item: QueueItem, encoding: str = "utf-8") -> str:
@@ -179,14 +195,15 @@ def write_item(item: QueueItem, encoding: str = "utf-8") -> str:
 def as_typed(text: str, encoding: str) -> str:
     """Return a line as its writer meant it, in a file that mixes encodings.
 
-    Such a file is decoded as Windows-1252, which garbles the lines that another program added in UTF-8.
+    Such a file is decoded in one older encoding, which garbles the lines that another program added in UTF-8.
     """
     if encoding.startswith("utf") or text.isascii():
         return text
     try:
         return text.encode(encoding).decode()
     except UnicodeDecodeError:
-        return text.encode(encoding).decode("cp1252", errors="replace")
+        # Latin-1 only stands in for Windows-1252, where that cannot give the same bytes back.
+        return text.encode(encoding).decode("cp1252", errors="replace") if encoding == "latin-1" else text
 
 
 def can_hold(encoding: str, text: str) -> bool:

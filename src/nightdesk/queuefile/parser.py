@@ -1,56 +1,20 @@
 """Reads the queue file's text: its budget, sections and items, and what to warn of."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import zip_longest
 
 from nightdesk.decoding import Decoded
-from nightdesk.money import CENT, dollars, parse_dollars
-from nightdesk.queuefile.lines import (
-    NotAnItem,
-    QueueItem,
-    as_typed,
-    leaves_quote_open,
-    read_item,
-    split_note,
-    starts_like_item,
-    visible,
-)
+from nightdesk.queuefile.budget import BudgetLine, read_budget_line
+from nightdesk.queuefile.lines import BLANK, NotAnItem, QueueItem, may_go_on, read_item, starts_like_item, visible
+from nightdesk.queuefile.markdown import Notice, QueueLine, read_lines
 
 QUEUED, COMPLETED, FAILED = "Queued", "Completed", "Failed"
-MAX_BUDGET = Decimal(50)
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _HEADING = re.compile(r"(#{1,6})(?:\s|$|(?=queued|completed|failed))", re.IGNORECASE)
 _SECTION_NAME = re.compile(r"[\W_]*+(queued|completed|failed)(?![^\W_])", re.IGNORECASE)
-_BUDGET = re.compile(r"[-*_`>\s]*+(?:daily )?budget[*_`\s]*+[:：=](.*)", re.IGNORECASE)
-_AFTER_AMOUNT = re.compile(r"(?:/ ?|per |a )day$|\s#.*", re.IGNORECASE)
-_RULE = re.compile(r"[-*_=\s]*")
-
-
-@dataclass(frozen=True)
-class QueueLine:
-    number: int
-    raw: str
-    """As in the file, with its line end."""
-    text: str
-    """Without comments."""
-    note: str = ""
-    open_comment: str = ""
-    """The start of a comment that goes on below."""
-    ends_comment: bool = False
-    """It closes a comment from above. As in Markdown, it is then no heading, so a section never ends in a comment."""
-
-    @property
-    def is_filler(self) -> bool:
-        return bool(_RULE.fullmatch(visible(self.raw)))
-
-
-@dataclass(frozen=True, order=True)
-class Notice:
-    line: int
-    message: str
+_NEW_BLOCK = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:\s|$)|[>|]")
+_MOST_WRAPPED_LINES = 100
 
 
 @dataclass
@@ -65,10 +29,14 @@ class QueueSection:
 class Queue:
     lines: list[QueueLine] = field(default_factory=list)
     sections: dict[str, QueueSection] = field(default_factory=dict)
-    budget: Decimal | None = None
-    budget_fault: Notice | None = None
-    """Why a budget line that is there cannot be used."""
+    budget_line: BudgetLine = field(default_factory=BudgetLine)
     warnings: list[Notice] = field(default_factory=list)
+    open_ends: set[int] = field(default_factory=set)
+    """The lines that end an item with no closing quote. Text right below one would join its question."""
+
+    @property
+    def budget(self) -> Decimal | None:
+        return self.budget_line.amount
 
     def items(self, section: str = QUEUED) -> list[QueueItem]:
         return self.sections[section].items if section in self.sections else []
@@ -82,53 +50,14 @@ class Queue:
 
 
 def parse_queue(file: Decoded) -> Queue:
-    queue = Queue()
-    _read_lines(queue, file)
-    outside = _find_sections(queue)
-    _read_budget(queue, outside)
+    lines, warnings = read_lines(file)
+    queue = Queue(lines, warnings=warnings)
+    queue.budget_line = read_budget_line(lines, outside_sections=_find_sections(queue))
+    queue.warnings += queue.budget_line.warnings
     for name, section in queue.sections.items():
         _read_items(queue, name, section)
     queue.warnings.sort()
     return queue
-
-
-def _read_lines(queue: Queue, file: Decoded) -> None:
-    raws = _LINE.findall(file.text)
-    texts = [as_typed(raw.rstrip("\r\n"), file.encoding) for raw in raws]
-    last_close = max((number for number, text in enumerate(texts, 1) if _closes_comment(text)), default=0)
-    in_comment = False
-    for number, (raw, text) in enumerate(zip(raws, texts, strict=True), 1):
-        if not in_comment and starts_like_item(text):
-            text, note = split_note(text)
-            _, opened = _without_comments(note)
-            line = QueueLine(number, raw, text, note.removesuffix(opened), opened)
-        elif in_comment and not _closes_comment(text):
-            line, opened = QueueLine(number, raw, ""), "<!--"
-        else:
-            text, opened = _without_comments("<!--" + text if in_comment else text)
-            line = QueueLine(number, raw, text, open_comment=opened, ends_comment=in_comment)
-        queue.lines.append(line)
-        in_comment = bool(opened) and number < last_close
-        if opened and not in_comment:
-            queue.warn(line, "This comment is never closed, so the lines below it count. End it with -->.")
-
-
-def _closes_comment(text: str) -> bool:
-    """Whether the line ends a comment from above. A `-->` in an item's question or own comment does not."""
-    if "-->" in text and starts_like_item(text):
-        return "-->" in split_note(text)[0].rpartition('"')[2].partition("<!--")[0]
-    return "-->" in text
-
-
-def _without_comments(text: str) -> tuple[str, str]:
-    """The text outside comments, and the comment left open at its end."""
-    kept, position = [], 0
-    while (start := text.find("<!--", position)) >= 0:
-        kept.append(text[position:start])
-        if (end := text.find("-->", start + 2)) < 0:
-            return " ".join(kept), text[start:]
-        position = end + 3
-    return " ".join([*kept, text[position:]]), ""
 
 
 def _heading(line: QueueLine) -> tuple[int, str]:
@@ -170,44 +99,54 @@ def _open_section(queue: Queue, line: QueueLine, level: int, name: str) -> Queue
     return section
 
 
-def _read_budget(queue: Queue, outside: list[QueueLine]) -> None:
-    found = [(line, match[1]) for line in outside if (match := _BUDGET.match(visible(line.text)))]
-    if not found:
-        if misplaced := next((line for line in queue.lines if _BUDGET.match(visible(line.text))), None):
-            queue.budget_fault = Notice(misplaced.number, "The budget is inside a section. Move it to the top.")
-        return
-    (first, written), *others = found
-    for line, _ in others:
-        queue.warn(line, f"A second budget is ignored; the one at line {first.number} counts.")
-    try:
-        amount = parse_dollars(_AFTER_AMOUNT.sub("", written.strip()).replace("\\$", "$").strip("*_`\"'“” \t"))
-    except ValueError as error:
-        queue.budget_fault = Notice(first.number, f"The budget {error}.")
-        return
-    if CENT <= amount <= MAX_BUDGET:
-        queue.budget = amount
-    else:
-        allowed = f"{dollars(CENT)} to {dollars(MAX_BUDGET)}"
-        queue.budget_fault = Notice(first.number, f"The budget ${amount} is out of range. Write one from {allowed}.")
-
-
 def _read_items(queue: Queue, name: str, section: QueueSection) -> None:
-    for line, below in zip_longest(section.lines, section.lines[1:]):
+    position = 0
+    while position < len(section.lines):
+        line = section.lines[position]
+        lines = _item_lines(section.lines, position) if name == QUEUED else [line]
+        position += len(lines)
+        if name == QUEUED and may_go_on(_joined(lines)):
+            queue.open_ends.add(lines[-1].number)
         if line.is_filler or not visible(line.text) or _heading(line)[0]:
             continue
         try:
-            item = _in_its_place(read_item(line.text, line.number, line.note), name)
-            if name == QUEUED and below and is_wrapped(line.text, below.text):
-                raise NotAnItem("its question goes on in the next line; put it all on one")
-            section.items.append(item)
+            section.items.append(_in_its_place(_read_wrapped(lines), name))
         except NotAnItem as reason:
-            if name == QUEUED or visible(line.text).startswith("- [ ]"):  # elsewhere the user may write anything
+            is_unticked = starts_like_item(line.text) and "[ ]" in visible(line.text)[:15]
+            if name == QUEUED or is_unticked:  # elsewhere the user may write anything
                 queue.warn(line, f"Skipped: {reason}.")
 
 
-def is_wrapped(text: str, below: str) -> bool:
-    """Whether an item's question goes on in the line below. Half a question must not be paid for."""
-    return leaves_quote_open(text) and not (_RULE.fullmatch(visible(below)) or visible(below).startswith(("-", "#")))
+def _item_lines(lines: list[QueueLine], start: int) -> list[QueueLine]:
+    """The line at `start`, and those below onto which its question is wrapped."""
+    taken = [lines[start]]
+    for below in lines[start + 1 : start + _MOST_WRAPPED_LINES]:
+        if not (is_plain_text(below) and may_go_on(_joined(taken))):
+            break
+        taken.append(below)
+    return taken
+
+
+def is_plain_text(line: QueueLine) -> bool:
+    """Whether the line begins nothing of its own, so that Markdown shows it as more of an item above it."""
+    text = visible(line.text)
+    if not text or line.is_filler:
+        return False
+    return not (starts_like_item(text) or _NEW_BLOCK.match(text) or _heading(line)[0])
+
+
+def _joined(lines: list[QueueLine]) -> str:
+    first, *rest = lines
+    if not rest:
+        return first.text
+    return " ".join([first.text.rstrip(BLANK), *(line.text.strip(BLANK) for line in rest)])
+
+
+def _read_wrapped(lines: list[QueueLine]) -> QueueItem:
+    if len(lines) > 1 and any(line.has_comment for line in lines):  # moving it would lose the comment
+        raise NotAnItem("it goes on in the next line, and has a comment; put it all on one")
+    item = read_item(_joined(lines), lines[0].number, lines[0].note)
+    return replace(item, line_count=len(lines))
 
 
 def _in_its_place(item: QueueItem, section: str) -> QueueItem:

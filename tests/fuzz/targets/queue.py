@@ -4,9 +4,10 @@ from collections import Counter
 from decimal import Decimal
 
 from nightdesk.decoding import decode
+from nightdesk.queuefile.budget import MAX_BUDGET
 from nightdesk.queuefile.edits import edited
 from nightdesk.queuefile.lines import MAX_QUESTION, NotAnItem, QueueItem, clean_question
-from nightdesk.queuefile.parser import COMPLETED, FAILED, MAX_BUDGET, QUEUED, parse_queue
+from nightdesk.queuefile.parser import COMPLETED, FAILED, QUEUED, parse_queue
 from tests.fuzz.targets import as_saved, is_within
 
 SEEDS = [
@@ -29,7 +30,8 @@ stray line
     b'**Budget:** 1\n### queued\n- [ ] --quick "&#26085;" <!-- escaped --> <!-- open\nstill -->\n# Notes',
 ]
 WORDS = ["## Queued\n", "## Completed\n", "## Failed\n", "### ", "- [ ] ", "[x]", "[!]", "--quick ", "<!--", "-->",
-         "<!-- escaped -->", "&#10;", '" → ', " ($1.00)", "budget: ", "paper:", "“", "\u200b", "\u2028"]  # fmt: skip
+         "<!-- escaped -->", "&#10;", '" → ', " ($1.00)", "budget: ", "paper:", "“", "\u200b", "\u2028",
+         "%%", "```\n", "~~~\n", "* [ ] ", "1. [ ] ", "\n  more"]  # fmt: skip
 
 
 def check(data):
@@ -59,7 +61,7 @@ def _check_edit(file, queue, removed, added, section):
     expected = _items(queue) - Counter((item.marker, *item.identity) for item in removed)
     assert _items(after) == expected + Counter([(added.marker, *added.identity)])
     assert after.budget == queue.budget
-    gone = {item.line for item in removed}
+    gone = {item.line + more for item in removed for more in range(item.line_count)}
     kept = "".join(line.raw for line in queue.lines if line.number not in gone)
     assert is_within(file.encode(kept), data)
 
