@@ -1,7 +1,7 @@
 """The queue: each item is a run of its own, and several run side by side."""
 
 import asyncio
-from contextlib import suppress
+import logging
 from typing import Annotated, Any
 
 from prefect import flow
@@ -13,25 +13,35 @@ from nightdesk.engine.request import Request, Result, run_cap
 from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.flows.investigation import investigation, open_project, result_of
 from nightdesk.flows.paper_steps import SummaryOptions, summarise_named
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, Writer
+from nightdesk.flows.parameters import DOLLARS, FailIfDeferred, Fresh, ProjectRoot, Writer
 from nightdesk.ledger.spend_file import sync_spend_file
+from nightdesk.money import dollars
 from nightdesk.queue.dispatch import Dispatcher, RunningItem, current_position
 from nightdesk.queue.start import nothing_to_run
 from nightdesk.queue.summary import QueueFailed, QueueSummary
-from nightdesk.tasks.artifacts import show_table
+from nightdesk.settings.project import Project
+from nightdesk.tasks.artifacts import link_to_report, show_markdown
 from nightdesk.tasks.retrying import scrubbed
 from nightdesk.tasks.slot import concurrency_limit
+from nightdesk.text import cell
+
+log = logging.getLogger(__name__)
 
 LOOK_AGAIN_SECONDS = 0.5
 """For lines that were added, and for slots and money that other runs gave back."""
 
+BatchCap = Annotated[
+    float | None,
+    Field(description="The most for all items, in dollars. Empty for the day's budget.", json_schema_extra=DOLLARS),
+]
 
-@flow(name="run-queue")
+
+@flow(name="run-queue", flow_run_name="queue")
 async def run_queue(
     project: ProjectRoot,
     writer: Writer = "auto",
-    once: Annotated[bool, Field(description="Run one batch of two items, and stop.")] = False,
-    budget: Annotated[float | None, Field(description="The most that this run may spend on all its items.")] = None,
+    once: Annotated[bool, Field(description="Run two items, and stop.")] = False,
+    budget: BatchCap = None,
     fresh: Fresh = False,
     fail_if_deferred: FailIfDeferred = False,
 ) -> State[Any]:
@@ -48,34 +58,43 @@ async def run_queue(
         fresh=fresh,
     )
     sync_spend_file(settings)
-    await _drain(dispatcher)
-    summary = dispatcher.summary()
-    if summary.items:
-        await show_table("queue", settings.root.name, summary.table())
+    try:
+        await _drain(dispatcher)
+    except BaseException:
+        await _show_table(settings, summary := dispatcher.summary())
+        log.info("Stopped early. %s", summary.message)
+        raise
+    await _show_table(settings, summary := dispatcher.summary())
     return _conclude(summary, fail_if_deferred)
 
 
 async def _drain(dispatcher: Dispatcher) -> None:
-    one_ended = asyncio.Event()
-
-    async def run_and_record(running: RunningItem) -> None:
-        current_position.set(running.position)
-        with running.held:
-            dispatcher.finish(running, await _run(dispatcher, running))
-        one_ended.set()
-
-    async with asyncio.TaskGroup() as tasks:
+    """Run items until none is left. A TaskGroup would wrap a cancel in a group, which Prefect takes for a crash."""
+    tasks: dict[asyncio.Task[Result], RunningItem] = {}
+    try:
         while True:
-            one_ended.clear()
             while running := dispatcher.start_next():
-                tasks.create_task(run_and_record(running))
+                tasks[asyncio.create_task(_run(dispatcher, running))] = running
             if dispatcher.is_over():
                 return
-            with suppress(TimeoutError):
-                await asyncio.wait_for(one_ended.wait(), LOOK_AGAIN_SECONDS)
+            if not tasks:
+                await asyncio.sleep(LOOK_AGAIN_SECONDS)
+                continue
+            ended, _ = await asyncio.wait(tasks, timeout=LOOK_AGAIN_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            for task in ended:
+                result = task.result()
+                dispatcher.finish(tasks.pop(task), result)
+    finally:
+        for task in tasks:
+            if not task.cancelling():  # a second cancel would keep its run from reporting the first
+                task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for running in tasks.values():
+            dispatcher.interrupt(running)
 
 
 async def _run(dispatcher: Dispatcher, running: RunningItem) -> Result:
+    current_position.set(running.position)
     try:
         if running.work.item.job == "paper":
             return await _run_paper(dispatcher, running)
@@ -99,9 +118,21 @@ async def _run_paper(dispatcher: Dispatcher, running: RunningItem) -> Result:
     return await summarise_named(dispatcher.project, stand_in.question, options, source=source, run=summarise)
 
 
+async def _show_table(project: Project, summary: QueueSummary) -> None:
+    if not summary.items:
+        return
+    lines = [cell(summary.message), "", "| Question | Mode | Result | Cost |", "|---|---|---|---|"]
+    for item in summary.items:
+        question = cell(item.query)
+        if item.report:
+            question = (await link_to_report(project, project.root / item.report, item.query)).replace("|", "\\|")
+        lines.append(f"| {question} | {item.mode} | {cell(item.in_words())} | {dollars(item.cost_usd)} |")
+    await show_markdown("queue", project.root.name, "\n".join(lines))
+
+
 def _conclude(summary: QueueSummary, fail_if_deferred: bool) -> State[Any]:
-    if summary.exit_code == 0:
+    if summary.status == "complete":
         return Completed(message=summary.message, data=summary)
-    if summary.exit_code == 3 and not fail_if_deferred:
+    if summary.status == "deferred" and not fail_if_deferred:
         return Completed(name="Deferred", message=summary.message, data=summary)
     return Failed(message=summary.message, data=QueueFailed(summary))

@@ -2,6 +2,8 @@
 
 import errno
 import os
+from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from unittest.mock import patch
 
@@ -17,6 +19,7 @@ from nightdesk.storage.database import investigations
 from tests.queuefile.files import questions, queue_text, save, waiting
 
 FAILURE = Result(status="failed", message="It broke.")
+OUTAGE = Result(status="failed", message="HTTP 503.", cause="service")
 
 
 def start(dispatcher):
@@ -29,7 +32,7 @@ def names(started):
 
 def begin(project, running):
     request = running.work.request
-    return Investigations(project).begin(request.key, request.job, request.question)
+    return Investigations(project).begin(running.key, request.job, request.question)
 
 
 def research(project, running, result=None, cost="0"):
@@ -46,8 +49,7 @@ def research(project, running, result=None, cost="0"):
 
 
 def end(dispatcher, running, result=None, cost="0"):
-    with running.held:
-        dispatcher.finish(running, research(dispatcher.project, running, result, cost))
+    dispatcher.finish(running, research(dispatcher.project, running, result, cost))
 
 
 def crash(project, *, culprit):
@@ -160,7 +162,7 @@ def test_a_fault_that_would_hit_every_item_stops_the_run_and_leaves_them_queued(
         end(dispatcher, running, Result.of(fault))
     assert (start(dispatcher), questions(project.root)) == ([], ["a", "b", "c"])
     assert dispatcher.summary().exit_code == exit_code
-    assert dispatcher.summary().message.endswith(f"Stopped: {fault}")
+    assert dispatcher.summary().message.count(f"Stopped: {fault} The items stay queued") == 1
 
 
 @pytest.mark.parametrize(("first", "fault"), [("a", OverBudget("Spent.")), ("paper: a", Deferred("arXiv is busy."))])
@@ -174,6 +176,61 @@ def test_while_arxiv_is_away_papers_wait_and_questions_go_on(project):
     dispatcher = queued(project, "paper: a", "b", "paper: c", "d")
     end(dispatcher, start(dispatcher)[0], Result.of(SetupError("Cannot reach arXiv.")))
     assert (names(start(dispatcher)), dispatcher.summary().exit_code) == (["d"], 1)
+
+
+def test_while_search_is_throttled_code_goes_on(project):
+    dispatcher = queued(project, "a", "b", "c", "code: d")
+    end(dispatcher, start(dispatcher)[0], Result.of(Deferred("Search is throttled.")))
+    assert names(start(dispatcher)) == ["code: d"]
+
+
+def test_an_outage_fails_no_item_however_many_nights_it_lasts(project):
+    queued(project, *"abcde")
+    for _ in range(4):
+        dispatcher = Dispatcher(project, "claude", concurrency=1)
+        while running := dispatcher.start_next():
+            end(dispatcher, running, OUTAGE)
+        summary = dispatcher.summary()
+        assert [item.query for item in summary.items] == ["a", "b", "c"]
+        assert (summary.exit_code, summary.remaining) == (1, 5)
+
+
+def test_an_item_that_pays_for_a_services_failure_every_night_is_parked(project):
+    queued(project, "a")
+    for _ in range(3):
+        assert questions(project.root) == ["a"]
+        dispatcher = Dispatcher(project, "claude")
+        end(dispatcher, dispatcher.start_next(), OUTAGE, cost="0.01")
+    assert questions(project.root, "Failed") == ["a"]
+
+
+def test_a_queue_waits_for_what_another_project_holds_under_the_overall_cap(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("NIGHTDESK_DAILY_BUDGET", "0.30")
+    (tmp_path / "other").mkdir()
+    first, second = queued(project, "a", "b"), queued(replace(project, root=tmp_path / "other"), "c")
+    held = start(first)
+    assert (start(second), second.is_over()) == ([], False)
+    end(first, held[0], cost="0.01")
+    assert names(start(second)) == ["c"]
+
+
+def test_a_queue_stops_waiting_once_the_money_is_really_spent(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("NIGHTDESK_DAILY_BUDGET", "0.20")
+    (tmp_path / "other").mkdir()
+    first, second = queued(project, "a"), queued(replace(project, root=tmp_path / "other"), "c")
+    [held] = start(first)
+    assert start(second) == []
+    end(first, held, cost="0.10")
+    assert (start(second), second.is_over()) == ([], True)
+    assert "Spent today: $0.10 of $0.20 over all projects." in second.summary().message
+
+
+def test_a_line_that_reappears_just_after_midnight_links_to_its_report(project):
+    dispatcher = queued(project, "a")
+    end(dispatcher, dispatcher.start_next(), cost="0.04")
+    with patch.object(type(project), "now", return_value=project.now() + timedelta(days=1)):
+        assert start(queued(project, "a")) == []
+    assert questions(project.root, "Completed") == ["a"]
 
 
 def test_a_budget_line_spoilt_mid_run_fails_no_item(project):
@@ -203,7 +260,7 @@ def test_an_item_that_keeps_crashing_is_parked_and_its_neighbour_is_not(project)
     assert (parked.question, parked.outcome) == ("poison", "Its run died 3 times in a row, so it is parked.")
 
 
-def test_a_line_that_reappears_links_to_its_report_on_the_same_day_only(project):
+def test_a_line_that_reappears_links_to_its_report_for_24_hours(project):
     dispatcher = queued(project, "a", "a")
     [running] = start(dispatcher)
     end(dispatcher, running, cost="0.04")

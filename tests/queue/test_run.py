@@ -13,9 +13,11 @@ from itertools import pairwise
 
 import pytest
 
+from nightdesk.flows.queue import run_queue
 from nightdesk.ledger.investigations import LEASE_PREFIX, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.spend_file import spent_today
+from nightdesk.money import dollars
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.queuefile.file import read_queue
 from nightdesk.server.slots import LIMIT_NAME
@@ -74,7 +76,11 @@ def test_a_run_completes_one_item_and_parks_another_that_always_fails(cli, root,
     assert Ledger(project).spend().spent == spent_today(project) == model.bill
     assert sum(item["cost_usd"] for item in ran.json()["items"]) == pytest.approx(float(model.bill))
     tables = from_prefect(prefect_server, "artifacts", artifacts={"key": {"like_": "queue-project"}})
-    assert any(done.outcome in table["data"] for table in tables)
+    [table] = [each["data"] for each in tables if "touch x" in each["data"]]
+    [report_id] = re.findall(r"\| \[How does SQLite.*\]\(.*/([\w-]+)\) \| quick \| Complete", table)
+    [report] = from_prefect(prefect_server, "artifacts", artifacts={"id": {"any_": [report_id]}})
+    assert "How does SQLite" in report["data"]
+    assert "| Failed. " in table
 
     calls = len(model.calls)
     cli("queue", "add", "--quick", question)
@@ -122,6 +128,44 @@ def test_a_fault_that_would_hit_every_item_leaves_them_all_queued(cli, root, web
     assert (ran.code, (root / "reports/queue.md").read_bytes()) == (exit_code, before)
     assert ran.err.count("Starting quick") == 2
     assert "Stopped: " in ran.out
+
+
+def test_a_cancelled_run_says_what_it_did_and_holds_nothing(root, web, model, caplog):
+    caplog.set_level("INFO", "nightdesk")
+    queue_of(root, "A", "B", "C")
+    project, reached, let_go = load_project(root), threading.Event(), threading.Event()
+
+    def hang(call):
+        if call.step == "write" and case_of(call) != "A":
+            reached.set()
+            let_go.wait(60)
+
+    async def cancel_midway():
+        run = asyncio.create_task(run_queue(str(root)))
+        while not (reached.is_set() and questions(root, "Completed")):
+            assert not run.done()
+            await asyncio.sleep(0.05)
+        run.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await run
+
+    model.override = hang
+    try:
+        asyncio.run(cancel_midway())
+    finally:
+        let_go.set()
+    spend = Ledger(project).spend()
+    assert f"Stopped early. 1 completed, 0 failed, 2 still queued. This run cost {dollars(spend.spent)}." in caplog.text
+    assert spend.held == 0
+
+
+def test_a_services_outage_leaves_the_items_queued(cli, root, web, model):
+    before = queue_of(root, 1).read_bytes()
+    model.override = lambda call: error(500, "Internal error")
+    ran = cli("queue", "run")
+    assert (root / "reports/queue.md").read_bytes() == before
+    assert ran.code == 3
+    assert "500" in ran.out
 
 
 def test_raising_prefects_limit_runs_more_items_at_once(cli, root, web, model, prefect_server):

@@ -5,7 +5,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
+from nightdesk.cli.main import main
 from nightdesk.flows.code import research_code
 from tests.released import scenario
 
@@ -71,6 +73,19 @@ def test_an_interrupted_paid_run_goes_on_from_its_finished_steps(cli, stored, mo
     assert {run["id"] for run in runs(cli)} == {run["id"] for run in before}
     paid_now = sum(run["cost_usd"] for run in runs(cli)) - sum(run["cost_usd"] for run in before)
     assert paid_now == pytest.approx(float(model.bill))
+
+
+@pytest.mark.parametrize("opened_before", [False, True])
+def test_an_interrupted_run_resumes_after_its_folder_is_renamed(cli, stored, model, prefect_server, opened_before):
+    command, _, _, finished_steps = scenario.INTERRUPTED["code killed while judging"]
+    if opened_before:
+        cli("budget")
+    renamed = stored.rename(stored.with_name("renamed"))
+    ran = CliRunner().invoke(main, ["-C", str(renamed), *scenario.arguments(command, renamed)])
+    assert ran.exit_code == 0, ran.output
+    assert set(model.steps()).isdisjoint(finished_steps)
+    assert (renamed / ran.stdout.strip()).is_file()
+    assert not stored.exists()
 
 
 def test_a_program_resumes_a_run_through_the_flow(stored, model, prefect_server):

@@ -19,7 +19,7 @@ from nightdesk.text import count
 
 
 @click.command()
-@click.option("--once", is_flag=True, help="Run one batch of two items, and stop.")
+@click.option("--once", is_flag=True, help="Run two items, and stop.")
 @research_options
 def run(once: bool, writer: WriterChoice, budget: float | None, fresh: bool, dry_run: bool) -> None:
     """Work through the queue within the day's budget."""
@@ -53,8 +53,9 @@ def _show_dry_run(project: Project, writer: WriterName, once: bool, budget: Deci
         for work, forecast in plan.items
     ]
     lines = [f"{forecast:<12}  {work.item.label} ({work.price})" for work, forecast in plan.items]
+    shown = "model" if writer == "claude" else writer
     lines.append(
-        f"{count(len(items), 'item')} for the {writer} writer. "
+        f"{count(len(items), 'item')} for the {shown} writer. "
         f"The run could cost at most {dollars(plan.max_cost)}; {dollars(plan.left_today)} is left today."
     )
     data = {

@@ -52,8 +52,6 @@ class Investigations:
         """The right to run the investigation, or None while it is running."""
         return self._leases.take(LEASE_PREFIX + key)
 
-    claim = take_lease
-
     def is_running(self, key: str) -> bool:
         return self._leases.is_taken(LEASE_PREFIX + key)
 

@@ -14,7 +14,7 @@ from nightdesk.errors import CapReached, Deferred, OverBudget
 from nightdesk.ledger.identity import identify
 from nightdesk.ledger.investigations import LEASE_PREFIX, Investigation, resumable
 from nightdesk.money import ZERO, dollars
-from nightdesk.queuefile.file import read_budget
+from nightdesk.queuefile.file import project_cap
 from nightdesk.settings.project import Project, load_user_config
 from nightdesk.storage.database import Database, charges, investigations, leases
 from nightdesk.storage.leases import Lease, living_leases
@@ -24,6 +24,10 @@ _total = sa.func.coalesce(sa.func.sum(charges.c.amount), 0)
 
 class CallsInFlight(Exception):
     """The money may be there once the calls in flight have settled. Ask again shortly."""
+
+
+class HeldByOthers(OverBudget):
+    """The money is not spent, only set aside for queue items that are under way. They may give enough back."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,8 @@ class Ledger:
 
     def caps(self) -> list[DailyCap]:
         """The project's cap, then the overall one if set. Read afresh, so that an edit takes effect mid-run."""
-        if (amount := read_budget(self.project)) is not None:
-            fix = f"raise `budget:` in {self.project.relative(self.project.queue_path)}"
-        else:
-            amount, fix = self.project.config.budget, "raise `budget` in nightdesk.yaml"
-        caps = [DailyCap(amount, "the project's daily budget", fix, self.account)]
+        amount, where = project_cap(self.project)
+        caps = [DailyCap(amount, "the project's daily budget", f"raise {where}", self.account)]
         if (overall := load_user_config(self.project.home).daily_budget) is not None:
             fix = "raise NIGHTDESK_DAILY_BUDGET or the Budget block's cap"
             caps.append(DailyCap(overall, "the daily budget over all projects", fix, None))
@@ -101,6 +102,12 @@ class Ledger:
         """The cap that leaves least today, with the spend that counts against it."""
         return min(self.caps_and_spend(), key=lambda pair: pair[0].amount - pair[1].spent - pair[1].held)
 
+    def describe_today(self) -> str:
+        """A sentence on today's spend, against the cap that leaves least."""
+        cap, spend = self.tightest_cap()
+        scope = "" if cap.project else " over all projects"
+        return f"Spent today: {dollars(spend.spent)} of {dollars(cap.amount)}{scope}."
+
     def left(self) -> Decimal:
         """What could be reserved now."""
         cap, spend = self.tightest_cap()
@@ -116,16 +123,11 @@ class Ledger:
             raise ValueError("A reservation cannot be negative.")
         caps, day = self.caps(), self.today()
         with self.database.writing() as connection:
-            must_wait = payer is not None and _check_own_cap(connection, payer, amount)
-            for cap in caps:
-                spend = _spend(connection, day, cap.project, except_key=payer.investigation.key if payer else None)
-                left = cap.amount - spend.spent - spend.set_aside
-                if amount > left or (not payer and amount > left - spend.in_flight):
-                    raise _over_budget(cap, left - spend.in_flight, amount, "the next call")
-                must_wait |= amount > left - spend.in_flight
-            if must_wait:
-                raise CallsInFlight
-            return self._charge(connection, day, amount, label, "reserved", payer.investigation.id if payer else None)
+            if payer is None:
+                _check_daily_caps(connection, caps, day, amount, "the next call")
+                return self._charge(connection, day, amount, label, "reserved", None)
+            _check_call(connection, caps, day, payer, amount)
+            return self._charge(connection, day, amount, label, "reserved", payer.investigation.id)
 
     def settle(self, reservation: str, cost: Decimal, connection: sa.Connection | None = None) -> None:
         """Replace a reservation by the real cost, within the caller's transaction if one is given."""
@@ -154,14 +156,14 @@ class Ledger:
         """Set an investigation's cap aside, less what it has spent, until it ends or the lease does."""
         caps, day = self.caps(), self.today()
         with self.database.writing() as connection:
-            needed = cap - _used(connection, key, ("settled",))
-            for daily in caps:
-                spend = _spend(connection, day, daily.project, except_key=key)
-                if needed > (left := daily.amount - spend.spent - spend.held):
-                    raise _over_budget(daily, left, needed, "this")
-            connection.execute(
-                leases.update().where(lease.row).values(hold=cap, hold_project=self.account, hold_key=key)
-            )
+            _check_daily_caps(connection, caps, day, cap - _used(connection, key, ("settled",)), "this", key)
+            hold = {"hold": cap, "hold_project": self.account, "hold_key": key}
+            connection.execute(leases.update().where(lease.row).values(hold))
+
+    def needed(self, key: str, cap: Decimal) -> Decimal:
+        """What `hold` would set aside."""
+        with self.database.reading() as connection:
+            return cap - _used(connection, key, ("settled",))
 
     def cost(self, investigation: str, state: str = "settled") -> Decimal:
         with self.database.reading() as connection:
@@ -220,6 +222,39 @@ def _spend(connection: sa.Connection, day: str, project: str | None, except_key:
     return Spend(total - flown, flown, sum(unused_holds(), ZERO))
 
 
+def _check_daily_caps(
+    connection: sa.Connection, caps: list[DailyCap], day: str, amount: Decimal, what: str, key: str | None = None
+) -> None:
+    """Raise OverBudget unless the amount fits now, beside all that is spent and held."""
+    for cap in caps:
+        spend = _spend(connection, day, cap.project, except_key=key)
+        left = cap.amount - spend.spent - spend.held
+        if amount > left:
+            raise OverBudget(_why_it_does_not_fit(cap, left, amount, what))
+
+
+def _check_call(connection: sa.Connection, caps: list[DailyCap], day: str, payer: Payer, amount: Decimal) -> None:
+    """Raise unless an investigation's call fits now. The kind of error says whether waiting can help."""
+    key = payer.investigation.key
+    must_wait = _check_own_cap(connection, payer, amount)
+    # Two items that each waited for what the other holds would wait for ever.
+    has_hold = any(lease.hold and lease.hold_key == key for lease in living_leases(connection))
+    held_by_others = None
+    for cap in caps:
+        spend = _spend(connection, day, cap.project, except_key=key)
+        unspent = cap.amount - spend.spent
+        if amount > unspent - spend.set_aside:
+            why = _why_it_does_not_fit(cap, unspent - spend.held, amount, "the next call")
+            if amount > unspent or has_hold:
+                raise OverBudget(why)
+            held_by_others = HeldByOthers(why)
+        must_wait |= amount > unspent - spend.held
+    if held_by_others:
+        raise held_by_others
+    if must_wait:
+        raise CallsInFlight
+
+
 def _check_own_cap(connection: sa.Connection, payer: Payer, amount: Decimal) -> bool:
     """Whether the investigation's calls in flight must settle before this one fits. Raises if it can never fit."""
     if connection.execute(leases.select().where(payer.lease.row)).first() is None:
@@ -231,9 +266,9 @@ def _check_own_cap(connection: sa.Connection, payer: Payer, amount: Decimal) -> 
     return amount > left - _sum(connection, own, charges.c.state == "reserved")
 
 
-def _over_budget(cap: DailyCap, left: Decimal, needed: Decimal, what: str) -> OverBudget:
+def _why_it_does_not_fit(cap: DailyCap, left: Decimal, needed: Decimal, what: str) -> str:
     advice = f"It resets at midnight, or {cap.fix}." if needed <= cap.amount else f"To go on, {cap.fix}."
-    return OverBudget(
+    return (
         f"{dollars(max(left, ZERO))} is left of {cap.name} of {dollars(cap.amount)}, "
         f"and {what} needs up to {dollars(needed)}. {advice}"
     )

@@ -1,6 +1,7 @@
 """How an investigation pays: reserve the worst case, make the attempt, then settle and journal in one transaction."""
 
 import asyncio
+import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -11,12 +12,16 @@ from typing import TypeVar
 from nightdesk.errors import CapReached, NightdeskError, SetupError
 from nightdesk.ledger.investigations import Investigation
 from nightdesk.ledger.journal import Journal
-from nightdesk.ledger.ledger import CallsInFlight, Ledger, Payer
+from nightdesk.ledger.ledger import CallsInFlight, HeldByOthers, Ledger, Payer
 from nightdesk.money import ZERO, dollars
 from nightdesk.storage.leases import Lease
 
+log = logging.getLogger(__name__)
+
 Value = TypeVar("Value")
 _SHARE_OF_TIME_TO_GATHER = 0.6
+_PATIENCE_SECONDS = 900
+"""Longer than a queue item may work. The wait has an end, since the item may itself be waiting for our slot."""
 
 
 class NotBilled(Exception):
@@ -34,6 +39,7 @@ class RunBudget:
         self.journal = Journal(ledger.database, investigation.id)
         self.cap, self.kept_back, self.writing = cap, ZERO, False
         self._started, self._seconds = time.monotonic(), math.inf
+        self._has_said_it_waits = False
         ledger.write_off(investigation=investigation.id)  # whatever was in flight when it last stopped
 
     def allot(self, cap: Decimal, for_writing: Decimal) -> None:
@@ -85,6 +91,8 @@ class RunBudget:
             return self.settle(reservation, key, kind, *await attempt())
 
     async def reserve(self, label: str, worst_case: Decimal) -> str:
+        """Charge an attempt's worst case, waiting while other work holds money that it may give back."""
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
             self.check_time()
             try:
@@ -93,6 +101,13 @@ class RunBudget:
                 raise self.cap_reached() from None
             except CallsInFlight:
                 await asyncio.sleep(0.1)
+            except HeldByOthers:
+                if time.monotonic() > give_up_at:
+                    raise
+                if not self._has_said_it_waits:
+                    log.info("What is left of today's budget is set aside for queue items. Waiting for them to end.")
+                    self._has_said_it_waits = True
+                await asyncio.sleep(0.5)
 
     def settle(self, reservation: str, key: str, kind: type[Value], value: Value, cost: Decimal) -> Value:
         with self._ledger.database.writing() as connection:

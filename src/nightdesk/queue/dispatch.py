@@ -2,20 +2,28 @@
 
 import logging
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from nightdesk.batch import DEFAULT_CONCURRENCY, MAX_ATTEMPTS, BatchBudget, leaves_item_waiting
 from nightdesk.engine.request import Request, Result
-from nightdesk.errors import NightdeskError, OverBudget
+from nightdesk.errors import InputError, NightdeskError, OverBudget
 from nightdesk.ledger.investigations import UNFINISHED, Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.money import ZERO, dollars
 from nightdesk.queue.items import Work, work_for
 from nightdesk.queue.leases import QueueLeases
-from nightdesk.queue.rules import JOBS, ONCE_ITEMS, earlier_result, failure_reason, jobs_stopped_by, park_if_crashing
+from nightdesk.queue.rules import (
+    JOBS,
+    ONCE_ITEMS,
+    earlier_result,
+    failure_reason,
+    is_outage,
+    park_if_crashing,
+    stops_its_job,
+)
 from nightdesk.queue.summary import ItemOutcome, QueueSummary
 from nightdesk.queuefile.file import read_queue, record_result, require_budget
 from nightdesk.queuefile.lines import Identity, QueueItem
@@ -29,6 +37,7 @@ current_position: ContextVar[int | None] = ContextVar("position", default=None)
 """The position of the item that runs in this context, so that two items' progress can be told apart."""
 
 _REFUSALS_SHOWN = 20
+_OUTAGES_IN_A_ROW = 3
 _CHARGE_STATES = ("settled", "reserved", "unknown")
 
 
@@ -37,6 +46,8 @@ class RunningItem:
     """An item that this run has taken."""
 
     work: Work
+    key: str
+    """Of its investigation."""
     lease: Lease
     held: ExitStack = field(default_factory=ExitStack)
     """Its lease and its slot. Closing this gives them back, and with them the money that was set aside."""
@@ -77,9 +88,10 @@ class Dispatcher:
         self._started = 0
         self._work: dict[Identity, Work] = {}
         self._too_dear: dict[Identity, ItemOutcome] = {}
-        self._left_when_refused: dict[Identity, Decimal] = {}
+        self._needed: dict[Identity, Decimal] = {}
         self._deferred: set[Identity] = set()
         self._stopped_jobs: set[str] = set()
+        self._outages = 0
         self._waits_for_others = False
         self._has_said_it_waits = False
 
@@ -98,18 +110,30 @@ class Dispatcher:
 
     def hand_over(self, running: RunningItem, request: Request) -> None:
         """Give the item's reservation to a request that was not known when it began."""
-        self._leases.pass_hold(running.lease, request.key)
-        running.paid_before = self._paid_before(request)
+        running.key = request.key_in(self._records.folder)
+        running.paid_before = self._paid_before(running.key)
+        self._leases.pass_hold(running.lease, running.key)
 
     def finish(self, running: RunningItem, result: Result) -> None:
-        """Record how an item ended. The caller then closes `running.held`."""
+        """Record how an item ended, and then give back its lease."""
         paid = max(ZERO, result.cost_usd + result.unknown_usd - running.paid_before)
         self._running.remove(running)
+        self._needed.clear()  # those that did not fit are asked again, so that what is said of them is current
         self._budget.settle(running.work.reserved, paid)
         try:
             self._conclude(running.work.item, result, paid)
         except NightdeskError as error:
             self._stop(Result.of(error))
+        finally:
+            running.held.close()
+
+    def interrupt(self, running: RunningItem) -> None:
+        """Note what an item had been charged when the run was cancelled. Its line stays in Queued."""
+        self._running.remove(running)
+        running.held.close()
+        paid = max(ZERO, self._charged(running.key) - running.paid_before)
+        result = Result(status="deferred", message="It was cancelled, and the next run goes on with it.")
+        self._summary.items.append(ItemOutcome.of(running.work.item, result, paid))
 
     def summary(self) -> QueueSummary:
         summary, queue = self._summary, read_queue(self.project)
@@ -117,9 +141,12 @@ class Dispatcher:
         summary.items += [outcome for identity, outcome in self._too_dear.items() if identity in waiting]
         summary.remaining = len(queue.items())
         summary.elsewhere = summary.remaining - len(self._leases.not_taken(queue.items()))
-        summary.budget = queue.budget
         summary.spent_today_usd = self._ledger.spend().spent
-        summary.message = summary.in_words()
+        today = ""
+        with suppress(InputError):  # a spoilt budget line, which has stopped the run and is named there
+            summary.budget = self._ledger.caps()[0].amount
+            today = self._ledger.describe_today()
+        summary.message = summary.in_words(today)
         return summary
 
     def _may_start(self) -> bool:
@@ -143,16 +170,22 @@ class Dispatcher:
             return None
         with ExitStack() as held:
             held.enter_context(slot)
-            money_may_return = self._ledger.spend().set_aside > 0
-            left = self._money_left()
+            left = self._ledger.left()
             for item in items:
-                if left <= self._left_when_refused.get(item.identity, -1):
+                if self._is_known_not_to_fit(item, left):
                     continue
                 if running := self._try_to_start(item):
                     running.held.enter_context(held.pop_all())
                     return running
-        self._waits_for_others = money_may_return
+        unspent = self._ledger.unspent()
+        if any(item.identity in self._needed and not self._is_known_not_to_fit(item, unspent) for item in items):
+            self._wait_for_others("What is left of today's budget is set aside for other work. Waiting for it to end.")
         return None
+
+    def _is_known_not_to_fit(self, item: QueueItem, left_today: Decimal) -> bool:
+        if item.identity not in self._needed:
+            return False
+        return self._needed[item.identity] > left_today or self._work[item.identity].reserved > self._budget.left
 
     def _wait_for_others(self, why: str) -> None:
         if not (self._has_said_it_waits or self._running):
@@ -170,8 +203,9 @@ class Dispatcher:
                 return None
             if item.identity not in self._work:
                 self._work[item.identity] = work_for(self.project, item, self._writer, self._fresh)
-            running = RunningItem(self._work[item.identity], lease)
-            key = running.work.request.key
+            work = self._work[item.identity]
+            key = work.request.key_in(self._records.folder)
+            running = RunningItem(work, key, lease)
             if known := self._known_result(item, key):
                 self._conclude(item, known, ZERO)
                 return None
@@ -192,29 +226,28 @@ class Dispatcher:
         work, item = running.work, running.work.item
         if not work.reserved:
             return True
-        left_before = self._money_left()
         try:
             self._budget.check(work.reserved, "this")
-            self._ledger.hold(running.lease, work.request.key, work.reserved)
+            self._ledger.hold(running.lease, running.key, work.reserved)
         except OverBudget as refusal:
             if item.identity not in self._too_dear and len(self._too_dear) < _REFUSALS_SHOWN:
                 log.info("Does not fit now: %s. %s", item.label, refusal)
             self._too_dear[item.identity] = ItemOutcome.of(item, Result.of(refusal), ZERO)
-            # Other runs hold money and give it back meanwhile, so the lower of the two is the safe one to note.
-            self._left_when_refused[item.identity] = min(left_before, self._money_left())
+            self._needed[item.identity] = self._ledger.needed(running.key, work.reserved)
             return False
-        running.paid_before = self._paid_before(work.request)
+        running.paid_before = self._paid_before(running.key)
         return True
 
-    def _paid_before(self, request: Request) -> Decimal:
-        """What earlier runs paid for the work that this request resumes."""
-        latest = self._records.latest(request.key)
-        if latest is None or latest.state not in UNFINISHED or self._fresh:
+    def _paid_before(self, key: str) -> Decimal:
+        """What earlier runs paid for the work that this one resumes."""
+        return ZERO if self._fresh else self._charged(key)
+
+    def _charged(self, key: str) -> Decimal:
+        """All that is charged for the unfinished investigation with this key."""
+        latest = self._records.latest(key)
+        if latest is None or latest.state not in UNFINISHED:
             return ZERO
         return sum((self._ledger.cost(latest.id, state) for state in _CHARGE_STATES), ZERO)
-
-    def _money_left(self) -> Decimal:
-        return min(self._ledger.left(), self._budget.left)
 
     def _start(self, running: RunningItem) -> None:
         item = running.work.item
@@ -223,6 +256,7 @@ class Dispatcher:
         self._running.append(running)
         self._budget.hold(running.work.reserved)
         self._too_dear.pop(item.identity, None)
+        self._needed.pop(item.identity, None)
         running.position = self._started
         running.work = running.work.numbered(self.project, running.position)
         destination = running.work.destination(self.project)
@@ -232,16 +266,24 @@ class Dispatcher:
         if result.cause == "input":  # if the budget's line has been spoilt, the item is not to blame
             self._leases.note_recorded(item)
             require_budget(self.project)
-        if not leaves_item_waiting(result):
+        self._outages = self._outages + 1 if is_outage(result) else 0
+        if not self._stays_queued(item, result, paid):
             self._summary.items.append(ItemOutcome.of(item, result, paid))
             self._record(item, result, paid)
             return
         self._deferred.add(item.identity)
         self._summary.items.append(ItemOutcome.of(item, result.model_copy(update={"status": "deferred"}), paid))
-        if jobs := jobs_stopped_by(item, result):
-            self._stop(result, jobs)
+        if self._outages >= _OUTAGES_IN_A_ROW:
+            self._stop(result)
+        elif stops_its_job(result):
+            self._stop(result, {item.job})
         else:
             log.info("Deferred: %s. %s", item.label, result.message)
+
+    def _stays_queued(self, item: QueueItem, result: Result, paid: Decimal) -> bool:
+        if is_outage(result):  # which may not go on costing money every night
+            return not paid or self._leases.count_paid_failure(item) < MAX_ATTEMPTS
+        return leaves_item_waiting(result)
 
     def _record(self, item: QueueItem, result: Result, paid: Decimal) -> None:
         """Move the item's line to Completed or Failed."""
@@ -252,17 +294,16 @@ class Dispatcher:
         self._leases.note_recorded(item)
         ending = result.status.replace("_", " ").capitalize()
         log.info(
-            "%s: %s → %s (%s). Spent today: %s of %s.",
+            "%s: %s → %s (%s). %s",
             f"{ending} earlier" if result.extra.get("reused") else ending,
             item.label,
             result.report or result.message,
             dollars(paid),
-            dollars(self._ledger.spend().spent),
-            dollars(self._ledger.caps()[0].amount),
+            self._ledger.describe_today(),
         )
 
     def _stop(self, fault: Result, jobs: set[str] = JOBS) -> None:
         """Start no more items of these jobs."""
-        if not jobs <= self._stopped_jobs:
+        if self._summary.stopped is None or self._summary.stopped.status == "deferred":
             self._summary.stopped = fault
-            self._stopped_jobs |= jobs
+        self._stopped_jobs |= jobs

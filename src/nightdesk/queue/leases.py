@@ -52,7 +52,16 @@ class QueueLeases:
 
     def note_recorded(self, item: QueueItem) -> None:
         with self._database.writing() as connection:
-            connection.execute(meta.delete().where(meta.c.key == self._name(item)))
+            notes = [self._name(item), f"{self._name(item)}:failures"]
+            connection.execute(meta.delete().where(meta.c.key.in_(notes)))
+
+    def count_paid_failure(self, item: QueueItem) -> int:
+        """Note that money went on an item that stays queued, and return how often that has happened."""
+        key = f"{self._name(item)}:failures"
+        with self._database.writing() as connection:
+            failures = int(read_meta(connection, key) or 0) + 1
+            write_meta(connection, key, str(failures))
+        return failures
 
     def _name(self, item: QueueItem) -> str:
         return f"{self._prefix}item:{digest(*item.identity)}"

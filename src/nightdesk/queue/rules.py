@@ -1,7 +1,6 @@
 """Which queue items are not run again, and which endings are not the item's fault."""
 
 import time
-from datetime import datetime
 
 from nightdesk.batch import MAX_ATTEMPTS, leaves_item_waiting
 from nightdesk.engine.request import Result
@@ -32,17 +31,16 @@ def park_if_crashing(project: Project, item: QueueItem, key: str) -> Result | No
 
 
 def earlier_result(project: Project, item: QueueItem, key: str, not_before: float = 0) -> Result | None:
-    """Today's report on the same question, or a result that a crash kept from reaching the file."""
+    """A report of the last 24 hours on the same question, or a result that a crash kept from reaching the file."""
     latest = Investigations(project).latest(key)
     if latest is None or latest.result is None or latest.state == "running" or latest.updated_at < not_before:
         return None
     result, started_at = Result.model_validate(latest.result), QueueLeases(project).started_at(item) or 0
     unrecorded = time.time() - RESUMABLE_DAYS * DAY < started_at <= latest.updated_at
     if not result.report:
-        return result if unrecorded and not leaves_item_waiting(result) else None
-    now = project.now()
-    is_todays = datetime.fromtimestamp(latest.updated_at, now.tzinfo).date() == now.date()
-    if not (is_todays or unrecorded) or not (project.root / result.report).is_file():
+        return result if unrecorded and not (leaves_item_waiting(result) or is_outage(result)) else None
+    is_recent = time.time() - latest.updated_at < DAY
+    if not (is_recent or unrecorded) or not (project.root / result.report).is_file():
         return None
     on_another_line = any(done.outcome == result.report for done in read_queue(project).items(COMPLETED))
     return result.model_copy(
@@ -50,15 +48,17 @@ def earlier_result(project: Project, item: QueueItem, key: str, not_before: floa
     )
 
 
-def jobs_stopped_by(item: QueueItem, result: Result) -> set[str]:
-    """The jobs whose other items would end as this one did, and so are not started.
+def is_outage(result: Result) -> bool:
+    """Whether a service kept failing. It is probably down, but something in this one item may be the cause."""
+    return result.status == "failed" and result.cause == "service"
 
-    A spent budget stops none, since a cheaper item may fit. A paper's fault stops only papers, since the questions
-    can go on while arXiv is away.
+
+def stops_its_job(result: Result) -> bool:
+    """Whether the job's other items would end as this one did, as with a bad key, no credit or throttling.
+
+    Other jobs go on: code needs no search, and a question needs no arXiv. After a spent budget, a cheaper item may fit.
     """
-    if result.cause not in ("setup", "service"):
-        return set()
-    return {"paper"} if item.job == "paper" else JOBS
+    return result.cause in ("setup", "service") and not is_outage(result)
 
 
 def failure_reason(item: QueueItem, result: Result) -> str:

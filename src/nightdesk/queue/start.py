@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
+from nightdesk.ledger.identity import identify
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.spend_file import spend_path, sync_spend_file
 from nightdesk.money import ZERO
@@ -42,13 +43,13 @@ def plan_dry_run(project: Project, writer: WriterName, *, once: bool, budget: De
     """What a run would do if every item cost all that it reserves."""
     if spend_path(project).exists():
         sync_spend_file(project)
-    left = Ledger(project).left()
+    left, folder = Ledger(project).left(), identify(project).folder
     room = left if budget is None else min(left, budget)
     items: list[tuple[Work, Forecast]] = []
     sure, possible, started = ZERO, ZERO, 0
     for item in read_queue(project).items():
         work = work_for(project, item, writer)
-        if not fresh and earlier_result(project, item, work.request.key):
+        if not fresh and earlier_result(project, item, work.request.key_in(folder)):
             items.append((replace(work, reserved=ZERO), "answered"))
         elif work.reserved > room:
             items.append((work, "does not fit"))

@@ -3,16 +3,15 @@
 from decimal import Decimal
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from nightdesk.batch import batch_status
 from nightdesk.engine.request import EXIT_CODES, Result
-from nightdesk.errors import NightdeskError
+from nightdesk.errors import InputError, NightdeskError
 from nightdesk.money import ZERO, dollars
 from nightdesk.queuefile.lines import QueueItem
 from nightdesk.report.status import Cost, Status
-from nightdesk.secrets import without_keys
-from nightdesk.text import count, printable
+from nightdesk.text import count
 
 
 class ItemOutcome(BaseModel):
@@ -32,6 +31,10 @@ class ItemOutcome(BaseModel):
     @property
     def failed(self) -> bool:
         return self.status in ("failed", "no_evidence")
+
+    def in_words(self) -> str:
+        ending = "Still queued" if self.status == "deferred" else self.status.replace("_", " ").capitalize()
+        return f"{ending}. {self.message}".strip()
 
 
 class QueueSummary(BaseModel):
@@ -58,35 +61,38 @@ class QueueSummary(BaseModel):
     def failed(self) -> int:
         return sum(1 for item in self.items if item.failed)
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status:
+        if self.stopped and self.stopped.status == "failed":
+            return "failed"
+        return batch_status(done=self.done, failed=self.failed, waiting=bool(self.stopped or self.items))
+
     @property
     def exit_code(self) -> int:
-        if self.stopped and self.stopped.status == "failed":
-            return self.stopped.exit_code
-        return EXIT_CODES[batch_status(done=self.done, failed=self.failed, waiting=bool(self.stopped or self.items))]
+        is_bad_input = self.stopped is not None and self.stopped.cause == "input"
+        return InputError.exit_code if is_bad_input else EXIT_CODES[self.status]
 
-    def in_words(self) -> str:
+    def in_words(self, today: str) -> str:
+        """`today` is a sentence on the day's spend."""
         elsewhere = f" ({self.elsewhere} in another run's hands)" if self.elsewhere else ""
-        words = f"{self.done} completed, {self.failed} failed, {self.remaining} still queued{elsewhere}."
-        words += f" This run cost {dollars(self.cost)}"
-        if self.budget is not None and self.spent_today_usd is not None:
-            words += f"; {dollars(self.spent_today_usd)} of today's {dollars(self.budget)} is spent"
-        if self.stopped:
-            return f"{words}. Stopped: {self.stopped.message}"
-        if deferred := [item for item in self.items if item.status == "deferred"]:
-            return f"{words}. {count(len(deferred), 'item')} must wait: {deferred[0].message}"
-        return f"{words}."
-
-    def table(self) -> list[dict[str, str]]:
-        return [
-            {
-                "mode": item.mode,
-                "question": without_keys(printable(item.query)),
-                "status": item.status,
-                "cost": dollars(item.cost_usd),
-                "result": item.report or item.message,
-            }
-            for item in self.items
+        sentences = [
+            f"{self.done} completed, {self.failed} failed, {self.remaining} still queued{elsewhere}.",
+            f"This run cost {dollars(self.cost)}.",
+            today,
         ]
+        deferred = [item for item in self.items if item.status == "deferred"]
+        if self.stopped:
+            sentences += [f"Stopped: {self.stopped.message}", _what_next(self.stopped)]
+        elif deferred:
+            sentences.append(f"{count(len(deferred), 'item')} must wait: {deferred[0].message}")
+        return " ".join(filter(None, sentences))
+
+
+def _what_next(fault: Result) -> str:
+    if fault.cause == "setup":
+        return "The items stay queued: mend that, check with `nightdesk doctor --online`, and run the queue again."
+    return "The items stay queued, and the next run goes on with them."
 
 
 class QueueFailed(NightdeskError):

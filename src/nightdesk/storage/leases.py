@@ -124,8 +124,6 @@ class Leases:
         while interval and (wait := self.try_pace(name, interval)):
             await asyncio.sleep(wait)
 
-    try_turn, wait_turn = try_pace, pace
-
 
 def living_leases(connection: sa.Connection) -> list[sa.Row[Any]]:
     return [row for row in connection.execute(leases.select()) if _alive(row)]
