@@ -1,4 +1,6 @@
-"""The fault run: all three jobs under `kill -9`, 429, 529, cut replies and a full disk, each rerun until it is done.
+"""The fault run: each job under `kill -9`, 429, 529, cut replies and a full disk, and rerun until it is done.
+
+The trials take turns over the jobs, and over SQLite and PostgreSQL, and Anthropic's API and two others.
 
 `python -m benchmarks.faults --help` runs chosen trials, and shows what each attempt printed.
 """

@@ -1,10 +1,11 @@
 """What must never happen. It reads the files and the ledger's tables itself, with none of the product's parsers."""
 
 import json
-import sqlite3
 from collections import Counter
-from contextlib import closing
 from decimal import Decimal
+from pathlib import Path
+
+import sqlalchemy as sa
 
 from benchmarks.faults.work import OWN_LINES, TORN_LINE
 from nightdesk.text import digest
@@ -22,28 +23,49 @@ STAGED = ".nightdesk-tmp"
 class Books:
     """The ledger as an attempt left it."""
 
-    def __init__(self, path):
+    def __init__(self, url):
         self.health, self.states, self.charges, self.replies = "ok", [], [], []
-        if path.exists():
-            with closing(sqlite3.connect(path)) as ledger:
-                self._read(ledger)
+        url = sa.make_url(url)
+        if url.get_backend_name() == "sqlite" and not Path(url.database).exists():
+            return
+        with sa.create_engine(url, poolclass=sa.NullPool).connect() as ledger:
+            self._read(ledger)
 
     def _read(self, ledger):
-        [self.health] = ledger.execute("PRAGMA integrity_check").fetchone()
-        if ledger.execute("SELECT name FROM sqlite_master").fetchone():
-            self.states = [state for [state] in ledger.execute("SELECT state FROM nightdesk_investigations")]
-            self.charges = ledger.execute("SELECT label, state, amount FROM nightdesk_charges").fetchall()
+        def rows(query):
+            return ledger.execute(sa.text(query)).all()
+
+        if ledger.dialect.name == "sqlite":
+            [[self.health], *_] = rows("PRAGMA integrity_check")
+        if sa.inspect(ledger).has_table("nightdesk_journal"):
+            self.states = [state for [state] in rows("SELECT state FROM nightdesk_investigations")]
+            self.charges = rows("SELECT label, state, amount FROM nightdesk_charges")
             query = """SELECT question, value FROM nightdesk_journal AS journal JOIN nightdesk_investigations
                        ON id = investigation WHERE journal.key LIKE 'call:%'"""
-            self.replies = [(question, json.loads(value)) for question, value in ledger.execute(query)]
+            self.replies = [(question, json.loads(value)) for question, value in rows(query)]
 
     @property
     def total(self):
         return Decimal(sum(amount for _, _, amount in self.charges)).scaleb(-12)
 
     def has_answered(self, call):
-        asked = call.body["system"], call.body["messages"][-1]["content"]
-        return any((reply["system"], reply["sent"]) == asked for _, reply in self.replies)
+        """Whether the journal holds a reply to this turn of this conversation. Only text is alike in all APIs."""
+        opening = _text(call.body["messages"][0]["content"])
+        conversations = {
+            (question, reply["label"])
+            for question, reply in self.replies
+            if _text(reply["sent"]) == opening and call.body["system"].startswith(reply["system"])
+        }
+        return any(
+            (question, reply["label"]) in conversations and call.text.endswith(_text(reply["sent"]))
+            for question, reply in self.replies
+        )
+
+
+def _text(content):
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.get("text") or block["content"] for block in content)
 
 
 def overspend(bill, cap, books):
@@ -97,4 +119,5 @@ def _is_whole(path, at_end):
             return is_as_checked or (not at_end and b"**Cost" in data)
     except ValueError:
         return False
-    return bool(data) or path.name == "published.txt" or ".db" in path.name or ".sqlite" in path.name
+    may_be_empty = path.name == "published.txt" or path.parent.name == "written"
+    return bool(data) or may_be_empty or ".db" in path.name or ".sqlite" in path.name

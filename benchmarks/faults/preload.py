@@ -13,9 +13,11 @@ import nightdesk
 _LAZY = (
     "prefect.main",
     "anthropic.resources",
+    "openai.resources",
     "arxiv",
     "trafilatura",
     "sqlalchemy.dialects.sqlite",
+    "sqlalchemy.dialects.postgresql",
     f"{__package__}.attempt",
 )
 

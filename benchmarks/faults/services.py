@@ -7,12 +7,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from nightdesk.text import digest
+from tests.support.batches import BatchServer
 from tests.support.loopback import Response
-from tests.support.model import ModelServer, Say, error
+from tests.support.model import Say, error
+from tests.support.providers import ChatServer, ResponsesServer
 from tests.support.scholar import Scholar
 from tests.support.web import Web
 
 FAULTS = ("429", "529", "cut")
+PROVIDERS = {"Anthropic": BatchServer, "OpenAI": ResponsesServer, "a compatible server": ChatServer}
+_PAID_PATHS = ("/messages", "/batches", "/responses", "/completions")
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,9 @@ class Weather:
 
 
 class Services(ExitStack):
-    def __init__(self, dice):
+    def __init__(self, dice, provider):
         super().__init__()
-        self.model, self.web, self.arxiv = map(self.enter_context, (ModelServer(), Web(), Scholar()))
+        self.model, self.web, self.arxiv = map(self.enter_context, (PROVIDERS[provider](), Web(), Scholar()))
         self.model.override = _look_once_more
         self.struck = Counter()
         self._dice, self._lock = dice, threading.Lock()
@@ -39,7 +43,13 @@ class Services(ExitStack):
     @property
     def variables(self):
         only_arxiv = {"NIGHTDESK_PAPER_SOURCES": "arxiv"}
-        return self.model.variables | self.web.variables("tavily") | self.arxiv.environment | only_arxiv
+        named = getattr(self.model, "model", None)
+        models = {"NIGHTDESK_LEAD_MODEL": named, "NIGHTDESK_READER_MODEL": named} if named else {}
+        return models | self.model.variables | self.web.variables("tavily") | self.arxiv.environment | only_arxiv
+
+    @property
+    def user_config(self):
+        return getattr(self.model, "config", "")
 
     @property
     def bill(self):
@@ -67,7 +77,7 @@ class Services(ExitStack):
         with self._lock:
             if self._dice.random() < weather.share_failing:
                 fault = self._dice.choice(FAULTS)
-            if request.path == "/v1/messages":
+            if request.method == "POST" and request.path.endswith(_PAID_PATHS):
                 if weather.outage and self._calls >= weather.call:
                     fault = weather.outage
                 self._calls += 1
@@ -84,8 +94,9 @@ def _cut(response):
 
 def _look_once_more(call):
     """A gatherer that may search does so once, so that a run can also stop in the middle of a conversation."""
-    search = next((tool for tool in call.body.get("tools", []) if "query" in tool["input_schema"]["properties"]), None)
-    if search and call.turn == 1:
-        use = {"type": "tool_use", "id": f"toolu_{digest(call.fingerprint)}", "name": search["name"]}
-        return Say([use | {"input": {"query": "order notes"}}], "tool_use")
+    tools = [tool.get("function", tool) for tool in call.body.get("tools", [])]
+    for tool in tools if call.turn == 1 else []:
+        if "query" in (tool.get("input_schema") or tool["parameters"])["properties"]:
+            use = {"type": "tool_use", "id": f"toolu_{digest(call.fingerprint)}", "name": tool["name"]}
+            return Say([use | {"input": {"query": "order notes"}}], "tool_use")
     return None

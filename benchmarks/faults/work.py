@@ -26,6 +26,12 @@ OWN_LINES = {
 class Work:
     writes, calls = 0, 0
     """About how many a run without faults makes, so that faults are spread over the whole of it."""
+    beforehand = ()
+    """A command that has run, with no fault, before the trial begins."""
+    settings = ()
+    neighbour = None
+    """Another project's Work, which runs at the same time under one cap over both."""
+    needs_anthropic = False
 
     def __init__(self, root, dice, arxiv):
         self.root, self.dice = root, dice
@@ -39,7 +45,7 @@ class Work:
         self.save(TASKS, *OWN_LINES[TASKS])
         self.save(STATE, "{", *OWN_LINES[STATE], '\t"research_artifacts": []', "}")
         self.save(LIST, *OWN_LINES[LIST], *self.reading_list())
-        self.save("nightdesk.yaml", "mark_sources: true", "reuse_evidence: false")
+        self.save("nightdesk.yaml", "mark_sources: true", "reuse_evidence: false", *self.settings)
 
     def prepare(self):
         """Chooses `command`, `papers` and `reports`, and returns the queue's waiting lines."""
@@ -75,6 +81,9 @@ class Work:
             statuses = [row["status"] for row in self.rows(name)]
             yield f"lines of {name}", len(statuses), self.reports["paper"]
             yield f"{finished} lines of {name}", statuses.count(finished), self.reports["paper"]
+
+    def make_neighbour(self, root, arxiv):
+        """Sets `neighbour`, if this work has one."""
 
     def set_budget(self, budget):
         path = self.root / QUEUE
@@ -163,4 +172,43 @@ class PapersWork(Work):
         yield "marks in the reading list", self.read(LIST).count("[summary]"), len(PAPERS)
 
 
-JOBS = (QueueWork, CodeWork, PapersWork)
+class BatchedPapersWork(PapersWork):
+    name, settings, needs_anthropic = "papers through Batches", ("batch_api: true",), True
+
+
+class FollowUpWork(Work):
+    name, writes, calls = "follow-up", 120, 5
+    beforehand = ("code", QUESTION)
+    reports: ClassVar = Counter(code=2)
+
+    def prepare(self):
+        return []
+
+    @property
+    def command(self):
+        first = min(self.root.glob("agents/sessions/*/research/*placing*/report.md"))
+        return "follow-up", str(first), "And how often is a card charged again?"
+
+    def is_done(self, states):
+        return sum(state in ("complete", "partial") for state in states) >= 2
+
+
+class WebQueueWork(QueueWork):
+    writes, calls = 200, 8
+    reports: ClassVar = Counter(web=2)
+    database = "DuckDB"
+
+    def prepare(self):
+        questions = [f"How does {self.database} handle concurrent {what}?" for what in ("writes", "readers")]
+        self.lines = [f'--quick "{question}"' for question in questions]
+        return [f"- [ ] {line}" for line in self.lines]
+
+
+class TwoProjectsWork(WebQueueWork):
+    name, database = "two projects under one cap", "SQLite"
+
+    def make_neighbour(self, root, arxiv):
+        self.neighbour = WebQueueWork(root, self.dice, arxiv)
+
+
+JOBS = (QueueWork, CodeWork, PapersWork, BatchedPapersWork, FollowUpWork, TwoProjectsWork)

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.faults.attempt import ENVIRONMENT, Strike
 from benchmarks.faults.audit import DAMAGED, LOST, OVERSPEND, REPEATED
-from benchmarks.faults.services import Weather
+from benchmarks.faults.services import PROVIDERS, Weather
 from benchmarks.faults.trial import Trial
 from benchmarks.faults.work import CodeWork, QueueWork
 from nightdesk.ledger.journal import Journal
@@ -64,8 +64,8 @@ def found(tmp_path, monkeypatch, prefect_server):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
 
-    def run(job, faults, sabotage=None, first_cap=None):
-        trial = Trial(0, job, tmp_path, tmp_path, prefect_server, sabotage)
+    def run(job, faults, sabotage=None, first_cap=None, **options):
+        trial = Trial(0, job, tmp_path, tmp_path, prefect_server, sabotage, **options)
         trial.faults, trial.first_cap = faults, first_cap
         print(trial.run().account(verbose=True))
         return {counter: " ".join(findings) for counter, findings in trial.found.items() if findings}, trial.seen
@@ -89,8 +89,9 @@ def test_a_bill_above_the_cap_is_overspend(found):
     assert "under a cap of $0.01" in findings[OVERSPEND]
 
 
-def test_a_journalled_call_that_is_sent_again_is_a_repeat(found):
-    findings, _ = found(CodeWork, [KILL_IN_THIRD_CALL], ignore_journalled_replies)
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_journalled_call_that_is_sent_again_is_a_repeat(found, provider):
+    findings, _ = found(CodeWork, [KILL_IN_THIRD_CALL], ignore_journalled_replies, provider=provider)
     assert "a journalled plan call was sent again" in findings[REPEATED]
 
 

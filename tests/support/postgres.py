@@ -53,12 +53,17 @@ class Postgres:
         return f"postgresql+{driver}://nightdesk@127.0.0.1:{self.port}/{name}"
 
 
+def postgres_programs():
+    """The folder of PostgreSQL's programs, if it is installed."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
+    return Path(found[0]).resolve().parent if found else None
+
+
 @pytest.fixture(scope="session")
 def postgres():
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
-    if not found:
+    if not postgres_programs():
         missing("PostgreSQL")
-    server = Postgres(Path(found[0]).resolve().parent)
+    server = Postgres(postgres_programs())
     try:
         server.start()
         yield server
