@@ -7,10 +7,11 @@ from pathlib import Path
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.events.schemas.automations import AutomationCore
-from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound, ObjectUnsupported
 from prefect.workers.process import ProcessWorker
 
 from nightdesk.errors import SetupError
+from nightdesk.server.api import USE_LOCAL_SERVER
 from nightdesk.server.catalog import POOL
 from nightdesk.text import digest, slug
 
@@ -20,8 +21,14 @@ SILENT_SECONDS = 100  # three missed heartbeats
 
 async def ensure_pool(client: PrefectClient) -> None:
     template = ProcessWorker.get_default_base_job_template()
-    with suppress(ObjectAlreadyExists):
-        await client.create_work_pool(WorkPoolCreate(name=POOL, type="process", base_job_template=template))
+    try:
+        with suppress(ObjectAlreadyExists):
+            await client.create_work_pool(WorkPoolCreate(name=POOL, type="process", base_job_template=template))
+    except ObjectUnsupported:
+        raise SetupError(
+            "Your Prefect Cloud plan allows no workers on your own machine, which `nightdesk up` needs. "
+            f"{USE_LOCAL_SERVER}"
+        ) from None
     if (kind := (await client.read_work_pool(POOL)).type) != "process":
         raise SetupError(f"The work pool `{POOL}` is of type {kind}, not process. Rename or delete it in Prefect.")
 

@@ -3,7 +3,9 @@
 import asyncio
 import os
 import socket
+import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -12,6 +14,7 @@ from prefect.server.api.server import create_app
 
 from nightdesk.deployments.busy import RetryWhenBusy
 from nightdesk.deployments.pool import ensure_crash_rule, ensure_pool
+from nightdesk.server.daemon import Daemon
 
 IDLE_SECONDS = 3600
 
@@ -31,6 +34,13 @@ class IdleServer(uvicorn.Server):
 
 
 class PrefectServer(IdleServer):
+    def __init__(self, daemon: Daemon, port: int) -> None:
+        super().__init__(RetryWhenBusy(create_app(final=True)), port, IDLE_SECONDS)
+        self.daemon = daemon
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self.daemon.was_stopped()
+
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self.creating_pool = asyncio.create_task(_create_pool())
@@ -44,5 +54,4 @@ async def _create_pool() -> None:
 
 
 if __name__ == "__main__":
-    app = RetryWhenBusy(create_app(final=True))
-    PrefectServer(app, int(os.environ["PREFECT_SERVER_API_PORT"]), IDLE_SECONDS).run()
+    PrefectServer(Daemon(__spec__.name, Path(sys.argv[1])), int(os.environ["PREFECT_SERVER_API_PORT"])).run()

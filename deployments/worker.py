@@ -36,13 +36,21 @@ class WorkerProcess:
         self.server = None if own_api(worker.home) else LocalServer(worker.home)
         self.project, self.settings_stamp = load_project(self.root), ""
         self.watched: list[Watched] = []
+        self.must_stop = False
 
     async def run(self) -> None:
+        """Work until a signal or `nightdesk down` says to stop."""
+        for name in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(name, self._note_signal)  # asyncio's own signal handlers do not exist on Windows
         duties = asyncio.gather(_repeat(self.take_runs, 5), _repeat(self.maintain, 10), _repeat(self.watch_files, 2))
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(stop, duties.cancel)
+        while not (self.must_stop or self.worker.daemon.was_stopped()):
+            await asyncio.sleep(0.25)
+        duties.cancel()
         with suppress(asyncio.CancelledError):
             await duties
+
+    def _note_signal(self, *_: object) -> None:
+        self.must_stop = True
 
     async def take_runs(self) -> None:
         name = f"{socket.gethostname()}-{self.name}-{os.getpid()}"
@@ -54,7 +62,8 @@ class WorkerProcess:
         if self.server and (api := await asyncio.to_thread(self.server.ensure)).url != self.url:
             log.warning("The local server has moved to %s. Starting again.", api.url)
             self.worker.move_to(api)
-            os.execve(sys.executable, sys.orig_argv, os.environ | variables(api))
+            self.worker.daemon.start(os.environ | variables(api))
+            self.must_stop = True
 
     async def watch_files(self) -> None:
         if (stamp := stamp_of(self.root / name for name in SETTINGS_FILES)) != self.settings_stamp:

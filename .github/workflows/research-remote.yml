@@ -33,6 +33,7 @@ jobs:
           DEPLOYMENT: research-${{ inputs.job }}/${{ vars.NIGHTDESK_NAME || github.event.repository.name }}
           PREFECT_API_URL: ${{ secrets.PREFECT_API_URL }}
           PREFECT_API_AUTH_STRING: ${{ secrets.PREFECT_API_AUTH_STRING }}
+          PREFECT_API_KEY: ${{ secrets.PREFECT_API_KEY }}
         run: |
           parameters=$(jq -n '{question: env.QUESTION}')
           prefect deployment run "$DEPLOYMENT" --params "$parameters" --watch --watch-timeout 2400

@@ -12,9 +12,9 @@ on:
         type: choice
         options: [code, web]
       writer:
-        description: claude needs the ANTHROPIC_API_KEY secret; extractive is free
+        description: model needs the ANTHROPIC_API_KEY or OPENAI_API_KEY secret; extractive is free
         type: choice
-        options: [claude, extractive]
+        options: [model, extractive, claude]
 
 permissions:
   contents: read
@@ -38,6 +38,7 @@ jobs:
       - name: Install nightdesk
         env:
           SOURCE: ${{ vars.NIGHTDESK_SOURCE || '.' }}
+          PIP_CONSTRAINT: ${{ vars.NIGHTDESK_CONSTRAINTS || (!vars.NIGHTDESK_SOURCE && 'constraints.txt') || '' }}
         run: python -P -m pip install -- "$SOURCE"
 
       - name: Restore the ledger
@@ -55,6 +56,7 @@ jobs:
           JOB: ${{ inputs.job }}
           WRITER: ${{ inputs.writer }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           TAVILY_API_KEY: ${{ secrets.TAVILY_API_KEY }}
           NIGHTDESK_DAILY_BUDGET: ${{ vars.NIGHTDESK_DAILY_BUDGET || '5' }}
           NIGHTDESK_LEDGER_URL: ${{ secrets.NIGHTDESK_LEDGER_URL }}
@@ -76,7 +78,7 @@ jobs:
 
       - name: Keep the report and its evidence
         if: always()
-        uses: actions/upload-artifact@v5
+        uses: actions/upload-artifact@v6
         with:
           name: report
           path: ${{ runner.temp }}/report

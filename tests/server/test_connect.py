@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from nightdesk.errors import SetupError
-from nightdesk.server.api import configured_api
-from nightdesk.server.connect import own_api, reach_api
+from nightdesk.server.api import Api, configured_api
+from nightdesk.server.connect import own_api, reach_api, variables
 from nightdesk.server.daemon import Daemon
 from nightdesk.server.local import LocalServer
 from tests.support.loopback import Loopback, Response
@@ -42,6 +42,42 @@ def test_the_environment_beats_the_profile_and_chooses_it(no_api, monkeypatch):
     assert configured_api().url == "http://b"
     monkeypatch.setenv("PREFECT_API_URL", "http://c")
     assert configured_api().url == "http://c"
+
+
+def test_a_cloud_profile_is_pointed_out_with_a_way_round_it(no_api, home, caplog, monkeypatch):
+    with Loopback(prefect_version) as cloud:
+        profile = f'PREFECT_API_URL = "{cloud.url}/api/accounts/a/workspaces/w"'
+        (no_api / "profiles.toml").write_text(f'active = "work"\n[profiles.work]\n{profile}\n')
+        reach_api(home)
+    assert "go to Prefect Cloud" in caplog.text and "PREFECT_PROFILE=ephemeral" in caplog.text
+    monkeypatch.setenv("PREFECT_PROFILE", "ephemeral")
+    assert own_api(home) is None
+
+
+def test_a_cloud_plan_without_workers_is_named_as_the_cause():
+    from prefect.client.orchestration import PrefectClient
+
+    from nightdesk.deployments.pool import ensure_pool
+
+    async def create_pool(url):
+        async with PrefectClient(url) as client:
+            await ensure_pool(client)
+
+    def free_plan(request):
+        if request.path.endswith("/work_pools/"):
+            return Response({"detail": "Your plan does not support hybrid or push work pools"}, 403)
+        return Response({}, 404) if "csrf" in request.path else prefect_version(request)
+
+    with Loopback(free_plan) as cloud, pytest.raises(SetupError, match="Prefect Cloud plan allows no workers"):
+        asyncio.run(create_pool(f"{cloud.url}/api/accounts/a/workspaces/w"))
+
+
+def test_the_systems_proxy_is_kept_for_all_but_the_local_server(monkeypatch):
+    """On macOS and Windows it comes from the system's settings, with no variable set."""
+    with Loopback() as proxy:
+        monkeypatch.setattr("nightdesk.server.connect.getproxies", lambda: {"http": proxy.url, "https": proxy.url})
+        chosen = variables(Api({}))
+    assert (chosen["no_proxy"], chosen["http_proxy"], chosen["https_proxy"]) == ("127.0.0.1", proxy.url, proxy.url)
 
 
 def test_a_broken_profile_is_named(no_api):

@@ -81,6 +81,36 @@ def test_a_paid_search_is_not_tried(doctor, tavily):
     assert not tavily.requests
 
 
+def test_online_tries_each_key_and_service_at_no_cost(doctor, model, tavily, scholar):
+    findings = doctor("--online")
+    for name in ("models", "search", "arXiv", "Semantic Scholar", "OpenAlex", "Crossref"):
+        assert findings[name].startswith("ok"), findings[name]
+    assert model.requests and tavily.requests
+    assert (model.bill, tavily.bill) == (0, 0)
+
+
+def test_online_names_a_bad_key_and_only_warns_of_an_optional_index(doctor, model, web, scholar, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    scholar.interfere = lambda request: Response({}, 429) if "semanticscholar" in request.path else None
+    findings = doctor("--online")
+    assert findings["models"].startswith("fail") and "ANTHROPIC_API_KEY" in findings["models"]
+    assert (
+        findings["Semantic Scholar"].startswith("warn") and "SEMANTIC_SCHOLAR_API_KEY" in findings["Semantic Scholar"]
+    )
+    assert KEY not in str(findings)
+
+
+def test_the_proxy_is_shown_without_its_password(doctor, monkeypatch):
+    with Loopback() as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url.replace("//", "//me:secret@"))
+        assert doctor()["proxy"] == f"ok: Requests go through {proxy.url} for https."
+
+
+def test_a_local_model_needs_no_key(doctor, root):
+    (root / "nightdesk.yaml").write_text("lead_model: ollama:small\nreader_model: ollama:small")
+    assert doctor()["keys"].startswith("ok: No key is set, and none is needed.")
+
+
 def test_the_users_own_api_must_answer(doctor, monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{free_port()}/api")
     assert doctor()["server"].startswith("fail: The Prefect API at")

@@ -131,3 +131,9 @@ def test_down_stops_it_and_can_be_repeated(machine):
     first, second = (json.loads(machine.start(SCRIPTS / "nightdesk", "down", "--json").communicate()[0]) for _ in "12")
     assert (first["server_stopped"], second["server_stopped"]) == (True, False)
     assert "does not answer" in machine.server.api().problem()
+
+
+def test_it_ends_by_itself_when_asked_with_no_signal(machine):
+    """As on Windows."""
+    (machine.server.folder / "stopped").touch()
+    wait_for(lambda: not machine.server.daemon.process())

@@ -7,7 +7,7 @@ from nightdesk.server.starter import start_project
 
 
 @click.command()
-@click.option("--claude", is_flag=True, help="Also add the /research and /research:queue commands to Claude Code.")
+@click.option("--claude", is_flag=True, help="Also add the /research and /queue commands to Claude Code.")
 @common_options
 def init(claude: bool) -> None:
     """Give the project its queue, nightdesk.yaml and prefect.yaml. No file is ever overwritten."""

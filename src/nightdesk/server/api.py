@@ -16,6 +16,7 @@ import httpx
 from nightdesk.errors import SetupError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+USE_LOCAL_SERVER = "To use a local server instead, unset PREFECT_API_URL and set PREFECT_PROFILE=ephemeral."
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ class Api:
         return self.settings.get("PREFECT_API_AUTH_STRING", "")
 
     @property
+    def is_cloud(self) -> bool:
+        return "/accounts/" in self.url and "/workspaces/" in self.url
+
+    @property
     def ui_url(self) -> str:
         cloud = self.url.replace("//api.", "//app.").replace("/api/accounts/", "/account/")
-        derived = cloud.replace("/workspaces/", "/workspace/") if "/accounts/" in self.url else self.url
+        derived = cloud.replace("/workspaces/", "/workspace/") if self.is_cloud else self.url
         return self.settings.get("PREFECT_UI_URL") or derived.removesuffix("/api")
 
     @contextmanager

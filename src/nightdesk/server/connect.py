@@ -1,16 +1,20 @@
 """Points Prefect at the user's own API, or else at the local server."""
 
+import logging
 import os
 import sys
 import tempfile
 from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
+from urllib.request import getproxies
 
 from nightdesk.errors import SetupError
-from nightdesk.server.api import Api, configured_api
+from nightdesk.server.api import USE_LOCAL_SERVER, Api, configured_api
 from nightdesk.server.catalog import HEARTBEAT
 from nightdesk.server.local import NO_TELEMETRY, LocalServer
+
+log = logging.getLogger(__name__)
 
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL"}
 
@@ -38,15 +42,29 @@ def reach_api(home: Path) -> Api:
             f"The Prefect API at {api.url}, from {api.origin}, {problem}. "
             "Start or mend it, or remove that setting and nightdesk runs a local server."
         )
+    if api.is_cloud and api.origin != "PREFECT_API_URL":  # a login of long ago may be forgotten
+        log.warning("Questions and reports go to Prefect Cloud, as %s says. %s", api.origin, USE_LOCAL_SERVER)
     return api
 
 
 def variables(api: Api) -> dict[str, str]:
     """What a process needs in its environment to run flows against `api`."""
     chosen = {name: os.environ.get(name) or value for name, value in NO_TELEMETRY.items()} | api.settings | HEARTBEAT
-    if api.origin is None and any(name.lower() in ("http_proxy", "all_proxy") for name in os.environ):
-        unproxied = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
-        chosen["no_proxy"] = ",".join(dict.fromkeys(filter(None, [*unproxied, "127.0.0.1"])))
+    return chosen | _without_proxy_for_loopback() if api.origin is None else chosen
+
+
+def _without_proxy_for_loopback() -> dict[str, str]:
+    """Variables that keep Prefect's calls to the local server from going to a proxy."""
+    proxies = getproxies()
+    if not proxies.keys() & {"http", "all"}:
+        return {}
+    exempt = [host for host in proxies.pop("no", "").split(",") if host]
+    chosen = {"no_proxy": ",".join(dict.fromkeys([*exempt, "127.0.0.1"]))}
+    # On macOS and Windows, any such variable hides the system's proxy, which must therefore be passed on too.
+    already_set = {name.lower() for name in os.environ}
+    for scheme, proxy in proxies.items():
+        if f"{scheme}_proxy" not in already_set:
+            chosen[f"{scheme}_proxy"] = proxy
     return chosen
 
 

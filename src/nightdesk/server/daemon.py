@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from nightdesk.processes import DETACHED
 from nightdesk.secrets import scrub
 from nightdesk.storage.files import write_file
 
@@ -49,7 +50,7 @@ class Daemon:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **DETACHED,
             )
         write_file(self.folder / "pid", str(child.pid))
         while child.poll() is None and not self.process():  # its command line shows a moment after it starts
@@ -64,7 +65,7 @@ class Daemon:
         return process is not None
 
     def was_stopped(self) -> bool:
-        """Whether it ended because it was asked to."""
+        """Whether it was asked to end. Each daemon looks for this, as Windows has no signal to ask it with."""
         return (self.folder / "stopped").exists()
 
     def trim_log(self) -> None:
@@ -88,7 +89,8 @@ def end(process: psutil.Process, patience: float) -> None:
     family = [process]
     with suppress(psutil.NoSuchProcess):
         family += [child for child in process.children(recursive=True) if not _is_daemon(child)]
-        process.terminate()
+        if sys.platform != "win32":  # where this would kill it outright
+            process.terminate()
     _wait([process], patience)
     for member in family:
         with suppress(psutil.NoSuchProcess):

@@ -11,14 +11,17 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from nightdesk.errors import InputError, NightdeskError, SetupError, Throttled
+from nightdesk.errors import Deferred, InputError, NightdeskError, SetupError, Throttled
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.llm.prices import price_of
 from nightdesk.money import dollars
+from nightdesk.net.proxies import describe_proxies
 from nightdesk.net.search import SearXNG, search_service
+from nightdesk.papers.services.indexes import describe_fault
+from nightdesk.papers.services.probes import paper_service_probes
 from nightdesk.queuefile.file import read_queue, require_budget
-from nightdesk.secrets import KEY_VARIABLES, scrub
-from nightdesk.server.api import Api
+from nightdesk.secrets import scrub
+from nightdesk.server.api import USE_LOCAL_SERVER, Api
 from nightdesk.server.connect import own_api, reach_api
 from nightdesk.server.local import LocalServer
 from nightdesk.server.schedules import DeploymentPlan
@@ -39,7 +42,7 @@ class Diagnosis:
     message: str
 
 
-def diagnose(load_project: Callable[[], Project], *, repair: bool = False) -> list[Diagnosis]:
+def diagnose(load_project: Callable[[], Project], *, repair: bool = False, online: bool = False) -> list[Diagnosis]:
     try:
         project = load_project()
     except NightdeskError as error:
@@ -52,11 +55,16 @@ def diagnose(load_project: Callable[[], Project], *, repair: bool = False) -> li
         "queue": _queue,
         "ledger": _ledger,
         "git": _git,
-        "search": _search,
+        "proxy": _proxy,
+        "search": partial(_search, online=online),
         "server": _server,
         "worker": _worker,
         "slots": partial(_slots, repair=repair),
     }
+    if online:
+        checks["models"] = _models
+        for name, probe in paper_service_probes(project).items():
+            checks[name] = partial(_paper_service, name=name, probe=probe)
     return [_run(name, check, project) for name, check in checks.items()]
 
 
@@ -87,15 +95,48 @@ def _keys(project: Project) -> Verdict:
     for name, key in project.keys.items():
         if not (key.isascii() and key.isprintable()) or " " in key:
             raise SetupError(f"{name} holds characters that no key has. Copy it again.")
-    states = ", ".join(f"{name} is {'set' if name in project.keys else 'not set'}" for name in KEY_VARIABLES[:2])
-    states += "".join(f", {name} is set" for name in KEY_VARIABLES[2:] if name in project.keys)
-    if project.config.writer == "claude":
-        project.pick_writer()
-    if "ANTHROPIC_API_KEY" not in project.keys and project.config.writer == "auto":
-        return "warn", f"{states}. Single questions use the extractive writer; batches need --writer extractive."
-    if (host := urlsplit(project.user.anthropic_base_url).hostname) != "api.anthropic.com":
-        return "ok", f"{states}. Model calls go to {host}."
-    return "ok", f"{states}."
+    states = [f"{name} is set" for name in project.keys]
+    missing = project.missing_key() if project.config.writer != "extractive" else None
+    if missing:
+        project.pick_writer()  # which raises, with the fix, if the settings ask for a model
+        listed = ", ".join([f"{missing} is not set", *states])
+        return "warn", f"{listed}. Single questions use the extractive writer; batches need --writer extractive."
+    return "ok", f"{', '.join(states) or 'No key is set, and none is needed'}.{_model_hosts(project)}"
+
+
+def _model_hosts(project: Project) -> str:
+    if project.config.writer == "extractive":
+        return ""
+    models = project.config.lead_model, project.config.reader_model
+    hosts = {urlsplit(project.endpoint(model).settings.base_url or "").hostname or "its cloud" for model in models}
+    return f" Model calls go to {' and '.join(sorted(hosts))}."
+
+
+def _models(project: Project) -> Verdict:
+    if project.config.writer == "extractive":
+        return "ok", "The extractive writer calls no model."
+    if missing := project.missing_key():
+        return "warn", f"Not tried, because {missing} is not set."
+    from nightdesk.llm.access import check_access  # the SDKs are slow to import
+
+    problems = check_access(project)
+    if any(problems.values()):
+        raise SetupError(" ".join(dict.fromkeys(filter(None, problems.values()))))
+    return "ok", f"Answered at no cost: {', '.join(problems)}."
+
+
+def _paper_service(project: Project, *, name: str, probe: Callable[[], None]) -> Verdict:
+    try:
+        probe()
+    except NightdeskError as error:
+        is_needed = name == "arXiv" and not isinstance(error, Throttled | Deferred)
+        return "fail" if is_needed else "warn", describe_fault(name, error, project)
+    return "ok", "It answers."
+
+
+def _proxy(project: Project) -> Verdict:
+    proxies = describe_proxies()
+    return "ok", f"Requests go through {proxies}." if proxies else "None is set."
 
 
 def _prices(project: Project) -> Verdict:
@@ -154,18 +195,17 @@ def _ask_git(root: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace", timeout=30)
 
 
-def _search(project: Project) -> Verdict:
+def _search(project: Project, *, online: bool) -> Verdict:
     if sources := project.config.sources:
         return "ok", f"Web research reads the {count(len(sources), 'source')} in the settings, with no search."
     service = search_service(project)
-    if isinstance(service, SearXNG):
+    if online or isinstance(service, SearXNG):  # which is the user's own
         try:
-            asyncio.run(service.search("nightdesk"))
-        except Throttled as error:
+            return "ok", asyncio.run(service.probe())
+        except (Throttled, Deferred) as error:
             return "warn", str(error)
-        return "ok", f"SearXNG answers at {project.user.searxng_url}."
     if service.price:
-        return "ok", f"{service.name}, at {dollars(service.price)} a search. Not tried, because that would cost."
+        return "ok", f"{service.name}, at {dollars(service.price)} a search. `doctor --online` tries its key."
     return "warn", f"Only {service.name}, which is often throttled. Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY."
 
 
@@ -178,6 +218,9 @@ def _server(project: Project) -> Verdict:
     api = _api_in_use(project)
     if api is None:
         return "ok", "The local Prefect server is not running. The first command that needs it starts it."
+    if api.is_cloud:
+        reach_api(project.home)
+        return "warn", f"Questions and reports are stored in Prefect Cloud, from {api.origin}. {USE_LOCAL_SERVER}"
     if api.origin:
         return "ok", f"The Prefect API at {reach_api(project.home).url}, from {api.origin}, answers."
     if problem := api.problem():

@@ -1,9 +1,9 @@
 # nightdesk's settings for this project. Each is shown with its default: remove the # to change it.
-# Keys do not belong here. Put ANTHROPIC_API_KEY in the environment, or in a .env that git ignores.
+# Keys do not belong here. Put ANTHROPIC_API_KEY, or another provider's key, in the environment or a .env that git ignores.
 # The daily budget is the `budget:` line of reports/queue.md.
 
-# writer: auto                      # claude, extractive, or auto: claude if a key is set
-# lead_model: claude-sonnet-5-6     # plans and writes
+# writer: auto                      # model, extractive, or auto: a model if its key is set
+# lead_model: claude-sonnet-5-6     # plans and writes; also openai:NAME or ollama:NAME
 # reader_model: claude-haiku-5-5    # reads the sources
 
 ## When `nightdesk up` runs each job: minute, hour, day, month, weekday. `off` turns one off.
