@@ -1,8 +1,9 @@
-"""What a report costs at list prices, and how much of a subagent's later turns is read from the cache.
+"""What a report and its follow-up cost at list prices, and how much of later turns is read from the cache.
 
-The prompts are the real ones, over real pages and code. The model is a script that takes all that it is allowed:
-every subtask, gap round and finding, two turns of tools, a report of the mode's full length, and a repair of one claim
-in ten. A token is counted as 3.1 characters. Thinking is not counted, since its length is not known.
+The prompts are the real ones, over real pages and code. The model is a script. For a report it takes every subtask,
+gap round and finding that it is allowed, two turns of tools for each reader and one for the lead, and it writes the
+length in WORDS and repairs one statement in ten. For a follow-up it sends one reader and writes 200 words.
+A token is counted as 2.5 characters. Thinking is an allowance (THINKING), not a measurement.
 """
 
 import json
@@ -11,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -23,24 +25,31 @@ from tests.support.web import Web
 
 QUESTION = "What do people recommend for making things work better at home and at work?"
 CODE_QUESTIONS = ("How does routing work?", "How do I add an error handler?")
+CODE_TOPICS = "url rule,dispatch request,error handler,blueprint register,view function"
 SENTENCE = "This sentence stands for one of a report, and has about as many words and letters as those usually have."
 TOPICS = "python performance,recipe sauce,hotel room,privacy policy,music album,city transport,climate emissions,game"
+WORDS = {"quick": 300, "standard": 900, "deep": 1800}
+THINKING = {"plan": 500, "gather": 1000, "assess": 500, "write": 1500, "judge": 2000, "mend": 500}
+"""Tokens for each call of that step. The lead's turn of tools is a call of `write`, too."""
+FOLLOW_UP = "And which of those is the cheapest?"
 
 
 def tokens(value):
-    return round(len(json.dumps(value, ensure_ascii=False)) / 3.1)
+    return round(len(json.dumps(value, ensure_ascii=False)) / 2.5)
 
 
 class ThoroughModel:
     def __init__(self, topics):
         self._topics, self._serial, self._prompts = topics, count(), {}
+        self.words, self.is_follow_up = 900, False
         self.later_turns = []
         """(tokens, those of an unchanged and cache-marked prefix)"""
 
     def __call__(self, call):
         said = getattr(self, call.step)(call)
         said = said if isinstance(said, Say) else Say(said)
-        said.usage = self._input(call.body) | {"output_tokens": tokens(said.content)}
+        output = min(call.body["max_tokens"], tokens(said.content) + THINKING[call.step])
+        said.usage = self._input(call.body) | {"output_tokens": output}
         return said
 
     def _input(self, body):
@@ -61,7 +70,7 @@ class ThoroughModel:
         return [usual.subtask(f"{SENTENCE} {next(self._serial)}", self._topic(), self._topic()) for _ in range(number)]
 
     def plan(self, call):
-        most = int(re.search(r"(\d+) subtasks", call.body["system"])[1])
+        most = 1 if self.is_follow_up else int(re.search(r"(\d+) subtasks", call.body["system"])[1])
         return {"strategy": SENTENCE * 2, "subtasks": self._subtasks(most), "criteria": [SENTENCE] * 3}
 
     def gather(self, call):
@@ -77,10 +86,16 @@ class ThoroughModel:
         return usual.assess(call, self._subtasks(min(2, int(room[1])) if room else 0))
 
     def write(self, call):
-        ids, words = list(call.tagged("evidence")), int(re.search(r"up to (\d+) words", call.text)[1])
+        if "tools" in call.body and call.turn == 1 and not self.is_follow_up:
+            return usual.use_tools(("search", {"query": self._topic()}), ("search", {"query": self._topic()}))
+        ids = list(call.tagged("evidence"))
+        words = min(200 if self.is_follow_up else self.words, int(re.search(r"up to (\d+) words", call.text)[1]))
         blocks = [
             usual.block(
-                f"{SENTENCE} {'Dubious' if n % 10 == 5 else SENTENCE}", ids[n % len(ids)], ids[(n + 1) % len(ids)]
+                f"{SENTENCE} {'Dubious' if n % 10 == 5 else SENTENCE}",
+                ids[n % len(ids)],
+                ids[(n + 1) % len(ids)],
+                inference=True,
             )
             for n in range(round(words / (1.9 * len(SENTENCE.split()))))
         ]
@@ -91,7 +106,11 @@ class ThoroughModel:
 
     def mend(self, call):
         failing = re.findall(r'<claim number="(\d+)" kind="\w+" cites="(\w+)', call.text)
-        return {"claims": [{"claim": int(number), "text": SENTENCE * 2, "cites": [id]} for number, id in failing]}
+        return {
+            "claims": [
+                {"claim": int(number), "text": SENTENCE * 2, "cites": [id], "inference": True} for number, id in failing
+            ]
+        }
 
 
 def research(folder, variables, *arguments):
@@ -106,27 +125,35 @@ def cached_share(name, script):
     )
 
 
+def web_figures(research_web, script, web):
+    for mode in MODES.values():
+        script.words, script.is_follow_up, searched = WORDS[mode.name], False, web.bill
+        parent = research_web("web", f"--{mode.name}", QUESTION)
+        cost = parent["cost_usd"]
+        note = f"${cost:.3f}, of which searches ${web.bill - searched:.3f}; {parent['status']}"
+        yield Figure(f"{mode.name} report / its estimate", cost / float(mode.estimate), at_most=1, note=note)
+        yield follow_up_figure(mode.name, research_web, script, parent)
+    yield cached_share("web", script)
+
+
+def follow_up_figure(name, ask, script, parent):
+    script.is_follow_up = True
+    cost = ask("follow-up", parent["report"], FOLLOW_UP)["cost_usd"]
+    script.is_follow_up = False
+    return Figure(f"follow-up / its {name} parent", cost / parent["cost_usd"], at_most=0.5, note=f"${cost:.3f}")
+
+
 def run(data):
     pages = {f"/{path.name}": path.read_text(errors="replace") for path in sorted((data / "bench" / "pages").iterdir())}
-    figures = []
     with tempfile.TemporaryDirectory() as folder, Web(pages) as web, ModelServer() as model:
-        variables = web.variables("tavily") | model.variables
+        ask = partial(research, folder, web.variables("tavily") | model.variables)
         try:
             model.override = ThoroughModel(TOPICS.split(","))
-            for mode in MODES.values():
-                searched = web.bill
-                cost = research(folder, variables, "web", f"--{mode.name}", QUESTION)["cost_usd"]
-                note = f"${cost:.3f}, of which searches ${web.bill - searched:.3f}"
-                figures.append(
-                    Figure(f"{mode.name} report / its estimate", cost / float(mode.estimate), at_most=0.5, note=note)
-                )
-            figures.append(cached_share("web", model.override))
-            model.override = ThoroughModel(
-                ["url rule", "dispatch request", "error handler", "blueprint register", "view function"]
-            )
+            figures = list(web_figures(ask, model.override, web))
+            model.override = ThoroughModel(CODE_TOPICS.split(","))
             for question in CODE_QUESTIONS:
-                research(folder, variables, "code", question, "--repo", unpacked_wheel("flask==3.1.1"))
-            figures.append(cached_share("code", model.override))
+                parent = ask("code", question, "--repo", unpacked_wheel("flask==3.1.1"))
+            figures += [follow_up_figure("code", ask, model.override, parent), cached_share("code", model.override)]
         finally:
             LocalServer(Path(os.environ["NIGHTDESK_HOME"])).stop()
     return figures

@@ -14,7 +14,7 @@ _MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{_ID})(?:[,; ]+(?:{_ID}))*)[\])]")
 """A group of ids in brackets, or else a code span, in which `a[q1]` is code."""
 
 
-class Citations:
+class CitedIds:
     """The lead may cite a reader's evidence, a search, a quote of its own, or a whole passage."""
 
     def __init__(self, passages: Iterable[Passage], searches: Mapping[str, Evidence], quotes: list[NewQuote]) -> None:

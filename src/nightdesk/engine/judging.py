@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from nightdesk.engine.citing import Citations
+from nightdesk.engine.citing import CitedIds
 from nightdesk.engine.lookups import passages_holding
 from nightdesk.engine.prompt_text import show_evidence, show_passage, show_statement
 from nightdesk.engine.records import Criterion
@@ -149,7 +149,7 @@ class Review:
             reply = await self._model.ask(step, system, self._mending_prompt(claims, reasons), MendReply)
         except (CapReached, BadReply):
             return {}
-        citations, mended = Citations(self._passages, {}, reply.quotes), {}
+        citations, mended = CitedIds(self._passages, {}, reply.quotes), {}
         for each in reply.claims:
             if old := claims.get(each.claim):
                 mended[each.claim] = citations.claim(each, kind=old.kind, section=old.section, language=old.language)

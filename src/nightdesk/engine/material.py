@@ -8,7 +8,7 @@ from nightdesk.engine.records import Progress
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.sources import Passage
 
-_SHORT_QUOTE = 240
+_SHORT_QUOTE = 400
 """Enough to tell which words of its passage a quote is."""
 _TAG_CHARACTERS = 150
 _SURVEY_PASSAGES = 4
@@ -30,7 +30,7 @@ class Material:
 def choose_material(progress: Progress, characters: int) -> Material:
     """Each reader's best findings in turn, each with its passages while they fit, and then with its quotes alone.
 
-    The passages that ranked best for the question itself fill what is left, in case the readers passed them over.
+    What room is left for passages goes to those that nobody quoted, in case the readers passed something over.
     """
     evidence = progress.evidence
     quoted_from = [passage for gathered in progress.all_gathered for passage in gathered.passages]
@@ -57,8 +57,10 @@ def choose_material(progress: Progress, characters: int) -> Material:
             shown |= new_evidence
             passages += new_passages
 
-    for passage in progress.survey.passages[:_SURVEY_PASSAGES]:
-        if _size([passage]) <= characters and not any(passage.text in other.text for other in passages):
+    others = [progress.survey.passages[:_SURVEY_PASSAGES], *(each.passages for each in progress.gathered)]
+    for passage in interleave(others):
+        fits = _size([passage]) <= min(characters, room_for_passages - _size(passages))
+        if fits and not any(passage.text in other.text for other in passages):
             characters -= _size([passage])
             passages.append(passage)
     return Material(_as_found(progress, set(chosen)), list(shown.values()), _in_reading_order(passages))

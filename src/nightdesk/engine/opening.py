@@ -14,7 +14,7 @@ def opening_answer(record: EvidenceFile) -> str:
     for claim in statements:
         if claim.section != statements[0].section or sum(map(len, blocks)) > _MOST_CHARACTERS:
             break
-        text = "**".join(inline(part) for part in claim.wording.split("**"))
+        text = inline(claim.wording).replace(r"\*\*", "**")
         if claim.kind == "excerpt":
             shown = evidence[claim.cites[0]]
             quote = fenced(shown.quote) if shown.locator.traits.is_code else f"> {inline(shown.quote)}"

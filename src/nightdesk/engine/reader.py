@@ -11,7 +11,7 @@ from nightdesk.errors import BadReply, CapReached, PromptTooLong
 from nightdesk.evidence.checks import without_urls
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence, cite
-from nightdesk.evidence.sources import Reading
+from nightdesk.evidence.sources import Passage, Reading
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
 from nightdesk.llm.replies import Reply
@@ -21,6 +21,7 @@ from nightdesk.text import one_line
 OPENING_CHARACTERS = 40_000
 TURN_CHARACTERS = 30_000
 """Of tool results."""
+_UNQUOTED_CHARACTERS = 10_000
 
 
 class Reader:
@@ -40,9 +41,20 @@ class Reader:
         except CapReached as reached:
             gathered.cut_short = str(reached)
             self._quote_the_best()
-        gathered.passages = passages_holding(gathered.evidence, self._lookups.passages.values())
+        gathered.passages = self._passages_for_the_writer()
         gathered.status = "complete"
         return gathered
+
+    def _passages_for_the_writer(self) -> list[Passage]:
+        """Those that were quoted, then others of the same sources: what the reader opened, and the best hits."""
+        shown = self._lookups.passages.values()
+        passages = passages_holding(self._gathered.evidence, shown)
+        sources, room = {passage.locator.name for passage in passages}, _UNQUOTED_CHARACTERS
+        for passage in sorted(shown, key=lambda passage: passage.score != 0):
+            if passage.locator.name in sources and passage not in passages and len(passage.text) <= room:
+                room -= len(passage.text)
+                passages.append(passage)
+        return passages
 
     async def _read_within_context(self, opening: Reading) -> None:
         """If the model's context is too small, start again with less to read and no tools."""

@@ -71,7 +71,7 @@ class Gathered(BaseModel):
     findings: list[Claim] = []
     evidence: list[Evidence] = []
     passages: list[Passage] = []
-    """Those that its evidence is from, for the writer to read."""
+    """For the writer to read: those that its evidence is from, and then others that may matter."""
     examined: list[Locator] = []
     searches: list[str] = []
     summary: str = ""

@@ -66,7 +66,7 @@ class Wording(BaseModel):
     assumptions: list[str] = Field([], description='Figures that you chose, each with a word or two: "64 workers".')
 
 
-class Shape(BaseModel):
+class Shape(BaseModel):  # a base of its own, so that the kind comes before the text
     kind: Literal["text", "bullet", "step", "heading", "columns", "row", "excerpt", "sketch", "edge"]
 
 
@@ -103,7 +103,7 @@ class JudgeReply(BaseModel):
     criteria: list[CriterionVerdict] = Field(description="Empty if you are given no criteria.")
 
 
-class Numbered(BaseModel):
+class Numbered(BaseModel):  # likewise for the number
     claim: int
 
 

@@ -87,7 +87,7 @@ def why_it_stopped(progress: Progress, limits: Limits) -> str:
         return "what had been read was enough to answer from"
     if len(progress.rounds) > 1 and not _found_more(progress):
         return "the last round of reading found nothing new"
-    return "it knew of no other place to look for what is missing"
+    return "the lead saw nothing more to send readers for"
 
 
 def next_subtasks(progress: Progress, limits: Limits) -> list[Subtask]:

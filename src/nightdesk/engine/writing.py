@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from pydantic import BaseModel
 
-from nightdesk.engine.citing import Citations
+from nightdesk.engine.citing import CitedIds
 from nightdesk.engine.job import Job
 from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.material import Material, choose_material, every_finding
@@ -30,6 +30,7 @@ CHARACTERS_A_DOLLAR = 110_000
 _MOST_CHARACTERS = 100_000
 _INSTRUCTION_CHARACTERS = 16_000
 _TOKENS_A_LOOK = 1_000
+_SECONDS_A_CALL = 75
 _SHARE = Decimal("0.85")  # of the money left. The rest is for the judge.
 _LONGEST_QUESTION_AS_TITLE = 120
 
@@ -89,11 +90,16 @@ class Author:
         limits = self._run.limits
         characters = limits.material or min(_MOST_CHARACTERS, max(12_000, int(limits.cap * CHARACTERS_A_DOLLAR)))
         turns = min(limits.lead_turns, 1) if limits.quick else limits.lead_turns
+        if self._run.request.batch_api:  # each turn could take hours
+            turns = 0
         return Allowance(words=limits.words, characters=characters, turns=turns)
 
     def _affordable(self, progress: Progress) -> Allowance:
-        """Give up turns first, then material and words, until the draft still fits after every turn is used."""
+        """Give up turns first, then material and words, until there is money and time for the draft."""
         allowance, money = self._wanted(), self._run.budget.room()
+        seconds_left = self._run.budget.seconds_left()
+        while allowance.turns and (allowance.turns + 2) * _SECONDS_A_CALL > seconds_left:
+            allowance.turns -= 1
         held = self._material(progress, allowance.characters).size
 
         def fits() -> bool:
@@ -169,7 +175,7 @@ class Author:
         )
 
     async def _draft(self, reply: WriteReply, lookups: Lookups, look: Gathered) -> Draft:
-        citations = Citations(lookups.passages.values(), lookups.searches, reply.quotes)
+        citations = CitedIds(lookups.passages.values(), lookups.searches, reply.quotes)
         claims = []
         for section in reply.sections:
             heading = self._heading(section.heading)
