@@ -1,5 +1,6 @@
 """The templates, and the filters that they use."""
 
+import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 from importlib.resources import files
@@ -9,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from nightdesk.evidence.calculations import show_calculation
+from nightdesk.evidence.sources import Locator
 from nightdesk.money import dollars
 from nightdesk.report.addresses import outside_address
 from nightdesk.room.render.chart import family_of
@@ -44,6 +46,12 @@ def _reason(reason: str) -> str:
     return f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
 
 
+def _short_label(locator: Locator) -> str:
+    """To follow a title, so a page's site stands for its whole address."""
+    site = re.match(r"https?://([^/?#]+)", locator.source)
+    return locator.label.replace(locator.source, site[1]) if site else locator.label
+
+
 def _date(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
@@ -76,6 +84,7 @@ _TEMPLATES.filters |= {
     "outside_address": outside_address,
     "price": _price,
     "reason": _reason,
+    "short_label": _short_label,
     "text": with_code_spans,
     "when": _when,
     "working": show_calculation,

@@ -65,6 +65,10 @@ def _code(evidence: Evidence, before: str, after: str) -> Markup:
     locator = evidence.locator
     above = before.split("\n")[:-1][-LINES_AROUND:]
     below = after.split("\n")[1:][:LINES_AROUND]
+    while above and not above[0].strip():
+        del above[0]
+    while below and not below[-1].strip():
+        del below[-1]
     quoted = evidence.quote.split("\n")
     lines = textwrap.dedent(printable("\n".join([*above, *quoted, *below]))).split("\n")
     first, last = len(above), len(above) + len(quoted)

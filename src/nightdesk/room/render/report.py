@@ -15,6 +15,7 @@ from nightdesk.evidence.claims import Calculation
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.statements import Statement, find_statements
 from nightdesk.report.addresses import Links
+from nightdesk.report.citations import MARK
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.words import Words
@@ -34,10 +35,10 @@ class Card:
     """What a citation mark stands for."""
 
     evidence: list[Evidence]
-    calculations: list[Calculation]
-    assumptions: list[str]
-    is_reasoning: bool
-    is_edited: bool
+    calculations: list[Calculation] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    is_reasoning: bool = False
+    is_edited: bool = False
     id: str = field(default="", compare=False)
 
     @property
@@ -110,9 +111,11 @@ def view_report(project: Project, report: Path, surroundings: Surroundings) -> R
         for statement in statements
         if statement.claim.kind == "edge" and statement.evidence and not statement.edited
     }
+    words = (record.words if record else None) or Words()
+    if record:
+        markdown = _with_diagram_sources_as_links(markdown, record, words, cards)
     marks = {f"#{card.id}": "mark edited" if card.is_edited else "mark" for card in cards}
     local = _local_links(Links(report.parent, project.root, record.repo if record else None), cards, surroundings)
-    words = (record.words if record else None) or Words()
     endnotes = (words.sources, words.methodology, "Research Methodology")
     prose = render_markdown(without_keys(markdown), Targets(local, marks, arrows), endnotes=endnotes)
     plan = _plan_beside(report) if record and not record.plan else None
@@ -126,18 +129,35 @@ def _with_marks_as_links(markdown: str, statements: list[Statement], cards: list
         for mark in statement.marks:
             card = _card(cards, statement, mark.evidence, mark.calculations)
             label = _FOLDERS.sub("", mark.label.strip("[]"))
-            pieces += [markdown[position : mark.start], f"[{cell(label)}](#{card.id})"]
+            before = re.sub(r"(?<=[^\s|>-]) \Z", "\u00a0", markdown[position : mark.start])  # never alone on a line
+            pieces += [before, f"[{cell(label)}](#{card.id})"]
             position = mark.end
     return "".join([*pieces, markdown[position:]])
 
 
+def _with_diagram_sources_as_links(markdown: str, record: EvidenceFile, words: Words, cards: list[Card]) -> str:
+    """The line under a diagram has a mark too, though it is no statement."""
+
+    def linked(line: re.Match[str]) -> str:
+        numbers = line[2].split(", ")
+        ids = {id for entry in record.sources if str(entry.number) in numbers for id in entry.cites}
+        evidence = [each for each in record.evidence if each.id in ids]
+        return f"{line[1]}[{line[2]}](#{_shared(cards, Card(evidence)).id})" if evidence else line[0]
+
+    return re.sub(rf"(?m)^(\*{re.escape(words.sources)}:\* ){MARK.pattern}", linked, markdown)
+
+
 def _card(cards: list[Card], statement: Statement, evidence: list[Evidence], calculations: list[Calculation]) -> Card:
-    """Marks that stand for the same thing share a card."""
     claim = statement.claim
     assumptions = claim.assumptions if calculations else []
-    card = Card(evidence, calculations, assumptions, claim.inference, statement.edited, f"cite-{len(cards) + 1}")
+    return _shared(cards, Card(evidence, calculations, assumptions, claim.inference, statement.edited))
+
+
+def _shared(cards: list[Card], card: Card) -> Card:
+    """Marks that stand for the same thing share a card. A new one is given its id, and added to `cards`."""
     if card in cards:
         return cards[cards.index(card)]
+    card.id = f"cite-{len(cards) + 1}"
     cards.append(card)
     return card
 

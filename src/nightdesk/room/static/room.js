@@ -41,9 +41,10 @@ function openCard(mark) {
   card.classList.add("open");
   card.focus({ preventScroll: true });
   history.replaceState(null, "", mark.getAttribute("href"));
-  const { top, bottom } = mark.getBoundingClientRect();
+  const { top } = (document.querySelector(".chosen") ?? mark).getBoundingClientRect();
+  const { bottom } = mark.getBoundingClientRect();
   const visibleHeight = WIDE.matches ? innerHeight : innerHeight - card.offsetHeight;
-  if (top < 0 || bottom > visibleHeight - 16) scrollBy(0, bottom - visibleHeight * 0.7);
+  if (top < 0 || bottom > visibleHeight - 16) scrollBy(0, Math.max(top - visibleHeight / 4, bottom - visibleHeight + 24));
   placeCard();
 }
 
