@@ -17,6 +17,7 @@ from nightdesk.code.index.relevance import Fit, fit_of
 from nightdesk.code.index.terms import count_terms
 from nightdesk.errors import InputError
 from nightdesk.evidence.quotes import cite_search
+from nightdesk.evidence.sources import Passage
 from nightdesk.text import count
 
 _EVENT = r"added|introduced|removed|deleted|dropped|changed|renamed|deprecated|replaced|fixed|written|created|modified"
@@ -73,7 +74,10 @@ def _from_history(index: Snapshot, history: History, question: str, query: CodeQ
         return brief
     shown = _most_telling(history, found.commits, query, is_removal=_REMOVAL.search(question) is not None)
     for commit in shown:
-        _show_commit(brief, history, commit, name, is_oldest=commit == found.commits[-1] and not history.is_shallow)
+        is_first = commit == found.commits[-1] and not history.is_shallow
+        brief.add("", "excerpt", "Where it began." if is_first else "", whole(message_passages(history, commit)[0]))
+        if hunks := _hunks_with(history, commit, name):
+            brief.add("", "excerpt", "", whole(max(hunks, key=lambda hunk: _shared_words(query, hunk.text))))
     _list_others(brief, history, found, shown, did)
     files = SourceFiles(index.repository)
     for excerpt in excerpts:
@@ -87,24 +91,23 @@ def _most_telling(history: History, commits: list[Commit], query: CodeQuery, *, 
     def touches_source(commit: Commit) -> bool:
         return not commit.paths or any(history.repository.role(path) == "source" for path in commit.paths)
 
-    def shared_words(commit: Commit) -> int:
-        held = count_terms(commit.subject)
-        return sum(not terms.isdisjoint(held) for terms in query.words.values())
-
     in_source = list(filter(touches_source, commits)) or commits
     first = in_source[0] if is_removal else in_source[-1]
-    others = sorted((commit for commit in in_source if commit != first), key=lambda commit: -shared_words(commit))
+    others = sorted(
+        (commit for commit in in_source if commit != first), key=lambda commit: -_shared_words(query, commit.subject)
+    )
     return [first, *others[: _MOST_SHOWN - 1]]
 
 
-def _show_commit(brief: Brief, history: History, commit: Commit, name: str, *, is_oldest: bool) -> None:
-    caption = "The first commit with it." if is_oldest else ""
-    brief.add("", "excerpt", caption, whole(message_passages(history, commit)[0]))
+def _shared_words(query: CodeQuery, text: str) -> int:
+    held = count_terms(text)
+    return sum(not terms.isdisjoint(held) for terms in query.words.values())
+
+
+def _hunks_with(history: History, commit: Commit, name: str) -> list[Passage]:
     change = Change(history, commit.hash)
-    source_first = sorted(commit.paths, key=lambda path: history.repository.role(path) != "source")
-    hunks = [passage for path in source_first[:3] for passage in passages_changing(change, path, name)]
-    if hunks:
-        brief.add("", "excerpt", "", whole(max(hunks, key=lambda passage: passage.text.count(name))))
+    in_source = [path for path in commit.paths if history.repository.role(path) == "source"] or commit.paths
+    return [hunk for path in in_source[:_MOST_SHOWN] for hunk in passages_changing(change, path, name)]
 
 
 def _list_others(brief: Brief, history: History, found: FoundCommits, shown: list[Commit], did: str) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightdesk.code.index.commentary import comment_above
+from nightdesk.code.index.commentary import comment_above, summary_of
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.query import CodeQuery
 from nightdesk.code.index.ranking import CodeHit, rarity, scored
@@ -27,7 +27,7 @@ _ENOUGH_LINES = 130
 _WEAKEST = 0.4  # of the best score
 _WHOLE = 40  # lines; a longer definition is shown in part
 _PART = 16  # lines
-_SHORT_COMMENT = 4  # lines; a longer one is left to the caption
+_SHORT_COMMENT = 4  # lines
 
 
 class Excerpt(NamedTuple):
@@ -52,7 +52,7 @@ def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
             if _is_function(hit) and (_names(index, hit, leader) or _names(index, leader, hit)):
                 bonus += _LINK / math.sqrt(place)
         raised.append(hit._replace(score=hit.score * (1 + bonus)))
-    return sorted(raised, key=lambda hit: -hit.score)
+    return [*raised[:1], *sorted(raised[1:], key=lambda hit: -hit.score)]  # no helper of the best hit goes before it
 
 
 def _weight(hit: CodeHit, query: CodeQuery) -> float:
@@ -89,8 +89,7 @@ def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
     path, (start, end, owner) = hit.file.path, hit.span
     lines = index.lines(path)
     if owner and owner.kind != "section":
-        comment = len(comment_above(lines, owner))
-        first = owner.start + (comment if comment > _SHORT_COMMENT else 0)
+        first = _first_line(lines, owner)
         is_quotable = all(len(line) <= MAX_LINE for line in lines[first - 1 : owner.end])
         if owner.end - first < _WHOLE and is_quotable:
             return Excerpt(path, first, owner.end, owner)
@@ -99,6 +98,13 @@ def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
     if end - start >= _PART:
         start, end = _best_lines(index, query, lines, start, end)
     return Excerpt(path, *_whole_statements(path, lines, start, end), owner)
+
+
+def _first_line(lines: list[str], definition: Definition) -> int:
+    """Where to start showing a definition: below its comment, if that is long or the caption has all of it."""
+    comment = comment_above(lines, definition)
+    says_more = len(" ".join(comment).split()) > len(summary_of(lines, definition).split())
+    return definition.start if says_more and len(comment) <= _SHORT_COMMENT else definition.start + len(comment)
 
 
 def _best_lines(index: Snapshot, query: CodeQuery, lines: list[str], start: int, end: int) -> tuple[int, int]:

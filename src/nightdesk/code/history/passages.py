@@ -14,7 +14,7 @@ from nightdesk.text import digest, one_line
 _CHANGE_NAME = re.compile(r"[0-9a-f]{40,64}(\.\.([0-9a-f]{40,64}|worktree))?")
 _MESSAGE = "--format=commit %H%nDate: %as%nAuthor: %an%n%n%B"
 _MOST_SYMBOLS = 3
-_AROUND = 4  # lines either side of a match
+_ABOVE, _BELOW = 4, 20  # lines around a match, which often opens a block
 
 
 def message_text(history: History, commit: str) -> str:
@@ -72,8 +72,8 @@ def passages_changing(change: Change, path: str, text: str) -> list[Passage]:
     for hunk in hunks:
         found = [at for at, line in enumerate(hunk.lines, 1) if line.startswith(("+", "-")) and text in line]
         if found:
-            start = max(1, found[0] - _AROUND)
-            end = min(len(hunk.lines), found[-1] + 3 * _AROUND)
+            start = max(1, found[0] - _ABOVE)
+            end = min(len(hunk.lines), found[-1] + _BELOW)
             first_piece = next(pieces(hunk.lines, start, end))
             passages.append(_passage(_hunk_locator(change, path, hunk), hunk.lines, *first_piece))
     return passages
