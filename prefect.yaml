@@ -70,6 +70,42 @@ deployments:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
         PREFECT_CLIENT_MAX_RETRIES: '7'
 
+# ask-papers: on demand
+- name: '{{ desk.name }}'
+  entrypoint: nightdesk.deployments.entrypoints.ask_papers
+  description: Answer a question from the papers that are held.
+  tags:
+  - nightdesk
+  parameters:
+    project: '{{ desk.project }}'
+    writer: '{{ desk.writer }}'
+    fail_if_deferred: true
+  work_pool:
+    name: nightdesk
+    work_queue_name: '{{ desk.name }}'
+    job_variables:
+      env:
+        PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
+
+# review-papers: on demand
+- name: '{{ desk.name }}'
+  entrypoint: nightdesk.deployments.entrypoints.review_papers
+  description: Compare many papers in a table, with a synthesis.
+  tags:
+  - nightdesk
+  parameters:
+    project: '{{ desk.project }}'
+    writer: '{{ desk.writer }}'
+    fail_if_deferred: true
+  work_pool:
+    name: nightdesk
+    work_queue_name: '{{ desk.name }}'
+    job_variables:
+      env:
+        PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
+
 # follow-up: on demand
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.follow_up

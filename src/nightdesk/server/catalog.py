@@ -35,6 +35,8 @@ DEPLOYMENTS = (
     Deployment("code", "research_code", "Answer a question about the project's code.", parameters=_ON_DEMAND),
     Deployment("web", "research_web", "Answer a question from the web, or from given sources.", parameters=_ON_DEMAND),
     Deployment("papers", "research_paper", "Find one paper and summarise it.", parameters=_ON_DEMAND),
+    Deployment("ask", "ask_papers", "Answer a question from the papers that are held.", parameters=_ON_DEMAND),
+    Deployment("review", "review_papers", "Compare many papers in a table, with a synthesis.", parameters=_ON_DEMAND),
     Deployment("follow_up", "follow_up", "Ask more, starting from a report.", parameters=_ON_DEMAND),
     Deployment("queue", "run_queue", "Work through reports/queue.md within the day's budget.", "queue"),
     Deployment("papers", "papers_auto", "Summarise the pending papers, most urgent first.", "papers"),
