@@ -1,5 +1,7 @@
 """Sources for the tests of web research."""
 
+import asyncio
+
 from nightdesk.text import digest
 from tests.support.web import page
 
@@ -20,3 +22,16 @@ def many_pages(count, paragraphs=3, words=14):
         return f"Write locks involve {' '.join(made_up)}."
 
     return {f"/page-{n}": page(f"Study {n}", *(paragraph(n, m) for m in range(paragraphs))) for n in range(count)}
+
+
+def search(corpus, query):
+    return asyncio.run(corpus.search(query))
+
+
+def use(corpus, name, **arguments):
+    tool = next(tool for tool in corpus.tools() if tool.name == name)
+    return asyncio.run(tool.run(tool.arguments(**arguments)))
+
+
+def names(reading):
+    return {passage.locator.source.rpartition("/")[2] for passage in reading.passages}

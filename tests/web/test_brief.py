@@ -3,12 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nightdesk.documents.extract import extract
-from nightdesk.web.extractive.facets import facets
-from nightdesk.web.extractive.quotations import Topic
-from nightdesk.web.extractive.selection import Selection
+from nightdesk.web.extractive.selection import select
+from nightdesk.web.extractive.topic import Topic
 from nightdesk.web.modes import MODES
 from nightdesk.web.sources.collection import Collection
-from nightdesk.web.sources.framing import asks_for_overview, urls_in
+from nightdesk.web.sources.framing import asks_for_overview, urls_in, without_framing
 from tests.support.web import PAGES
 from tests.web.documents import QUESTION, many_pages
 
@@ -17,82 +16,78 @@ def brief(question, documents=PAGES, mode="standard"):
     collection = Collection()
     for name, text in documents.items():
         collection.add(name, extract(text.encode(), name=name))
-    rankings = [
-        Topic(facet, collection.matches(facet.text, 120, sources=20)).quotations() for facet in facets(question)
-    ]
-    return {name: [each.text for each in found] for name, found in Selection(rankings, MODES[mode]).sections().items()}
+    question = without_framing(question)
+    ranked = collection.best(question, 30, sources=30)
+    return select(Topic.of(question, collection), ranked, MODES[mode])
 
 
-def everything(sections):
-    return [text for texts in sections.values() for text in texts]
-
-
-def test_the_modes_reserve_what_the_queue_promises():
-    assert [str(mode.reserved) for mode in MODES.values()] == ["0.14", "0.47", "1.42"]
-
-
-@pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        ("Is tea better or worse?", ["Is tea better or worse?"]),
-        ("Who makes salt and pepper?", ["Who makes salt and pepper?"]),
-        ("Rust vs Go for servers", ["Rust for servers", "Go for servers"]),
-        ("What is the GIL and when is it released?", ["What is the GIL", "when is it released? (GIL)"]),
-    ],
-)
-def test_facets(question, expected):
-    assert [facet.text for facet in facets(question)] == expected
+def sources(selection):
+    return [passage.locator.source for passage in selection.passages]
 
 
 def test_a_comparison_is_answered_for_both_sides_and_nothing_is_said_twice():
-    sections = brief(QUESTION, PAGES | {"/copy": PAGES["/duckdb-concurrency"].replace("handles", "manages")})
-    summary = " ".join(sections["Summary"])
-    assert "only one writer at a time" in summary
-    assert summary.count("optimistic multi-version") == 1
-    assert len(everything(sections)) == len(set(everything(sections)))
-    assert [text[:26] for text in sections["Contrary evidence"]] == ["Contrary to popular belief"]
-    assert [text[:12] for text in sections["Recommendations"]] == ["We recommend"]
-    assert not any("bread" in text or "virtual machine" in text for text in everything(sections))
+    selection = brief(QUESTION, PAGES | {"/copy": PAGES["/duckdb-concurrency"].replace("handles", "manages")})
+    text = " ".join(passage.text for passage in selection.passages)
+    assert "only one writer at a time" in text
+    assert text.count("optimistic multi-version") == 1
+    assert ("bread" in text, selection.shortfalls) == (False, [])
 
 
-def test_a_denial_by_another_source_is_contrary_and_a_mere_however_is_not():
-    documents = {
-        "a.md": "Coffee raises blood pressure in healthy adults over the long term.\n\n"
-        "Coffee raises blood pressure for hours. However, tea is cheaper to make.",
-        "b.md": "In healthy adults, coffee does not raise long term blood pressure.",
-    }
-    sections = brief("Does coffee raise blood pressure?", documents)
-    assert len(sections["Contrary evidence"]) == 1
-    assert "healthy adults" in sections["Contrary evidence"][0]
+@pytest.mark.parametrize(
+    ("question", "one", "other"),
+    [
+        ("How long are logs retained?", "Logs are retained for 90 days.", "Logs are retained for 30 days."),
+        ("What does a ticket cost?", "A ticket costs $12 on board.", "The cost of a ticket is $9.50."),
+        ("Does coffee raise blood pressure?", "Coffee raises blood pressure.", "Coffee does not raise blood pressure."),
+    ],
+)
+def test_sources_that_disagree_are_both_shown(question, one, other):
+    selection = brief(question, {"a.md": one, "b.md": other}, "quick")
+    assert {passage.text for passage in [*selection.passages, selection.contrary]} == {one, other}
+    assert all(words in selection.shortfalls[0] for words in ("disagree", one, other))
 
 
-def test_only_whole_sentences_are_quoted_with_the_one_they_lean_on():
-    filler = "Other matters are dealt with at some length in the remainder of the present handbook. " * 4
-    text = f"Lock timeout\n\nSubscribe to our lock timeout newsletter.\n\nWhat is the lock timeout?\n\n{filler}"
-    text += "A busy database makes writers wait. This ends at the lock timeout."
-    assert everything(brief("How long is the lock timeout?", {"a.md": text}, "quick")) == [
-        "A busy database makes writers wait. This ends at the lock timeout."
-    ]
+def test_a_lone_dissenter_is_shown_however_many_agree():
+    documents = {f"{n}.md": f"Customer logs are retained for 90 days, says team {'abcdefgh'[n]}x." for n in range(8)}
+    selection = brief(
+        "How long are customer logs retained?", documents | {"z.md": "Customer logs are kept for 30 days."}, "quick"
+    )
+    assert selection.contrary.locator.source == "z.md"
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["Logs are retained for 1,000 days by law.", "Logs are retained on 3 servers.", "Invoices are due in 30 days."],
+)
+def test_the_same_figure_or_a_figure_for_something_else_is_no_disagreement(other):
+    selection = brief("How long are logs retained?", {"a.md": "Logs are retained for 1000 days.", "b.md": other})
+    assert (selection.contrary, selection.shortfalls) == (None, [])
 
 
 @pytest.mark.parametrize(
     "question",
+    ["What is the boiling point of tungsten?", "Why?", "How do I fold a database?", "Summarise the French Revolution"],
+)
+def test_sources_about_something_else_give_nothing(question):
+    assert brief(question).passages == []
+
+
+def test_function_words_of_another_language_are_no_match():
+    text = "Quel que soit le temps, le musée de la ville est ouvert."
+    assert brief("Quel est le prix de la piscine ?", {"a.md": text}).passages == []
+
+
+@pytest.mark.parametrize(
+    ("question", "missing"),
     [
-        "What is the boiling point of tungsten?",
-        "How does Cassandra handle concurrent writes?",
-        "What is the busy timeout of modems?",
-        "Why?",
-        "How do I fold a database?",
-        "Summarise the French Revolution",
+        ("How does Cassandra handle concurrent writes?", "Cassandra"),
+        ("What is the busy timeout of old modems?", "modems"),
     ],
 )
-def test_sources_that_only_share_some_words_give_nothing(question):
-    assert everything(brief(question)) == []
-
-
-def test_a_source_may_use_a_shorter_name_for_the_subject():
-    text = "Python interns small integers so that arithmetic allocates less."
-    assert everything(brief("Why does CPython intern small integers?", {"a.md": text}, "quick")) == [text]
+def test_passages_that_lack_a_name_or_much_of_the_question_are_said_to(question, missing):
+    (shortfall,) = brief(question).shortfalls
+    assert "may not answer" in shortfall
+    assert missing in shortfall
 
 
 NOTES = {
@@ -106,19 +101,16 @@ NOTES = {
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("When is the cutover?", "- Priya owns the migration\n- Cutover is on 14 April"),
-        ("How often do I feed the starter? Thanks!", "Feed the starter twice a day with flour and water"),
-        ("How do I reset my password?", NOTES["vpn.md"].strip()),
-        ("Why did we pick restic?", "We chose restic because it writes to S3."),
-        ("What do my notes say about restic?", "We chose restic because it writes to S3."),
-        ("Please give me an overview of restic", "We chose restic because it writes to S3."),
-        ("When is an enviroment restored?", "Each environment is restored once a month."),
-        ("How often do I feed my cat?", None),
-        ("How do I reset my router?", None),
+        ("When is the cutover?", ["standup.md"]),
+        ("How often do I feed the starter? Thanks!", ["bread.md"]),
+        ("How do I reset my password?", ["vpn.md"]),
+        ("Why did we pick restic?", ["backups.md"]),
+        ("What do my notes say about restic?", ["backups.md"]),
+        ("Please give me an overview of restic", ["backups.md"]),
     ],
 )
 def test_everyday_questions_about_jotted_notes(question, expected):
-    assert everything(brief(question, NOTES, "quick")) == ([expected] if expected else [])
+    assert sources(brief(question, NOTES, "quick")) == expected
 
 
 @pytest.mark.parametrize(
@@ -148,16 +140,16 @@ def test_an_address_in_a_question_keeps_its_own_brackets():
 
 def test_a_question_in_chinese():
     documents = {"a.md": "今天天气很好。\n\n数据库的并发写入需要先获得文件锁，同一时间只有一个写入者。"}
-    assert everything(brief("数据库如何处理并发写入？", documents, "quick")) == [documents["a.md"].split("\n")[-1]]
+    assert sources(brief("请问数据库如何处理并发写入？", documents | {"b.md": "订单第二天发出。"}, "quick")) == ["a.md"]
 
 
-def test_deeper_modes_quote_more_within_their_words():
-    briefs = {name: " ".join(everything(brief("write locks", many_pages(25), name))).split() for name in MODES}
-    assert 0 < len(briefs["quick"]) < len(briefs["standard"]) < len(briefs["deep"])
-    assert all(len(briefs[name]) <= mode.words for name, mode in MODES.items())
+def test_deeper_modes_quote_more():
+    counts = [len(brief("write locks", many_pages(25), name).passages) for name in MODES]
+    assert counts == [mode.excerpts for mode in MODES.values()]
 
 
-@given(st.text("lock Write.?()#`|-\n并", max_size=40), st.text("lock Write.?()#`|-\n并。", max_size=300))
-def test_whatever_is_quoted_is_verbatim(question, text):
-    text = f"The lock is taken to write. {text}"
-    assert all(quoted in text for quoted in everything(brief(f"lock {question}", {"a.md": text})))
+@given(st.text("lock Write.?()#`|-\n并9$", max_size=40), st.text("lock Write.?()#`|-\n并。9$", max_size=300))
+def test_any_question_about_any_text_gives_only_verbatim_passages(question, text):
+    documents = {"a.md": f"The lock is taken to write. {text}", "b.md": f"No lock. {text[::-1]}"}
+    for passage in brief(f"lock {question}", documents).passages:
+        assert passage.text.split("\n")[-1] in documents[passage.locator.source]

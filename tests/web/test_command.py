@@ -4,12 +4,11 @@ from itertools import count
 
 import pytest
 
+from nightdesk.text import digest
 from tests.support.loopback import Response
 from tests.support.model import assess, plan, subtask
 from tests.support.web import PAGES, page
 from tests.web.documents import QUESTION, many_pages, write
-
-SECTIONS = "Summary|Key findings|Details|Recommendations|Contrary evidence|Limits and gaps|Sources|Methodology"
 
 
 @pytest.fixture
@@ -33,8 +32,8 @@ def test_local_sources_need_no_key_and_no_search(prefect_server, root, cli, web,
         r"reports/how_do_sqlite_and_duckdb_differ_on_concurrent_writ_[\d-]{10}_\d{6}_000001.md\n", ran.out
     )
     assert "No model wrote this report" in report
-    assert headings(report) == SECTIONS
-    assert "(../docs/duckdb-concurrency.html)" in report
+    assert headings(report) == "Sources|Methodology"
+    assert "(../docs/duckdb-concurrency.html" in report
     assert "0 removed" in report
     assert web.requests == []
     assert cli("verify", "--json").json()["stale"] == 0
@@ -45,9 +44,20 @@ def test_the_configs_sources_are_the_default_and_a_missing_side_makes_it_partial
     result = cli("web", "--quick", "--json", "-", stdin=QUESTION).json()
     assert (result["status"], result["cost_usd"], web.requests) == ("partial", 0, [])
     assert "DuckDB" in result["message"]
-    report = (root / result["report"]).read_text()
-    assert headings(report) == "Answer|Sources|Methodology"
-    assert "has these words of the question: DuckDB" in report
+    assert "none of them mentions DuckDB" in (root / result["report"]).read_text()
+
+
+def test_every_format_is_read_and_a_file_that_is_not_makes_it_partial(prefect_server, root, cli, web):
+    rows = "data,kept for\ninvoices,10 years\ncustomer logs,90 days\n"
+    write(
+        root / "docs", {"kept.csv": rows, "old.md": "Customer logs are kept for 30 days.", "policy.docx": b"PK\x03\x04"}
+    )
+    ran = cli("web", "--quick", "--json", "How long are customer logs kept?", "--source", "docs")
+    report = (root / ran.json()["report"]).read_text()
+    assert ran.json()["status"] == "partial"
+    assert all(words in report for words in ("sources disagree", "90 days", "30 days", "row 3", "docs/policy.docx"))
+    assert "docs/policy.docx: it is corrupt" in ran.err
+    assert cli("verify", "--json").json()["stale"] == 0
 
 
 def test_an_overview_quotes_each_source_and_says_how_many_it_left_out(prefect_server, root, cli, web):
@@ -56,15 +66,13 @@ def test_an_overview_quotes_each_source_and_says_how_many_it_left_out(prefect_se
     result = cli("web", "--quick", "--json", "Summarise these", "--source", "notes").json()
     report = (root / result["report"]).read_text()
     assert (result["status"], web.requests) == ("partial", [])
-    assert "first 4 of 14 documents" in result["message"]
+    assert "Only 6 of 14 documents" in result["message"]
     assert cli("verify", "--json").json()["stale"] == 0
-    assert all(
-        words in report for words in ("“Made in the winter”; “Paid", "[readme.txt", "page-0.html", "page-10.html")
-    )
+    assert all(words in report for words in ("Made in the winter", "notes/readme.txt", "page-0.html", "page-10.html"))
 
 
 def test_a_model_is_shown_the_page_that_it_is_asked_to_summarise(prefect_server, root, cli, web, model):
-    assert "/sqlite-locking)" in report_of(root, cli("web", "--quick", f"Summarise {web.url}/sqlite-locking"))
+    assert "/sqlite-locking" in report_of(root, cli("web", "--quick", f"Summarise {web.url}/sqlite-locking"))
     assert (web.fetched, web.queries) == (["/sqlite-locking"], [])
 
 
@@ -77,15 +85,15 @@ def test_sources_about_something_else_give_no_report(prefect_server, root, cli, 
 @pytest.mark.parametrize(
     ("mode", "pages", "searches", "steps"),
     [
-        ("quick", 4, 1, {"gather", "write"}),
-        ("standard", 10, 6, None),
-        pytest.param("deep", 20, 11, None, marks=pytest.mark.slow),
+        ("quick", 5, 1, {"gather", "write", "judge"}),
+        ("standard", 20, 7, None),
+        pytest.param("deep", 64, 13, None, marks=pytest.mark.slow),
     ],
 )
 def test_a_model_that_always_wants_more_stays_within_the_mode(
-    prefect_server, cli, web, model, mode, pages, searches, steps
+    prefect_server, root, cli, web, model, mode, pages, searches, steps
 ):
-    web.pages, queries = many_pages(40), (f"write locks topic{number}" for number in count())
+    web.pages, queries = many_pages(90), (f"write locks topic{number}" for number in count())
 
     def greedy(call):
         more = [subtask(f"Look into {next(queries)}", next(queries), next(queries)) for _ in range(9)]
@@ -93,21 +101,33 @@ def test_a_model_that_always_wants_more_stays_within_the_mode(
             return plan(call) | {"subtasks": more}
         return assess(call, more) if call.step == "assess" else None
 
-    model.override = greedy
-    assert cli("web", f"--{mode}", "What do write locks involve?").code == 0
+    def different_results(query):
+        paths = sorted(web.pages, key=lambda path: digest(query, path))
+        web.queries.append(query)
+        return Response({"results": [{"url": web.url + path} for path in paths]})
+
+    model.override, web.search_reply = greedy, different_results
+    report = report_of(root, cli("web", f"--{mode}", "What do write locks involve?"))
+    listed = re.findall("“(.*?)”", re.search(r"\*\*Searched:.*", report)[0])
+    assert listed
+    assert set(listed) <= set(web.queries)
     assert pages * 0.8 <= len(web.fetched) <= pages
     assert searches * 0.8 <= len(web.queries) <= searches
-    assert any("criticism" in query for query in web.queries) == (mode != "quick")
     assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "judge"})
 
 
-def test_output_replaces_only_an_earlier_report(prefect_server, root, cli, web):
+def test_output_replaces_only_a_report_that_nobody_has_edited(prefect_server, root, cli, web):
     for question in ("How long does sourdough bread rise?", QUESTION):
         assert question in report_of(root, cli("web", "--quick", question, "-o", "out/answer.md"))
     assert [path.name for path in (root / "out").glob("*.md")] == ["answer.md"]
     (root / "mine.md").write_text("my notes")
-    ran = cli("web", QUESTION, "-o", "mine.md")
-    assert (ran.code, (root / "mine.md").read_text()) == (2, "my notes")
+    (root / "out/answer.md").write_text((root / "out/answer.md").read_text() + "my notes")
+    for name in ("mine.md", "out/answer.md"):
+        ran = cli("web", QUESTION, "-o", name)
+        assert (ran.code, "--force" in ran.err) == (2, True)
+        assert (root / name).read_text().endswith("my notes")
+    assert "my notes" not in report_of(root, cli("web", "--quick", QUESTION, "-o", "out/answer.md", "--force"))
+    assert any("my notes" in path.read_text() for path in (root / ".nightdesk/replaced").iterdir())
 
 
 def test_an_awkward_question_and_a_hostile_page_stay_text(prefect_server, root, cli, web):
@@ -122,8 +142,9 @@ def test_an_awkward_question_and_a_hostile_page_stay_text(prefect_server, root, 
 
 
 def test_a_recheck_tells_a_page_that_is_gone_from_one_that_is_down(prefect_server, root, cli, web):
-    report_of(root, cli("web", QUESTION))
-    web.pages |= {"/sqlite-locking": Response(status=503), "/duckdb-concurrency": Response(status=404)}
+    web.pages = many_pages(3)
+    report_of(root, cli("web", "--quick", "What do write locks involve?"))
+    web.pages |= {"/page-0": Response(status=503), "/page-1": Response(status=404)}
     ran = cli("verify", "--online", "--json")
     assert ran.code == 1
     assert all(ran.json()[verdict] for verdict in ("ok", "stale", "unchecked"))

@@ -40,7 +40,9 @@ def charged(root):
 
 
 def nothing_was_repeated(tavily, model):
-    return not model.repeats() and all(len(set(asked)) == len(asked) for asked in (tavily.queries, tavily.fetched))
+    """A resumed run fetches a page that it cites once more, to check its quotes as it publishes."""
+    most_fetches = max(map(tavily.fetched.count, tavily.fetched))
+    return not model.repeats() and len(set(tavily.queries)) == len(tavily.queries) and most_fetches <= 2
 
 
 def test_the_ledger_equals_what_the_services_billed_with_cached_and_null_usage(ask, root, tavily, model):
@@ -53,10 +55,10 @@ def test_the_ledger_equals_what_the_services_billed_with_cached_and_null_usage(a
     result = ask(reply=lambda call: Say(usual_answer(call), usage=usage))
     assert result["status"] == "complete"
     assert charged(root) == model.bill + tavily.bill
-    assert tavily.bill == 5 * Decimal("0.008")
+    assert tavily.bill == 4 * Decimal("0.008")
 
 
-def test_after_the_days_budget_ends_nothing_is_asked_or_fetched_again(ask, root, tavily, model, monkeypatch):
+def test_after_the_days_budget_ends_nothing_is_paid_for_again(ask, root, tavily, model, monkeypatch):
     monkeypatch.setenv("NIGHTDESK_BUDGET", "0.07")
     assert ask()["status"] == "deferred"
     assert tavily.fetched
@@ -79,7 +81,7 @@ def test_after_a_kill_only_unanswered_calls_are_made(ask, root, tavily, model):
     model.override = hang_on_one
     with subprocess.Popen([sys.executable, "-m", "nightdesk", "-C", root, "web", QUESTION]) as process:
         try:
-            wait_for(lambda: (len(model.calls), len(model.answered)) == (5, 4))
+            wait_for(lambda: (len(model.calls), len(model.answered)) == (4, 3))
             wait_for(lambda: charged(root) == model.bill + tavily.bill)
         finally:
             process.kill()
@@ -91,10 +93,10 @@ def test_after_a_kill_only_unanswered_calls_are_made(ask, root, tavily, model):
 
 
 @pytest.mark.parametrize("useless", [Say('{"sections": [', "max_tokens"), Say("No.", "refusal")])
-def test_a_useless_reply_is_charged_and_fails_clearly(ask, root, tavily, model, useless):
+def test_a_useless_reply_is_charged_and_leaves_a_partial_report(ask, root, tavily, model, useless):
     result = ask("--quick", reply=lambda call: useless if call.step == "write" else None)
-    assert (result["status"], result["report"]) == ("failed", None)
-    assert model.steps().count("write") <= 2
+    assert result["status"] == "partial"
+    assert model.steps().count("write") <= 3
     assert charged(root) == model.bill + tavily.bill
 
 
@@ -141,7 +143,7 @@ def test_a_search_that_always_fails_leaves_a_named_gap(ask, root, tavily, writer
     tavily.search_reply = lambda query: Response(status=500) if failing in query else None
     result = ask("--writer", writer)
     assert result["status"] == "partial"
-    assert named in (root / result["report"]).read_text().partition("## Summary")[0]
+    assert named in (root / result["report"]).read_text().partition("## Sources")[0]
 
 
 @pytest.mark.slow

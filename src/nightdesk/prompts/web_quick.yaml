@@ -3,9 +3,11 @@ purpose: A short, direct answer to a question, from web pages or documents, for 
 criterion: the question is answered directly
 gathering: >-
   Keep the date, version or condition that limits a fact. Attribute an opinion or a vendor's own claim to whoever
-  makes it.
-writing: Use no headings. If the evidence answers only part of the question, give that part and no more.
+  makes it. If two sources disagree, report both, with their dates.
+writing: >-
+  Use no headings. Where sources disagree, say so, and which is newer or closer to the facts. If the evidence answers
+  only part of the question, say which part.
 lists_sources: true
 sections:
   - heading: Answer
-    guidance: The answer in one short paragraph, then a few bullets with the facts that it rests on and any caveat.
+    guidance: The answer, then the facts that it rests on and any caveat.

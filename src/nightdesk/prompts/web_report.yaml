@@ -1,36 +1,29 @@
 name: web_report
 purpose: >-
-  A research report from web pages or documents, for someone who must understand a question or act on it, and will
-  check the sources.
+  An answer from web pages or documents, for someone who must understand a question or act on it, and will check the
+  sources.
 criterion: the question is answered directly
 planning: >-
-  Searches are few and cost money, so give each subtask one query, of three to eight words, that names the subject.
-  For a comparison, give each side its own subtask. Plan nothing for contrary evidence or limitations, and no
-  criterion on them: one more reader is always sent for those.
+  Only a subtask's first query is sent to a search engine, so make it three to eight words that name the subject. Any
+  others are looked up in the pages found. For a comparison, give each side its own subtask.
 gathering: >-
-  Prefer primary sources, such as official documentation, a study or the people concerned, to reports of them. Keep the
-  date, version or condition that limits a fact, and how a figure was measured. Attribute an opinion or a vendor's
-  own claim to whoever makes it. A source's advice is a finding too.
+  Prefer primary sources, such as official documentation, a study or the people concerned, to reports of them: follow
+  the link to one, if it is listed. A passage may leave out the exception that follows it, so read the whole section
+  where the answer turns on it. Keep the date, version, default or condition that limits a fact, and how a figure was
+  measured. Attribute an opinion or a vendor's own claim to whoever makes it. A source's advice is a finding too. If
+  two sources disagree, report both, with their dates.
 writing: >-
-  Never pad: with little evidence, write a short report. Do not repeat a key finding under Details.
+  Organise by theme, never by source. Where sources disagree, say so, and which is newer or closer to the facts. Say
+  that the sources do not mention something only on a search of their text, and name its scope.
 lists_sources: true
 sections:
-  - heading: Summary
-    guidance: The answer, in one or two short paragraphs that can be read alone.
   - heading: Key findings
-    guidance: Up to eight bullets, each one specific fact, the most important first.
-    empty: There is nothing to add to the summary.
+    guidance: Specific facts that the answer has not given.
   - heading: Details
-    guidance: >-
-      How and why, under a subheading for each theme rather than each source. Use a table to compare things, and an
-      excerpt where code or exact wording matters.
-    empty: Nothing further was found.
+    guidance: How and why. A table for a comparison.
   - heading: Recommendations
-    guidance: What the reader should do, and when. Leave it out if the question calls for no action.
-    empty: None was drawn from the sources that were read.
+    guidance: What to do, and when.
   - heading: Contrary evidence
-    guidance: Only what speaks against the answer, or where sources disagree, with who says it. A caveat is not that.
-    empty: None was found in the sources that were read, which does not show that there is none.
+    guidance: What speaks against the answer, and who says it.
   - heading: Limits and gaps
-    guidance: Where the answer stops holding, such as versions, dates, conditions or a thin or interested source.
-    empty: The answer rests on the sources listed below, and on no others.
+    guidance: Versions, dates or conditions where the answer stops holding.

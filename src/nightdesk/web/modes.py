@@ -14,11 +14,19 @@ class Mode:
     name: ModeName
     estimate: Decimal
     margin: Decimal
-    sources: int
     words: int
-    searches: int
     sub_questions: int
     gap_rounds: int
+    sources: int
+    """The most pages that are read, in all."""
+    survey_pages: int
+    """Those of them that are found by searching for the question itself."""
+    spare_pages: int
+    """Those of them that a model picks, among links and search results."""
+    spare_searches: int
+    """Searches that a model may ask for, beyond one for the question and one for each reader."""
+    excerpts: int
+    """The most passages in a brief that no model wrote."""
 
     @property
     def reserved(self) -> Decimal:
@@ -27,23 +35,43 @@ class Mode:
 
 
 MODES: dict[str, Mode] = {
-    mode.name: mode
-    for mode in (
-        Mode(
-            "quick", Decimal("0.12"), Decimal("0.15"), sources=4, words=300, searches=1, sub_questions=1, gap_rounds=0
-        ),
-        Mode(
-            "standard",
-            Decimal("0.35"),
-            Decimal("0.25"),
-            sources=10,
-            words=2000,
-            searches=6,
-            sub_questions=3,
-            gap_rounds=1,
-        ),
-        Mode(
-            "deep", Decimal("0.85"), Decimal("0.40"), sources=20, words=3500, searches=11, sub_questions=5, gap_rounds=3
-        ),
-    )
+    "quick": Mode(
+        name="quick",
+        estimate=Decimal("0.12"),
+        margin=Decimal("0.15"),
+        words=300,
+        sub_questions=1,
+        gap_rounds=0,
+        sources=6,
+        survey_pages=5,
+        spare_pages=1,
+        spare_searches=0,
+        excerpts=3,
+    ),
+    "standard": Mode(
+        name="standard",
+        estimate=Decimal("0.35"),
+        margin=Decimal("0.25"),
+        words=2000,
+        sub_questions=3,
+        gap_rounds=1,
+        sources=25,
+        survey_pages=4,
+        spare_pages=5,
+        spare_searches=2,
+        excerpts=6,
+    ),
+    "deep": Mode(
+        name="deep",
+        estimate=Decimal("0.85"),
+        margin=Decimal("0.40"),
+        words=3500,
+        sub_questions=5,
+        gap_rounds=3,
+        sources=80,
+        survey_pages=8,
+        spare_pages=16,
+        spare_searches=4,
+        excerpts=15,
+    ),
 }

@@ -11,14 +11,15 @@ from pydantic import BaseModel
 from nightdesk.engine.request import Request, RunSettings, checked_question
 from nightdesk.errors import InputError
 from nightdesk.net.search import search_service
-from nightdesk.report.listing import evidence_path
+from nightdesk.report.evidence_file import read_evidence
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterName
+from nightdesk.storage.outputs import EditedFile, may_replace
 from nightdesk.text import one_line
 from nightdesk.web.modes import MODES, ModeName
-from nightdesk.web.sources.framing import asks_for_overview, urls_in
-from nightdesk.web.sources.given import MAX_URLS, is_url
-from nightdesk.web.sources.local import list_documents
+from nightdesk.web.sources.folders import list_documents
+from nightdesk.web.sources.framing import asks_for_overview, is_url, urls_in
+from nightdesk.web.sources.given import MAX_URLS
 
 
 class WebOptions(BaseModel, frozen=True):
@@ -32,6 +33,8 @@ class WebDetails(BaseModel, frozen=True):
     """The report's path from the project, or its folder's, which ends in a slash."""
     name: str | None = None
     """The report's name in that folder. With none, it is named for the question and the time."""
+    force: bool = False
+    """Replace the output even if it was edited."""
 
 
 def web_question(question: str) -> str:
@@ -47,8 +50,8 @@ def web_options(project: Project, question: str, *, mode: str = "standard", sour
     return WebOptions(mode=MODES[mode].name, sources=_checked_sources(project, sources or project.config.sources))
 
 
-def web_details(project: Project, output: str | None) -> WebDetails:
-    return WebDetails(output=_checked_output(project, output) if output else None)
+def web_details(project: Project, output: str | None, *, force: bool = False) -> WebDetails:
+    return WebDetails(output=_checked_output(project, output, force) if output else None, force=force)
 
 
 def web_request(
@@ -66,7 +69,7 @@ def web_request(
         question=web_question(question),
         writer=writer,
         options=options.model_dump(),
-        details=details.model_dump(exclude_none=True) if details else {},
+        details=details.model_dump(exclude_defaults=True) if details else {},
         **settings,
     )
 
@@ -86,9 +89,13 @@ def describe_scope(project: Project, options: WebOptions) -> str:
     return f"{mode.name} mode, from up to {mode.sources} pages found with {search_service(project).name}"
 
 
-def may_replace(path: Path) -> bool:
-    """Only an earlier report, or an empty file such as `mktemp` leaves."""
-    return path.is_file() and (evidence_path(path).exists() or path.stat().st_size == 0)
+def _may_replace(project: Project, path: Path, force: bool) -> bool:
+    """Whether a file that is there may be replaced: an empty one, or an earlier report that nobody has edited."""
+    try:
+        written_hash = read_evidence(path).report_hash
+    except InputError:
+        written_hash = None
+    return path.is_file() and may_replace(project, path, force=force, written_hash=written_hash)
 
 
 def _checked_sources(project: Project, sources: Sequence[str]) -> list[str]:
@@ -113,11 +120,11 @@ def _path_of(project: Project, source: str) -> str:
     return project.relative(Path(os.path.normpath(as_on_windows if os.path.exists(as_on_windows) else path)))  # noqa: PTH110
 
 
-def _checked_output(project: Project, output: str) -> str:
+def _checked_output(project: Project, output: str, force: bool) -> str:
     path = project.root / output
     is_folder = output.endswith("/") or path.is_dir()
-    if not is_folder and path.exists() and not may_replace(path):
-        raise InputError(f"{path} exists and is not a nightdesk report, so it is left alone. Choose another name.")
+    if not is_folder and path.exists() and not _may_replace(project, path, force):
+        raise EditedFile(project.relative(path))
     nearest = next(folder for folder in (path / "report" if is_folder else path).parents if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write {path}: {nearest} is not a folder that you may write in. Choose another place.")

@@ -1,135 +1,97 @@
 """The open web as a corpus."""
 
 import asyncio
-import math
+from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
 
-from nightdesk.documents.ranking import terms
+from nightdesk.documents.extracted import PageLink
 from nightdesk.errors import InputError, NightdeskError
-from nightdesk.evidence.sources import Reading, Tool
+from nightdesk.evidence.sources import Passage, Reading, Tool, Unread
+from nightdesk.language.terms import terms
 from nightdesk.ledger.run_budget import NotBilled, RunBudget
-from nightdesk.net.search import NoAnswer, SearchHit, search_service
+from nightdesk.net.search import Keyless, NoAnswer, SearchHit, is_only_encyclopedias, search_service
 from nightdesk.settings.project import Project
-from nightdesk.text import digest
+from nightdesk.text import digest, one_line
+from nightdesk.web.modes import Mode
+from nightdesk.web.sources.allowance import Allowance
 from nightdesk.web.sources.base import DocumentCorpus, ReadArguments, SearchArguments
 from nightdesk.web.sources.framing import urls_in
 from nightdesk.web.sources.variety import page_key, site_of, spread
 
 _SEARCH_PREFIX = "web-search:"
-_UNREAD_SHOWN = 6
-
-
-def _search_key(query: str) -> str:
-    """The journal key of a search. The same words in another order or form share one, and are searched once."""
-    words = sorted(set(terms(query))) or [query]
-    return _SEARCH_PREFIX + digest(*words)
+_RESULTS_LISTED = 6
+_LINKS_LISTED = 10
+_THROTTLED_ENGINES = Unread(
+    source="The web beyond Wikipedia and Grokipedia",
+    reason="the other keyless search engines did not answer. Set NIGHTDESK_SEARXNG_URL or TAVILY_API_KEY",
+    might_answer=True,
+)
 
 
 class WebCorpus(DocumentCorpus):
-    """Makes at most `searches` searches, and shares the room for `sources` pages between them."""
+    """A query goes to the search service only if it was given a share of the pages. Any other ranks those read."""
 
-    def __init__(
-        self, project: Project, run_budget: RunBudget, *, sources: int, passages: int, searches: int, assured: str = ""
-    ) -> None:
-        """`assured` is a query for which a search and a page are saved, however late it is asked."""
-        super().__init__(project, run_budget, sources, passages, room=sources)
-        self._service, self._searches = search_service(project), searches
-        self.kept_back = 0
-        """Searches, and a page for each, that are saved for later rounds."""
-        self._assured = {_search_key(assured)} if assured else set()
-        self._promised = 0
-        self._asked: dict[str, asyncio.Lock] = {}
-        self._offered: dict[str, str] = {}
-        """By page key: the only addresses that a gatherer may have fetched."""
+    def __init__(self, project: Project, budget: RunBudget, mode: Mode, known: Sequence[str] = ()) -> None:
+        """`known` are the pages of the report that this follows up. They come on top of the mode's."""
+        super().__init__(project, budget, sources=mode.sources, room=mode.sources + len(known))
+        self._service, self._known = search_service(project), known
+        self.allowance = Allowance(mode, budget.journal)
+        self._search_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def survey(self, question: str) -> Reading:
-        await self._open()
+        """Reads the pages that the question names and those that are known, and then as `search`."""
+        await self._pages.restore()
         named = urls_in(question)
-        await asyncio.gather(*map(self._pages.read, named))
+        await asyncio.gather(*map(self._pages.read, [*named, *self._known]))
         reading = await self.search(question)
-        problems = self._problems(map(self._pages.tried, named)) + reading.problems
-        return Reading(passages=reading.passages, problems=problems)
+        reading.unread += self._unread_pages(named, might_answer=True)
+        return reading
 
     async def search(self, query: str) -> Reading:
-        await self._open()
-        key = _search_key(query)
-        is_spare = len(self._asked) + self._saved() < self._searches and self._pages.room > 0
-        if not (is_spare or key in self._asked or key in self._assured):
-            return Reading(passages=await self._best(query))
-        turn = self._asked.setdefault(key, asyncio.Lock())
-        wanted = self._share_of_pages()
-        self._promised += wanted
-        try:
-            async with turn:
-                hits = spread(await self._hits(key, query), lambda hit: site_of(hit.url), 1)
-            await self._read_first(hits, wanted, query)
-        finally:
-            self._promised -= wanted
-        problems = self._problems(self._pages.tried(hit.url) for hit in hits)
-        unread = [f"- {hit.url} ({hit.title})" for hit in hits if not self._pages.tried(hit.url)][:_UNREAD_SHOWN]
-        note = "\n".join(["Unread search results:", *unread]) if unread and self._has_spare_room() else ""
-        return Reading(passages=await self._best(query), note=note, problems=problems)
+        await self._pages.restore()
+        if not (wanted := self.allowance.share_of(query)):
+            return await self._search_tool(SearchArguments(query=query))
+        reading = await self._search_the_web(query, wanted)
+        self.allowance.use(query)
+        return reading
 
     def tools(self) -> list[Tool]:
-        return [
-            Tool(
-                "search",
-                "Find more passages in the pages read so far, by keywords.",
-                SearchArguments,
-                self._search_read_pages,
-            ),
-            Tool(
-                "read", "Read more of a page, or a search result that is listed as unread.", ReadArguments, self._read
-            ),
-        ]
+        purpose = "Search the web again, and list its results. Very few are allowed, so try `search` first."
+        return [*super().tools(), Tool("search_web", purpose, SearchArguments, self._search_web_tool)]
 
-    def _restore(self) -> None:
-        super()._restore()
-        for key, hits in self._budget.journal.entries(_SEARCH_PREFIX, list[SearchHit]).items():
-            self._asked[key] = asyncio.Lock()
-            self._offered |= {page_key(hit.url): hit.url for hit in hits}
-
-    def _share_of_pages(self) -> int:
-        """How many pages the next search may read.
-
-        The first search gets a quarter of the room and the others share the rest. One may take what another left.
-        """
-        first_share = self._sources / 4
-        progress = (len(self._asked) - 1) / (self._searches - 1) if self._searches > 1 else 1
-        due_by_now = math.ceil(first_share + (self._sources - first_share) * progress)
-        return max(due_by_now - len(self._collection.documents) - self._promised, 1)
-
-    def _has_spare_room(self) -> bool:
-        return self._pages.room > self._saved()
-
-    def _saved(self) -> int:
-        return self.kept_back + len(self._assured - self._asked.keys())
+    async def _search_the_web(self, query: str, wanted: int) -> Reading:
+        hits = spread(await self._hits(query), lambda hit: site_of(hit.url), 1)
+        await self._read_first(hits, wanted, query)
+        unread = self._unread_pages([hit.url for hit in hits], might_answer=False)
+        if isinstance(self._service, Keyless) and is_only_encyclopedias(hits):
+            unread.append(_THROTTLED_ENGINES)
+        passages = await self._best(query)
+        results = [PageLink(hit.title, hit.url) for hit in hits]
+        notes = [self._listing("Search results", results, _RESULTS_LISTED), self._links_in(passages)]
+        return Reading(passages=passages, note="\n".join(filter(None, notes)), unread=unread, searched=[query])
 
     async def _read_first(self, hits: list[SearchHit], wanted: int, query: str) -> None:
-        """Reads the first `wanted` results. When a page fails or adds nothing, the next result takes its place."""
+        """Reads `wanted` new results. When a page fails or adds nothing, the next result takes its place."""
         untried = iter([hit.url for hit in hits if not self._pages.tried(hit.url)][: 2 * wanted + 4])
 
         async def read_one() -> None:
             for url in untried:
-                if self._budget.seconds_left() <= 0:
-                    return
-                page = await self._pages.read(url, query)
-                if page and page.document:
+                if self._budget.seconds_left() <= 0 or await self._pages.read(url, query):
                     return
 
         await asyncio.gather(*(read_one() for _ in range(wanted)))
 
-    async def _hits(self, key: str, query: str) -> list[SearchHit]:
-        if price := self._service.price:
-            hits = await self._budget.pay(
-                key, list[SearchHit], self._service.name, price, lambda: self._paid_call(query)
-            )
-        else:
-            hits = await self._budget.journal.remember(key, list[SearchHit], lambda: self._service.search(query))
-        self._offered |= {page_key(hit.url): hit.url for hit in hits}
-        return hits
+    async def _hits(self, query: str) -> list[SearchHit]:
+        key, service = _search_key(query), self._service
+        async with self._search_locks[key]:
+            if service.price:
+                return await self._budget.pay(
+                    key, list[SearchHit], service.name, service.price, lambda: self._buy(query)
+                )
+            return await self._budget.journal.remember(key, list[SearchHit], lambda: service.search(query))
 
-    async def _paid_call(self, query: str) -> tuple[list[SearchHit], Decimal]:
+    async def _buy(self, query: str) -> tuple[list[SearchHit], Decimal]:
         try:
             return await self._service.search(query), self._service.price
         except NoAnswer:
@@ -137,23 +99,74 @@ class WebCorpus(DocumentCorpus):
         except NightdeskError as refusal:
             raise NotBilled(refusal) from None
 
-    async def _search_read_pages(self, asked: SearchArguments) -> Reading:
-        await self._open()
+    async def _search_tool(self, asked: SearchArguments) -> Reading:
+        await self._pages.restore()
         passages = await self._best(asked.query)
-        return Reading(passages=passages, note="" if passages else "Nothing in the pages read so far matches.")
+        note = self._links_in(passages) if passages else "Nothing in the pages read so far matches."
+        return Reading(passages=passages, note=note, searched=[])
+
+    async def _search_web_tool(self, asked: SearchArguments) -> Reading:
+        await self._pages.restore()
+        if not self.allowance.take_spare("search", _search_key(asked.query)):
+            raise InputError("No more searches of the web may be made. Use `search`, or read a listed page.")
+        has_room = self.allowance.take_spare("page", asked.query)
+        return await self._search_the_web(asked.query, 1 if has_room else 0)
 
     async def _read(self, asked: ReadArguments) -> Reading:
-        await self._open()
-        url = self._offered.get(page_key(asked.address))
-        if url and self._has_spare_room():
-            await self._pages.read(url)
-        page = self._pages.tried(asked.address)
-        if page and page.document:
-            return await self._within(page.url, asked.looking_for)
-        if page and page.problem:
-            return Reading(note=page.problem, problems=[page.problem])
-        if page:
-            raise InputError("That page adds nothing to the others.")
-        if url:
+        try:
+            reading = await super()._read(asked)
+        except InputError as refusal:
+            page = self._pages.tried(asked.source)
+            if not (page and page.problem):
+                raise
+            return Reading(note=str(refusal), unread=[Unread(source=page.url, reason=page.problem)])
+        reading.note = f"{reading.note}\n{self._links_in(reading.passages)}".strip()
+        return reading
+
+    async def _load(self, address: str) -> str:
+        if not self._pages.tried(address):
+            if not (url := self._offered().get(page_key(address))):
+                raise InputError(
+                    "Only a page that a search listed, or that a page links to, can be read. Copy its URL."
+                )
+            if self.allowance.take_spare("page", url) and not await self._pages.read(url):
+                self.allowance.give_back("page", url)
+        page = self._pages.tried(address)
+        if page is None:
             raise InputError("No more new pages may be read for now. Use those that have been.")
-        raise InputError("Only a page that a search listed can be read. Give its URL exactly as it was listed.")
+        if page.document is None:
+            raise InputError(f"That page was not read: {page.problem or 'it adds nothing to the others'}.")
+        return page.url
+
+    async def _scope(self, address: str) -> tuple[list[str], list[str]]:
+        urls = [await self._load(address)] if address else sorted(self.collection.documents)
+        return urls, urls
+
+    def _offered(self) -> dict[str, str]:
+        """The only URLs that a model may have fetched, by page key. So it cannot put anything of its own into one."""
+        urls = [link.href for document in list(self.collection.documents.values()) for link in document.links]
+        for hits in self._budget.journal.entries(_SEARCH_PREFIX, list[SearchHit]).values():
+            urls += [hit.url for hit in hits]
+        return {page_key(url): url for url in urls}
+
+    def _links_in(self, passages: list[Passage]) -> str:
+        links = []
+        for passage in passages:
+            for link in self.collection.documents[passage.locator.source].links:
+                if link.href in passage.text or (len(link.label) > 3 and link.label in passage.text):
+                    links.append(link)
+        return self._listing("Links in these passages", links, _LINKS_LISTED)
+
+    def _listing(self, title: str, links: list[PageLink], limit: int) -> str:
+        """Those that are still unread, for the model to choose from, while it may read any."""
+        labels = {link.href: link.label for link in links if not self._pages.tried(link.href)}
+        if not labels or self._pages.room <= 0 or not self.allowance.has_spare("page"):
+            return ""
+        lines = [f"- {url} ({one_line(label, 80)})" for url, label in labels.items()]
+        return "\n".join([f"{title}, which `read` can open:", *lines[:limit]])
+
+
+def _search_key(query: str) -> str:
+    """The journal key of a search. The same words in another order or form share one, and are searched once."""
+    words = sorted(set(terms(query))) or [query]
+    return _SEARCH_PREFIX + digest(*words)

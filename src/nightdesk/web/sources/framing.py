@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from nightdesk.documents.ranking import terms
+from nightdesk.language.terms import terms
 
 URL = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
 
@@ -27,6 +27,10 @@ _NO_SUBJECT = re.compile(
     rf"\b(?:{_SOURCE}|say|cover|briefly|everything|(?:\d+|one|two|three|a few) (?:word|sentence|paragraph)s?)\b",
     re.IGNORECASE,
 )
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
 
 
 def without_framing(question: str) -> str:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from nightdesk.documents.ranking import terms
 from nightdesk.evidence.sources import Passage
+from nightdesk.language.terms import terms
 
 Item = TypeVar("Item")
 
@@ -51,20 +51,22 @@ def spread(items: Sequence[Item], group: Callable[[Item], str], share: int) -> l
 
 
 class DuplicateFilter:
-    """Remembers texts, and tells a new one from a copy or a light rewording of one of them."""
+    """Tells a new text from a copy or a light rewording of an earlier one. A copy with another figure is new."""
 
     def __init__(self, threshold: float = _SAME_TEXT) -> None:
         self._threshold, self._lock = threshold, threading.Lock()
-        self._seen: list[frozenset[object]] = []
+        self._seen: list[tuple[frozenset[object], frozenset[str]]] = []
 
     def admit(self, text: str) -> bool:
         """Whether the text is new. If so, it is remembered."""
         words = terms(text)
         word_pairs: frozenset[object] = frozenset(pairwise(words)) or frozenset(words)
+        figures = frozenset(word for word in words if word[0].isdigit())
         with self._lock:
-            if any(len(word_pairs & other) >= self._threshold * len(word_pairs) for other in self._seen):
-                return False
-            self._seen.append(word_pairs)
+            for earlier_pairs, earlier_figures in self._seen:
+                if len(word_pairs & earlier_pairs) >= self._threshold * len(word_pairs) and figures <= earlier_figures:
+                    return False
+            self._seen.append((word_pairs, figures))
         return True
 
 
