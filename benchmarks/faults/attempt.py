@@ -86,6 +86,7 @@ def _run(arguments, variables, disk, strike, sabotage, output):
 
     os.dup2(output.fileno(), 1)
     os.dup2(output.fileno(), 2)
+    sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1)  # the old ones may believe that they write to a file
     os.environ |= variables
     if sabotage:
         sabotage()

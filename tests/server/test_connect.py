@@ -119,6 +119,12 @@ def test_env_does_not_print_the_users_own_login(cli, monkeypatch):
     assert "secret" not in ran.out
 
 
+def test_env_can_speak_powershell(cli, monkeypatch):
+    with Loopback() as server:
+        monkeypatch.setenv("PREFECT_API_URL", f"{server.url}/it's")
+        assert f"$env:PREFECT_API_URL = '{server.url}/it''s'" in cli("env", "--shell", "powershell").out
+
+
 def test_a_server_that_cannot_start_says_why(home):
     server = LocalServer(home)
     server.daemon = Daemon("nightdesk.no_such_module", server.folder)

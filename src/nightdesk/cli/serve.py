@@ -110,7 +110,7 @@ def _show_status(
         ("Reading room", _how_to_enter(room)),
         ("Prefect UI", api.ui_url),
         ("Log in", _how_to_log_in(api)),
-        ("Writer", plan.writer if plan.writer == plan.batch_writer else f"{plan.writer}; batches wait for a key"),
+        ("Writer", _describe_writer(project, plan)),
         ("A day costs", f"at most {dollars(cap.amount)} ({cap.name})"),
         ("Worker's log", worker.daemon.log_path),
     ]
@@ -123,6 +123,12 @@ def _show_status(
         f"Stop with {'`nightdesk down`' if detach else 'Ctrl-C'}.",
     ]
     show(data, "\n\n".join(paragraphs))
+
+
+def _describe_writer(project: Project, plan: DeploymentPlan) -> str:
+    if plan.writer == "claude":
+        return f"model ({project.config.lead_model})"
+    return plan.writer if plan.writer == plan.batch_writer else f"{plan.writer}; batches wait for a key"
 
 
 def _indented(text: str) -> str:
@@ -154,7 +160,7 @@ def _follow(worker: Worker) -> int | None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name == "SIGINT" or signal.getsignal(signal.Signals[name]) != signal.SIG_IGN):
             signal.signal(signal.Signals[name], lambda number, _: received.append(number))
-    with worker.daemon.log_path.open(errors="replace") as file:
+    with worker.daemon.log_path.open(encoding="utf-8", errors="replace") as file:
         file.seek(0, os.SEEK_END)
         while not received:
             time.sleep(0.5)
@@ -198,12 +204,25 @@ def down(everything: bool) -> None:
 
 
 @click.command()
+@click.option(
+    "--shell",
+    type=click.Choice(["sh", "powershell"], case_sensitive=False),
+    default="sh",
+    help="For PowerShell: nightdesk env --shell powershell | Invoke-Expression",
+)
 @common_options
-def env() -> None:
+def env(shell: str) -> None:
     """Print the exports that point the plain `prefect` command at nightdesk's server: eval "$(nightdesk env)"."""
     own = own_api(home_dir())
     # The user's own login stays where they keep it.
     exports = variables(Api({"PREFECT_API_URL": own.url}, own.origin) if own else reach_api(home_dir()))
     if not shutil.which("prefect"):  # as after `pipx install`
         exports["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
-    show(exports, "\n".join(f"export {name}={shlex.quote(value)}" for name, value in exports.items()))
+    show(exports, "\n".join(_export(shell, name, value) for name, value in exports.items()))
+
+
+def _export(shell: str, name: str, value: str) -> str:
+    if shell == "powershell":
+        quoted = re.sub("['‘’‚‛]", r"\g<0>\g<0>", value)  # it takes each of these for a quote, unless doubled
+        return f"$env:{name} = '{quoted}'"
+    return f"export {name}={shlex.quote(value)}"

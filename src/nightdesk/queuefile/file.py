@@ -1,7 +1,6 @@
 """`reports/queue.md`, which people and other programs edit while we work through it."""
 
 import logging
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -81,8 +80,7 @@ def project_cap(project: Project) -> tuple[Decimal, str]:
         _warn_once(project.root, f"{name}, line {notice.line}: {notice.message}")
     if written is None and project.queue_path.exists():
         _warn_once(project.root, f"{name} has no `budget:` line, so the daily budget is {dollars(setting)}.")
-    is_variable = "NIGHTDESK_BUDGET" in os.environ
-    if is_variable and (written is None or setting < written):
+    if "budget" in project.from_variables and (written is None or setting < written):
         return setting, "NIGHTDESK_BUDGET"
     if written is None:
         return setting, "`budget` in nightdesk.yaml"

@@ -81,8 +81,6 @@ class Daemon:
             lines = log.read().decode(errors="replace").strip().splitlines()
         return scrub(f"{lines[-1] if lines else 'it said nothing'} (see {self.log_path})")
 
-    last_words = last_log_line
-
 
 def end(process: psutil.Process, patience: float) -> None:
     """Ask a process to stop, and kill whatever is left of it and its descendants after `patience` seconds."""
