@@ -8,13 +8,13 @@ from pydantic import Field
 
 from nightdesk.engine.request import run_cap
 from nightdesk.flows.investigation import conclude, investigate, open_project
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
+from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, Question, RunCap, Writer
 from nightdesk.papers.ask import ask_request
 
 
 @flow(name="ask-papers", flow_run_name="ask: {question:.70}")
 async def ask_papers(
-    question: Annotated[str, Field(description="What you want to know from the papers.")],
+    question: Question,
     project: ProjectRoot,
     writer: Writer = "auto",
     budget: RunCap = None,

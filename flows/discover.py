@@ -14,12 +14,12 @@ from nightdesk.flows.parameters import FailIfDeferred, ProjectRoot
 from nightdesk.papers import discovery
 from nightdesk.papers.batch import SWITCHED_OFF
 from nightdesk.settings.schema import Priority
-from nightdesk.tasks.artifacts import show_table
+from nightdesk.tasks.artifacts import show_markdown
 from nightdesk.tasks.papers import newest_papers, rank_papers
-from nightdesk.text import count
+from nightdesk.text import count, inline, link
 
 
-@flow(name="discover-papers", flow_run_name="new papers")
+@flow(name="discover-papers", flow_run_name="papers: discover")
 async def discover_papers(
     project: ProjectRoot,
     limit: Annotated[int, Field(ge=1, le=100, description="How many papers to pick.")] = 5,
@@ -44,9 +44,8 @@ async def discover_papers(
         return conclude(Result.of(error), fail_if_deferred)
     if not picks:
         return _completed("No new paper fits.", [])
-    await show_table(
-        "discoveries", settings.root.name, [pick.model_dump(include={"title", "url", "why"}) for pick in picks]
-    )
+    listed = "\n".join(f"- {link(pick.title, pick.url)}: {inline(pick.why)}" for pick in picks)
+    await show_markdown("discoveries", settings.root.name, listed)
     done = "Would register" if dry_run else "Registered"
     return _completed(f"{done} {count(len(picks), 'paper')} as pending, priority {priority}.", picks)
 

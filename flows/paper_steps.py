@@ -15,6 +15,7 @@ from nightdesk.papers.lookup.lookup import NotFound
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record
+from nightdesk.papers.registry.local_files import allow_file
 from nightdesk.papers.registry.records import paper_of
 from nightdesk.papers.resolve import PaperReference, known_record, read_reference, record_for, set_file_and_priority
 from nightdesk.papers.workflow import PaperWorkflow
@@ -49,7 +50,7 @@ async def summarise_named(
     try:
         reference = await asyncio.to_thread(read_reference, project, query, authors, year)
         if reference.file and not reference.record_id:
-            workflow.allow(reference.file)
+            allow_file(project, reference.file)
         record, paper = await _register(project, reference, topic, priority, source)
         with await _wait_for_lease(workflow, record.id):
             return await summarise_record(project, record, options, paper, run)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import nullcontext, suppress
+from decimal import Decimal
 from typing import Annotated, Any
 
 from prefect import flow
@@ -14,27 +15,32 @@ from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import conclude, open_project, result_of
 from nightdesk.flows.paper_steps import summarise_named, summarise_record
-from nightdesk.flows.parameters import FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
+from nightdesk.flows.parameters import NOT_BLANK, FailIfDeferred, Fresh, ProjectRoot, RunCap, Writer
+from nightdesk.money import dollars
 from nightdesk.papers.attempt import SummaryOptions
 from nightdesk.papers.batch import SWITCHED_OFF, PaperBatch, PaperCap
 from nightdesk.papers.registry.file import Record, read_registry
 from nightdesk.papers.registry.records import paper_of
 from nightdesk.papers.services.arxiv import IDS_A_REQUEST, Arxiv
 from nightdesk.papers.workflow import PaperWorkflow
-from nightdesk.settings.project import load_project
+from nightdesk.settings.project import Project, load_project
 from nightdesk.settings.schema import Priority
-from nightdesk.tasks.artifacts import show_table
+from nightdesk.tasks.artifacts import link_to_report, show_markdown
 from nightdesk.tasks.papers import read_analyses
 from nightdesk.tasks.slot import concurrency_limit
+from nightdesk.text import inline
 
 log = logging.getLogger(__name__)
 
-Commit = Annotated[bool | None, Field(description="Commit cap summary to git. Empty for the project's setting.")]
+Commit = Annotated[bool | None, Field(description="Commit each summary to git. Empty for the project's setting.")]
 
 
 @flow(name="research-paper", flow_run_name="paper: {query:.70}")
 async def research_paper(
-    query: Annotated[str, Field(description="A title, short name, topic, URL, arXiv id, DOI or file on the worker.")],
+    query: Annotated[
+        str,
+        Field(description="A title, topic, link, arXiv id, DOI or file on the worker.", json_schema_extra=NOT_BLANK),
+    ],
     project: ProjectRoot,
     authors: Annotated[str | None, Field(description="Family names, to tell namesakes apart.")] = None,
     year: Annotated[int | None, Field(description="The year, to tell namesakes apart.")] = None,
@@ -55,7 +61,7 @@ async def research_paper(
     return conclude(result, fail_if_deferred)
 
 
-@flow(name="papers-auto", flow_run_name="pending papers")
+@flow(name="papers-auto", flow_run_name="papers: pending")
 async def papers_auto(
     project: ProjectRoot,
     max_papers: Annotated[int | None, Field(ge=0, description="The most papers. Empty for the usual limit.")] = None,
@@ -65,7 +71,7 @@ async def papers_auto(
         bool, Field(description="Also redo summaries that were extractive or from an abstract.")
     ] = False,
     writer: Writer = "auto",
-    budget: Annotated[float | None, Field(description="The most that this run may spend on all its papers.")] = None,
+    budget: RunCap = None,
     commit: Commit = None,
     fresh: Fresh = False,
     fail_if_deferred: FailIfDeferred = False,
@@ -94,7 +100,7 @@ async def papers_auto(
     await _prefetch_from_arxiv(workflow, waiting[: min(batch.limit, IDS_A_REQUEST)])
     await asyncio.gather(*(_work(batch, workflow, options) for _ in range(await concurrency_limit())))
     if batch.rows:
-        await show_table("papers", settings.root.name, [row | {"report": row["report"] or ""} for row in batch.rows])
+        await _show_batch(settings, batch)
     return conclude(batch.result(chosen), fail_if_deferred)
 
 
@@ -109,8 +115,20 @@ async def pending_paper(project: str, record_id: str, title: str, options: Summa
         return conclude(Result.of(error))
 
 
+async def _show_batch(project: Project, batch: PaperBatch) -> None:
+    """List how each paper ended, with a link to its summary, as an artifact of this run."""
+    lines = []
+    for row in batch.rows:
+        title = inline(row["title"])
+        if row["report"]:
+            title = await link_to_report(project, project.root / row["report"], row["title"])
+        outcome = f"{row['status'].replace('_', ' ')}, {dollars(Decimal(str(row['cost_usd'])))}"
+        lines.append(f"- {title}: {outcome}. {inline(row['message'])}")
+    await show_markdown("papers", project.root.name, "\n".join(lines))
+
+
 async def _prefetch_from_arxiv(workflow: PaperWorkflow, records: list[Record]) -> None:
-    """Fetch the papers' metadata in one request, for the cache. If that fails, cap paper asks for its own."""
+    """Fetch the papers' metadata in one request, for the cache. If that fails, each paper asks for its own."""
     arxiv_ids = [arxiv_id for record in records if not record.file and (arxiv_id := paper_of(record).arxiv_id)]
     if len(arxiv_ids) > 1 and "arxiv" in workflow.project.config.paper_sources:
         with suppress(NightdeskError):

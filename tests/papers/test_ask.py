@@ -7,7 +7,7 @@ from nightdesk.papers.fulltext.document import Document, PaperBlock
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.metadata.paper import Paper
 from tests.papers.fulltext.papers import LANTERN, TITLE, as_html
-from tests.support.model import use_tools
+from tests.support.model import plan, use_tools
 
 HERON = "Heron schedules garbage collection while the queue is idle, which shortens pauses for interactive workloads."
 
@@ -29,7 +29,7 @@ def test_an_answer_quotes_the_full_text_of_a_paper_that_was_not_held_yet(library
     ran = cli("papers", "ask", "Which workloads can the forecast not follow?", "--json")
     assert (ran.code, ran.json()["status"]) == (0, "complete"), ran.err
     text = (root / ran.json()["report"]).read_text()
-    assert "cannot follow workloads whose period is longer" in text.partition("## What the papers say")[0]
+    assert "cannot follow workloads whose period is longer" in text.partition("\n## ")[0]
     assert "§4 Limitations" in text
     assert "Heron" not in text
 
@@ -37,7 +37,7 @@ def test_an_answer_quotes_the_full_text_of_a_paper_that_was_not_held_yet(library
 def test_offline_it_downloads_nothing_and_says_what_it_lacks(library, cli, scholar):
     ran = cli("papers", "ask", "When is garbage collection scheduled?", "--offline", "--json")
     assert ran.json()["status"] == "partial"
-    assert "The text of 1 summarised paper is not held (Lantern" in ran.json()["message"]
+    assert f"{TITLE} (its text is not held" in ran.json()["message"]
     assert not scholar.requests
 
 
@@ -56,6 +56,24 @@ def test_claude_reads_across_papers_and_only_those_held(library, cli, model, pro
     assert HERON in read
     assert "running estimate" in read
     assert "No paper that is held has that id" in read
+
+
+def test_every_paper_can_have_a_reader(project, cli, model, prefect_server):
+    for number in range(7):
+        blocks = [PaperBlock(text=f"{HERON} It is kind {number}.")]
+        held.keep(
+            project, Document(paper=Paper(title=f"P{number}"), source=f"p{number}", blocks=blocks, coverage="pdf")
+        )
+    model.override = lambda call: plan(call, 7) if call.step == "plan" else None
+    assert cli("papers", "ask", "When does each paper collect garbage?").code == 0
+    assert model.steps().count("gather") == 7
+
+
+def test_a_follow_up_on_a_summary_asks_that_paper_first(library, cli, root):
+    summary = cli("papers", "url", LANTERN.arxiv_id, "--fresh").out.strip()
+    ran = cli("follow-up", summary, "What about workloads?", "--json")
+    text = (root / ran.json()["report"]).read_text()
+    assert ("cannot follow workloads" in text, "Heron" in text) == (True, False)
 
 
 def test_with_no_papers_it_says_how_to_get_one(cli):

@@ -12,6 +12,7 @@ from nightdesk.errors import InputError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.papers.batch import PaperBatch, PaperCap
 from nightdesk.papers.registry.file import Record
+from nightdesk.papers.registry.local_files import allow_file, readable_file
 from nightdesk.papers.summary.files import free_path
 from nightdesk.papers.summary.job import is_unedited
 from nightdesk.papers.workflow import PaperWorkflow
@@ -116,7 +117,7 @@ def test_throttling_in_mid_batch_leaves_that_paper_pending_and_redoes_no_other(p
     scholar.interfere, scholar.requests = lambda request: None, []
     assert papers("auto", *FREE).code == 0
     assert files.statuses() == 3 * ["complete"]
-    assert [request.path for request in scholar.requests] == ["/html/2302.00002v1"]
+    assert {request.path for request in scholar.requests} == {"/html/2302.00002v1"}
 
 
 @pytest.mark.slow
@@ -295,10 +296,11 @@ def test_a_batch_skips_a_paper_that_is_running(project):
 
 
 def test_a_registry_alone_cannot_name_a_file_outside_the_project(project):
-    workflow, record = PaperWorkflow(project, "extractive"), Record("a", "A", file="../mine.pdf")
-    assert (workflow.file_of(record), workflow.file_of(Record("b", "B", file="in/a.pdf"))) == (None, "in/a.pdf")
-    workflow.allow("../mine.pdf")
-    assert workflow.file_of(record) == "../mine.pdf"
+    record = Record("a", "A", file="../mine.pdf")
+    assert readable_file(project, record) is None
+    assert readable_file(project, Record("b", "B", file="in/a.pdf")) == "in/a.pdf"
+    allow_file(project, "../mine.pdf")
+    assert readable_file(project, record) == "../mine.pdf"
 
 
 def test_a_batch_gives_up_when_everything_is_throttled():

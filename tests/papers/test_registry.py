@@ -236,3 +236,12 @@ def test_a_real_project_opens_and_keeps_its_bytes(cli, files):
     assert [record["priority"] for record in files.records()] == 4 * ["HIGH"] + 3 * ["MEDIUM"]
     assert len(said["warnings"]) == 2
     assert files.task_file.read_bytes().startswith(before[files.task_file])
+
+
+def test_an_export_replaces_its_own_file_but_not_one_that_the_user_wrote(cli, files):
+    files.write(files.registry, '{"id": "a", "title": "Notes", "status": "pending"}\n')
+    mine = files.write("refs.bib", "@misc{mine, title={Mine}}\n")
+    refused = cli("papers", "export", "-o", "refs.bib")
+    assert (refused.code, "--force" in refused.err, "Mine" in mine.read_text()) == (2, True, True)
+    assert cli("papers", "export", "-o", "refs.bib", "--force").code == 0
+    assert cli("papers", "export", "-o", "refs.bib", "volcano").code == 0

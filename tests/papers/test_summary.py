@@ -7,10 +7,11 @@ import bibtexparser
 import pytest
 
 from nightdesk.flows.investigation import investigation, result_of
+from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.summary.job import is_unedited, summary_request
 from nightdesk.papers.summary.project import describe_project
 from nightdesk.settings.project import load_project
-from tests.papers.fulltext.papers import LANTERN, TITLE, as_html
+from tests.papers.fulltext.papers import ABSTRACT, LANTERN, METHOD, TITLE, as_html
 from tests.support.model import block, use_tools
 
 HEADINGS = [
@@ -25,6 +26,7 @@ HEADINGS = [
     "Potential value",
     "Citation",
     "Related papers",
+    "Sources",
     "Methodology",
 ]
 CODE = '''def evict_entries(cache):
@@ -64,7 +66,8 @@ def test_an_extractive_summary_has_every_part_and_never_overwrites_an_edit(summa
     assert "| Hit rate / Web (Table 1) | Lantern: 71.2; ARC: 68.3 " in section(text, "Key Results")
     assert "| Hit rate / Storage (Table 1) | Lantern: 56.4; ARC: 57.9 " in section(text, "Key Results")
     assert "distributed caches" in section(text, "Limitations and Future Work")
-    assert "[store.py:1-3](../../../store.py#L1-L3)" in section(text, "Applicable patterns")
+    assert "`evict_entries` shares terms" in section(text, "Applicable patterns")
+    assert "[store.py:1-3](../../../store.py#L1-L3)" in section(text, "Sources")
     assert "https://arxiv.org/abs/1901.00001" in section(text, "Related papers")
     [entry] = bibtexparser.parse_string(section(text, "Citation").split("```")[1].removeprefix("bibtex")).entries
     assert (entry["eprint"], entry["author"]) == ("2401.00001", "Zoë Field and Omar van Dijk")
@@ -88,6 +91,14 @@ def test_a_withdrawn_paper_with_a_corrupt_pdf_is_summarised_from_its_abstract_an
     assert "- **Institutions:** not stated" in head
     assert section(text, "Limitations and Future Work").strip().startswith("Not stated")
     assert "6.5%" in section(text, "Key Results")
+
+
+def test_a_local_text_file_is_summarised_and_flagged_if_an_index_says_it_was_retracted(summarise, scholar, root):
+    scholar.add(Paper(title=TITLE, doi="10.1000/gone", withdrawn=True))
+    (root / "lantern.md").write_text(f"# {TITLE}\n\n## Abstract\n\n{ABSTRACT}\n\n## Forecasting\n\n{METHOD * 5}\n")
+    result, text = summarise(Paper(title=TITLE, doi="10.1000/gone"), file="lantern.md")
+    assert result.extra["coverage"] == "file"
+    assert "**This paper has been withdrawn or retracted.**" in text.partition("## ")[0]
 
 
 def test_a_paper_with_no_text_at_all_fails_and_invents_nothing(summarise, scholar):
@@ -119,7 +130,8 @@ def test_claudes_figures_must_be_in_the_cited_row_and_its_trace_follows_atif(sum
     assert (result.status, result.claims.removed, result.cost_usd) == ("complete", 2, model.bill), result.message
     assert "plan" not in model.steps()
     assert re.findall(r"Lantern (\d\S+)", section(text, "Key Results")) == ["71.2"]
-    assert "store.py:1-1" in section(text, "Applicable patterns")
+    assert "could order by a forecast" in section(text, "Applicable patterns")
+    assert "[store.py:1]" in section(text, "Sources")
     assert section(text, "Limitations and Future Work").strip() == "Not stated."
 
     trace = json.loads((root / result.report).with_suffix(".trace.json").read_text())

@@ -42,7 +42,7 @@ def search(query: tuple[str, ...], **options: Any) -> None:
 @_commit
 @research_options
 def url(reference: str, **options: Any) -> None:
-    """Summarise the paper at a URL, an arXiv id, a DOI, a registry id, or in a PDF or HTML file."""
+    """Summarise the paper at a URL, an arXiv id, a DOI or a registry id, or in a file (PDF, HTML, Word, EPUB, text)."""
     project = current_project()
     is_link = ids.web_url(reference) and "://" in reference
     path = not is_link and len(reference) < 1000 and local_file(project, str(given_path(reference)))

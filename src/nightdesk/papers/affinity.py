@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import Stemmer
 
-from nightdesk.documents.ranking import STOP_WORDS
+from nightdesk.language.terms import STOP_WORDS
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 

@@ -12,6 +12,7 @@ from nightdesk.errors import NightdeskError, SetupError
 from nightdesk.papers.lookup.lookup import NotFound
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.registry.file import Record, read_registry
+from nightdesk.papers.registry.local_files import readable_file
 from nightdesk.papers.summary.borrowing import borrow
 from nightdesk.papers.summary.files import PARTIAL_COVERAGE, Summary, free_path, summary_here
 from nightdesk.papers.summary.job import summary_request
@@ -51,7 +52,7 @@ class SummaryAttempt:
     @property
     def file(self) -> str | None:
         """The local copy to read the paper from, if it has one."""
-        return self.workflow.file_of(self.record)
+        return readable_file(self.project, self.record)
 
     def skip(self) -> Result | None:
         """The result if there is nothing to try: the paper has its summary, or its runs keep dying."""

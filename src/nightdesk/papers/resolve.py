@@ -17,7 +17,20 @@ from nightdesk.settings.project import Project
 from nightdesk.settings.schema import Priority
 from nightdesk.text import one_line
 
-_FILE = re.compile(r"\.(?:pdf|x?html?)$", re.IGNORECASE)
+PAPER_SUFFIXES = (
+    ".pdf",
+    ".html",
+    ".htm",
+    ".xhtml",
+    ".docx",
+    ".doc",
+    ".odt",
+    ".rtf",
+    ".epub",
+    ".md",
+    ".markdown",
+    ".txt",
+)
 
 
 class PaperReference(BaseModel):
@@ -43,7 +56,7 @@ def read_reference(
     one_word = len(text.split()) == 1
     places = [text] if one_word or ids.arxiv_id(text) or ids.doi(text) else urls_in(text)
     paper = cited_paper("", places)
-    if not paper.url and _FILE.search(text):
+    if not paper.url and text.lower().endswith(PAPER_SUFFIXES):
         raise InputError(f"There is no file {text}. Check the path.")
     if not paper.url:
         if not titles.key(text):

@@ -72,19 +72,6 @@ class PaperWorkflow:
         path = self.project.root / (record.summary_path or "")
         return Summary.at(path) if record.status == "complete" and path.is_file() else None
 
-    def allow(self, file: str) -> None:
-        """Note that the user named this file, so that it may be read although it lies outside the project."""
-        write_file(self._permission_file(file), "")
-
-    def file_of(self, record: Record) -> str | None:
-        """The record's local file, if it may be read.
-
-        A registry may come with a cloned repository, so a file outside the project must have been named by the user.
-        """
-        if not record.file or (self.project.root / record.file).resolve().is_relative_to(self.project.root):
-            return record.file
-        return record.file if self._permission_file(record.file).exists() else None
-
     def start(self, record: Record) -> Record:
         """Mark the record `processing`, and count the attempt now, since a crash leaves no chance to."""
 
@@ -167,9 +154,6 @@ class PaperWorkflow:
     @property
     def _prefix(self) -> str:
         return f"paper:{self.project.root}:"
-
-    def _permission_file(self, file: str) -> Path:
-        return self.project.home / "named-files" / digest(str(self.project.root), file)
 
     def _lookup_path(self, record: Record) -> Path:
         return self.project.state_dir() / "lookups" / f"{digest(record.id, record.arxiv_id or '', *record.urls)}.json"

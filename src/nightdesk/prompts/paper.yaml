@@ -10,9 +10,9 @@ gathering: >-
   come with it. A table whose lines do not start with | has lost its columns, so take a figure from it only if the
   prose gives it too. A finding about code quotes the code and says what it does; it makes no claim about the paper.
 writing: >-
-  Say "the authors" and never "we". Never state as the paper's what it does not say. The reader's project is described
-  in the note. Call it "the project", since its name is in no evidence; evidence whose source is a file with line
-  numbers is its code.
+  Say "the authors" and never "we". Never state as the paper's what it does not say. Take a figure from a table only
+  after matching its row and its column with the header. The reader's project is described in the note. Call it "the
+  project", since its name is in no evidence; evidence whose source is a file with line numbers is its code.
 sections:
   - heading: Executive Summary
     guidance: "One `text` block of two or three sentences: the problem, what the paper does, and its main result."

@@ -1,21 +1,27 @@
-"""The extractive answer: the sentences and tables of the papers held that come nearest to the question."""
+"""The extractive answer: the sentences and the table of the papers held that come nearest to the question."""
 
 import asyncio
 from collections.abc import Sequence
 
-from nightdesk.documents.ranking import rarity, terms
+from nightdesk.documents.ranking import rarity
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
-from nightdesk.engine.records import Gathered, Subtask
-from nightdesk.evidence.claims import Claim, Kind
-from nightdesk.evidence.quotes import Evidence, cite_span
-from nightdesk.papers.extractive.sentences import Sentence, is_alike, sentences_of
-from nightdesk.papers.fulltext.held_corpus import HeldPapers
+from nightdesk.engine.records import Draft, Gathered, Progress, Subtask
+from nightdesk.evidence.quotes import cite_span
+from nightdesk.language.terms import language_of, question_terms, terms
+from nightdesk.papers.extractive.brief import PaperBrief, Sentence, sentences_of
+from nightdesk.papers.fulltext.document import Document
+from nightdesk.papers.fulltext.held_corpus import HeldPapers, rank_across
 from nightdesk.papers.fulltext.passages import Piece, subjects_of
+from nightdesk.papers.metadata import titles
+from nightdesk.text import one_line
 
-_IN_THE_ANSWER, _FROM_A_PAPER, _MOST_PAPERS = 3, 4, 6
-_ASKING = frozenset(terms("paper papers author authors use used say tell describe mention discuss many main well work"))
-_DETAIL = "What the papers say"
+_PASSAGES = 30
+_MOST_QUOTES = 10
+_TABLE_WITHIN = 5
+_ENOUGH_FOR_A_BRIEF = 0.25
+"""The share of the question that one passage must have. To count as an answer, it must have all of it."""
+_ASKING = "paper papers author authors use used say tell describe mention discuss many much main well work kind get not"
 
 
 class AnswerQuoter(ExtractiveWriter):
@@ -24,59 +30,96 @@ class AnswerQuoter(ExtractiveWriter):
         self._papers = papers
 
     async def gather(self, subtask: Subtask) -> Gathered:
-        question = self.run.request.question
-        pieces = await asyncio.to_thread(self._papers.ranked, question, 40)
-        gathered = Gathered(subtask=subtask, searches=[question], examined=[each.passage.locator for each in pieces])
+        brief = await asyncio.to_thread(self._quote)
+        return Gathered(
+            subtask=subtask,
+            findings=brief.claims,
+            evidence=list(brief.evidence.values()),
+            examined=[each.locator for each in brief.evidence.values()],
+            searches=[self.run.request.question],
+            answered=brief.answers,
+        )
 
-        def add(section: str, kind: Kind, text: str, *evidence: Evidence) -> None:
-            gathered.evidence += evidence
-            gathered.findings.append(Claim(section=section, kind=kind, text=text, cites=[each.id for each in evidence]))
+    async def write(self, progress: Progress) -> Draft:
+        doubt = "No one passage has all the key words of the question, so these may not answer it."
+        shortfalls = [] if all(gathered.answered for gathered in progress.gathered) else [doubt]
+        return Draft(claims=progress.findings, shortfalls=shortfalls, own_outline=True)
 
-        best = _nearest(question, pieces)
-        firsts = {_title(sentence.piece): sentence for sentence in reversed(best)}.values()
-        leading = sorted(best, key=lambda sentence: sentence not in firsts)[:_IN_THE_ANSWER]
-        rest = [sentence for sentence in best if sentence not in leading]
-        for sentence in leading:
-            add("Answer", "bullet", f"{_title(sentence.piece)} — “{sentence.text}”", sentence.evidence)
-        for title in list(dict.fromkeys(_title(sentence.piece) for sentence in best))[:_MOST_PAPERS]:
-            add(_DETAIL, "heading", title)
-            for sentence in [each for each in rest if _title(each.piece) == title][:_FROM_A_PAPER]:
-                add(_DETAIL, "bullet", f"“{sentence.text}”", sentence.evidence)
-            for table in [each for each in pieces[:8] if each.block.kind == "table" and _title(each) == title][:1]:
-                text = table.passage.text
-                start = text.index("\n| ") + 1 if table.block.caption else 0
-                add(_DETAIL, "excerpt", text[:start].strip(), cite_span(table.passage, start, len(text)))
-        return gathered
+    def _quote(self) -> PaperBrief:
+        """A follow-up is put to the earlier report's papers first."""
+        question, parent = self.run.request.question, self.run.parent
+        if parent:
+            sources = {locator.source for locator in parent.sources}
+            cited = [each for each in self._papers.papers.values() if each.source in sources]
+            brief = quote_answer(question, HeldPapers(self.run.project, cited).nearest(question))
+            if brief.claims:
+                return brief
+        return quote_answer(question, self._papers.nearest(question))
 
 
-def _nearest(question: str, pieces: Sequence[Piece]) -> list[Sentence]:
-    """Best first, and none if no passage has half of the question's terms. A synonym or a heading may stand for one."""
-    asked = set(terms(question)) - _ASKING
-    synonyms = {term: set(terms(words)) for words, _ in subjects_of(question) for term in terms(words)}
+class QuestionTerms:
+    """The question's key words, each weighted by how rare it is among some passages. A synonym may stand for one."""
 
-    def found_in(text: str) -> set[str]:
-        present = set(terms(text))
-        return {term for term in asked if synonyms.get(term, {term}) & present}
+    def __init__(self, question: str, pieces: Sequence[Piece]) -> None:
+        self._language = language_of(question)
+        asked = set(question_terms(question, self._language)) - set(terms(_ASKING))
+        synonyms = {term: set(terms(words)) for words, _ in subjects_of(question) for term in terms(words)}
+        self._spellings = {term: synonyms.get(term, {term}) for term in sorted(asked)}
+        self._held = {
+            piece: self._found_in(" ".join([_title(piece), *piece.block.headings, piece.passage.text]))
+            for piece in pieces
+        }
+        holders = {term: sum(term in found for found in self._held.values()) for term in self._spellings}
+        self._weights = {term: 0.5 + rarity(number, len(pieces)) for term, number in holders.items()}
 
-    around = {piece: found_in(" ".join([_title(piece), *piece.block.headings])) for piece in pieces}
-    held = {piece: around[piece] | found_in(piece.passage.text) for piece in pieces}
-    if max(map(len, held.values()), default=0) < min(len(asked) // 2 + 1, 4):
-        return []
-    weight = {term: 0.5 + rarity(sum(term in each for each in held.values()), len(held)) for term in asked}
-    top = max(piece.passage.score for piece in pieces)
-    worth: dict[Sentence, float] = {}
-    for piece in pieces:
-        for sentence in sentences_of(piece):
-            own = found_in(sentence.text)
-            matched = sum(weight[term] * (1 if term in own else 0.6) for term in sorted(own | around[piece]))
-            worth[sentence] = matched * sentence.clarity**0.5 * piece.passage.score / top
-    floor = 0.35 * max(worth.values(), default=0)
-    chosen: list[Sentence] = []
-    for sentence in sorted((each for each in worth if worth[each] > floor), key=lambda each: -worth[each])[:60]:
-        if not any(is_alike(sentence, other) for other in chosen):
-            chosen.append(sentence)
-    return chosen
+    def best_share(self) -> float:
+        """The most of the question that any one passage has, with its title and headings, from 0 to 1."""
+        best = max(map(self._weight_of, self._held.values()), default=0)
+        return best / sum(self._weights.values()) if best else 0
+
+    def score(self, sentence: Sentence) -> float:
+        return self._weight_of(self._found_in(sentence.text)) * sentence.piece.passage.score
+
+    def _found_in(self, text: str) -> set[str]:
+        present = set(terms(text, self._language))
+        return {term for term, spellings in self._spellings.items() if spellings & present}
+
+    def _weight_of(self, found: set[str]) -> float:
+        return sum(weight for term, weight in self._weights.items() if term in found)
+
+
+def quote_answer(question: str, documents: Sequence[Document]) -> PaperBrief:
+    """The best sentence in its whole passage, then the next best. There are none if no passage is near enough."""
+    pieces = rank_across(documents, question, _PASSAGES)
+    share = QuestionTerms(question, pieces).best_share()
+    if share < _ENOUGH_FOR_A_BRIEF:
+        return PaperBrief()
+    brief, ranked = PaperBrief(answers=share == 1), best_sentences(question, pieces)
+    if ranked:
+        best = ranked[0].piece
+        brief.add("", "excerpt", f"From **{_name(best)}**:", [cite_span(best.passage, 0, len(best.passage.text))])
+        others = {sentence.text: sentence for sentence in ranked if sentence.text not in best.passage.text}
+        for sentence in list(others.values())[:_MOST_QUOTES]:
+            brief.quote("More passages", "bullet", [sentence], f"**{_name(sentence.piece)}:** ")
+    if table := next((piece for piece in pieces[:_TABLE_WITHIN] if piece.block.kind == "table"), None):
+        text = table.passage.text
+        start = text.index("\n| ") + 1 if table.block.caption else 0
+        caption = f"**{_name(table)}:** {text[:start]}".strip()
+        brief.add("The nearest table", "excerpt", caption, [cite_span(table.passage, start, len(text))])
+    return brief
+
+
+def best_sentences(question: str, pieces: Sequence[Piece]) -> list[Sentence]:
+    """The sentences of the ranked passages that have something of the question, best first."""
+    asked = QuestionTerms(question, pieces)
+    scores = {sentence: asked.score(sentence) for piece in pieces for sentence in sentences_of(piece)}
+    floor = 0.3 * max(scores.values(), default=0)
+    return sorted((each for each in scores if scores[each] > floor), key=lambda each: -scores[each])
 
 
 def _title(piece: Piece) -> str:
     return piece.passage.locator.title or piece.passage.locator.source
+
+
+def _name(piece: Piece) -> str:
+    return (titles.short_name(_title(piece)) or one_line(_title(piece), 150)).replace("*", "")

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from nightdesk.code.index.terms import count_terms
-from nightdesk.documents.ranking import sentences
 from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Criterion, Gathered, Plan, Progress, Subtask
-from nightdesk.evidence.claims import Claim, Kind
-from nightdesk.evidence.quotes import Evidence, cite, cite_span
+from nightdesk.evidence.quotes import cite_span
 from nightdesk.evidence.sources import Passage
+from nightdesk.papers.extractive.brief import PaperBrief, sentences_of
 from nightdesk.papers.extractive.results import main_results
-from nightdesk.papers.extractive.sentences import Chooser, Sentence, has_figure, measure_in
+from nightdesk.papers.extractive.sections import SectionPicker
 from nightdesk.papers.fulltext.corpus import PaperCorpus, Part
 from nightdesk.papers.fulltext.document import Document, unnumbered
 from nightdesk.papers.fulltext.keywords import keywords, own_names
-from nightdesk.papers.fulltext.passages import Piece
+from nightdesk.papers.fulltext.passages import Piece, pieces_of
 
 _MOST_PLACES = 4
 _FEWEST_SHARED_TERMS = 3
@@ -37,89 +36,64 @@ class QuotingWriter(ExtractiveWriter):
 
     async def gather(self, subtask: Subtask) -> Gathered:
         document, pieces = await self._corpus.document(), await self._corpus.pieces()
-        brief = await asyncio.to_thread(_Brief, document, pieces)
-        query = " ".join(brief.keywords)
-        hits = await self._corpus.code_about(query) if query else []
-        brief.add_places(hits)
+        brief, words = await asyncio.to_thread(quote_summary, document), keywords(document)
+        hits = await self._corpus.code_about(" ".join(words)) if words else []
+        _add_places_in_code(brief, words, pieces, hits)
         return Gathered(
             subtask=subtask,
             findings=brief.claims,
             evidence=list(brief.evidence.values()),
             examined=[passage.locator for passage in (*(piece.passage for piece in pieces), *hits)],
-            searches=[f"{Part.CODE.value}: {query}"] if hits else [],
+            searches=[f"{Part.CODE.value}: {' '.join(words)}"] if hits else [],
         )
 
 
-class _Brief:
-    def __init__(self, document: Document, pieces: Sequence[Piece]) -> None:
-        self.claims: list[Claim] = []
-        self.evidence: dict[str, Evidence] = {}
-        self.keywords, names = keywords(document), own_names(document)
-        self._chooser = choose = Chooser(pieces, self.keywords, names)
-        self._quote("Executive Summary", "text", choose.overview())
-        self._add_results(pieces, names)
-        self._quote("Core Contribution", "text", choose.contribution())
-        for sentence in choose.limitations():
-            self._quote("Limitations and Future Work", "bullet", [sentence])
-        for name, chosen in choose.method():
-            self._quote("Architecture / Methodology", "bullet", chosen, f"{name} — " if name else "")
-        for sentence in choose.considerations():
-            self._quote("Implementation considerations", "bullet", [sentence])
-        self._quote("Potential value", "text", choose.value(), "In the authors' words: ")
+def quote_summary(document: Document) -> PaperBrief:
+    """Every section that the paper alone can fill."""
+    pieces = pieces_of(document)
+    brief, pick = PaperBrief(), SectionPicker(pieces)
+    brief.quote("Executive Summary", "text", pick.overview())
+    rows = [result for _, results in main_results(pieces, own_names(document)) for result in results]
+    for result in rows:
+        brief.add("Key Results", "row", f"{result.metric} | {result.result}", result.evidence)
+    for sentence in pick.results(3 if rows else 5):
+        if "|" not in sentence.text:
+            place = unnumbered(sentence.piece.block.section or "the text").replace("|", " ")
+            brief.quote("Key Results", "row", [sentence], f"Finding in {place} | ")
+    brief.quote("Core Contribution", "text", pick.contribution())
+    for sentence in pick.limitations():
+        brief.quote("Limitations and Future Work", "bullet", [sentence])
+    for name, opening in pick.method():
+        brief.quote("Architecture / Methodology", "bullet", opening, f"**{name}:** " if name else "")
+    for sentence in pick.considerations():
+        brief.quote("Implementation considerations", "bullet", [sentence])
+    brief.quote("Potential value", "text", pick.value(), "In the authors' words: ")
+    return brief
 
-    def _add_results(self, pieces: Sequence[Piece], names: Sequence[str]) -> None:
-        section, tables = "Key Results", main_results(pieces, names)
-        for result in (result for _, results in tables for result in results):
-            self._add(section, "row", f"{result.metric} | {result.result}", result.evidence)
-        for table, _ in tables:
-            caption = " ".join(sentences(table.caption)[:2])
-            if evidence := cite(table.passage, caption):
-                self._add(section, "bullet", caption, [evidence])
-        for sentence in self._chooser.results(3 if tables else 5, needed=not tables):
-            if not tables:
-                place = sentence.piece.block.section
-                metric = has_figure(sentence.text) and measure_in(sentence.text)
-                cells = (metric or "Finding" + (f" in {unnumbered(place)}" if place else ""), f"“{sentence.text}”")
-                if "|" not in "".join(cells):
-                    self._add(section, "row", " | ".join(cells), [sentence.evidence])
-            elif has_figure(sentence.text):
-                self._quote(section, "bullet", [sentence])
 
-    def add_places(self, hits: Sequence[Passage]) -> None:
-        """Code that shares several key terms with one sentence of the paper, and has one in its name or its file's."""
-        stems = {stem: word for word in self.keywords for stem in count_terms(word)}
-        candidates = [each for each in self._chooser.sentences if each.clarity > 0.9 and each.role != "results"]
-        stems_of = {sentence: stems.keys() & count_terms(sentence.text).keys() for sentence in candidates}
-        files: set[str] = set()
-        for hit in hits:
-            place = hit.locator
-            named = stems.keys() & count_terms(f"{PurePosixPath(place.source).stem} {place.symbol or ''}").keys()
-            present = named | (stems.keys() & count_terms(hit.text).keys())
-            best = max(
-                stems_of,
-                key=lambda s: len(stems_of[s] & present) + len(stems_of[s] & named) - len(s.text) / 200,
-                default=None,
-            )
-            shared = [word for stem, word in stems.items() if best and stem in stems_of[best] & present]
-            is_match = len(shared) >= _FEWEST_SHARED_TERMS and best and stems_of[best] & named
-            if best and is_match and place.source not in files and len(files) < _MOST_PLACES:
-                files.add(place.source)
-                del stems_of[best]
-                text = f"`{place.symbol or place.source}` shares terms ({', '.join(shared)}) with: “{best.text}”"
-                self._add(
-                    "Applicable patterns", "bullet", text, [cite_span(hit, 0, len(hit.text)), best.evidence], True
-                )
+def _add_places_in_code(
+    brief: PaperBrief, words: Sequence[str], pieces: Sequence[Piece], hits: Sequence[Passage]
+) -> None:
+    """Add code that shares several key words with one sentence of the method, and has one in its name or its file's."""
+    word_of = {stem: word for word in words for stem in count_terms(word)}
 
-    def _quote(self, section: str, kind: Kind, chosen: Sequence[Sentence], lead: str = "") -> None:
-        """Sentences that follow each other in the paper share their quotation marks."""
-        text = ""
-        for before, sentence in zip([None, *chosen], chosen, strict=False):
-            follows = before and before.piece == sentence.piece and before.position + 1 == sentence.position
-            text = f"{text[:-1]} {sentence.text}”" if follows else f"{text} “{sentence.text}”"
-        if chosen:
-            self._add(section, kind, lead + text.strip(), [sentence.evidence for sentence in chosen])
+    def key_stems(text: str) -> set[str]:
+        return word_of.keys() & count_terms(text).keys()
 
-    def _add(self, section: str, kind: Kind, text: str, evidence: list[Evidence], inference: bool = False) -> None:
-        self.evidence |= {each.id: each for each in evidence}
-        cites = [each.id for each in evidence]
-        self.claims.append(Claim(section=section, kind=kind, text=text, cites=cites, inference=inference))
+    described = [piece for piece in pieces if piece.block.role in ("abstract", "method")]
+    stems_of = {sentence: key_stems(sentence.text) for piece in described for sentence in sentences_of(piece)}
+    files: set[str] = set()
+    for hit in hits:
+        place = hit.locator
+        if place.source in files or len(files) == _MOST_PLACES:
+            continue
+        named = key_stems(f"{PurePosixPath(place.source).stem} {place.symbol or ''}")
+        present = named | key_stems(hit.text)
+        shared = {sentence: stems & present for sentence, stems in stems_of.items() if stems & named}
+        best = max(shared, key=lambda sentence: len(shared[sentence]), default=None)
+        if best and len(shared[best]) >= _FEWEST_SHARED_TERMS:
+            files.add(place.source)
+            del stems_of[best]
+            listed = ", ".join(word for stem, word in word_of.items() if stem in shared[best])
+            text = f"`{place.symbol or place.source}` shares terms ({listed}) with: “{best.text}”"
+            brief.add("Applicable patterns", "bullet", text, [cite_span(hit, 0, len(hit.text)), best.evidence], True)

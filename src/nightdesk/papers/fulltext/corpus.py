@@ -9,13 +9,13 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
-from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.corpus import CodeCorpus
 from nightdesk.code.index.excerpts import passages_of
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.ranking import rank
 from nightdesk.code.index.roles import role_of
-from nightdesk.code.index.tools import bounded
 from nightdesk.code.index.tree import tree
+from nightdesk.code.tools.results import bounded
 from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Locator, Passage, Reading, Tool
 from nightdesk.papers.fulltext.document import Document, unnumbered
@@ -50,7 +50,7 @@ class SearchPaper(BaseModel):
 
 
 class ReadSection(BaseModel):
-    heading: str = Field(max_length=300, description="A heading from the outline, or its number, such as `4.2`.")
+    heading: str = Field(max_length=300, description="A heading, its number such as `4.2`, or `Table 3` or `Figure 1`.")
     skip: int = Field(0, description="Passages to leave out from its start, to read on in a long section.")
 
 
@@ -112,10 +112,10 @@ class PaperCorpus:
         )
 
     def tools(self) -> list[Tool]:
-        code = [tool for tool in self.code.tools() if tool.name != "git_log"]
+        code = self.code.file_tools()
         return [
             Tool("search_paper", "Rank the paper's passages, appendices too, by keywords.", SearchPaper, self._search),
-            Tool("read_section", "Read a section of the paper, with its subsections.", ReadSection, self._section),
+            Tool("read_section", "Read a whole section or table of the paper.", ReadSection, self._section),
             *(replace(tool, description=f"In the project's code, not the paper. {tool.description}") for tool in code),
         ]
 
@@ -136,17 +136,23 @@ def outline(pieces: Sequence[Piece]) -> str:
 
 
 def read_section(pieces: Sequence[Piece], asked: ReadSection) -> Reading:
+    """A section with its subsections, or a table or figure by the name that its caption begins with."""
     wanted = one_line(asked.heading).lower().strip("§ .")
-
+    captioned = re.compile(rf"{re.escape(wanted)}(?!\w|\.\d)", re.IGNORECASE)
+    floats = [piece.passage for piece in pieces if _has_caption(piece) and captioned.match(piece.passage.text)]
     headings = {heading for piece in pieces for heading in piece.block.headings}
     exact = {h for h in headings if wanted in (h.lower(), unnumbered(h).lower(), h.lower().split()[0].rstrip("."))}
     chosen = exact or {heading for heading in headings if len(wanted) > 3 and wanted in heading.lower()}
-    found = [piece.passage for piece in pieces if chosen.intersection(piece.block.headings)]
+    found = floats or [piece.passage for piece in pieces if chosen.intersection(piece.block.headings)]
     if not found:
         raise InputError(f"There is no such section. {outline(pieces)}")
     shown = bounded(found[max(asked.skip, 0) :], limit=10_000).passages
     read = max(asked.skip, 0) + len(shown)
     return Reading(passages=shown, note=f"For the rest, set skip to {read}." if read < len(found) else "")
+
+
+def _has_caption(piece: Piece) -> bool:
+    return bool(piece.block.caption) or piece.block.kind == "caption"
 
 
 def _part(pieces: Sequence[Piece], part: Part) -> list[Passage]:

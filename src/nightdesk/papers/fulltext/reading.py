@@ -1,9 +1,12 @@
 """Gets the fullest text that can be had: arXiv's HTML, else the PDF, else the landing page, else the abstract."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import AsyncIterator, Awaitable
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from nightdesk.decoding import read_bytes
@@ -14,6 +17,7 @@ from nightdesk.net.fetch import Fetcher, FetchError
 from nightdesk.net.service import Refused
 from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.document import Document, PaperBlock, source_of
+from nightdesk.papers.fulltext.from_file import SUFFIXES, paper_from_file
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
 from nightdesk.papers.metadata import ids
@@ -31,8 +35,12 @@ _ARTICLE = 4_000
 
 
 def parse(data: bytes, name: object = "The file", url: str = "") -> Document:
-    """Parse a PDF or a web page, told apart by content. It blocks. What cannot be read is an InputError."""
-    return paper_from_pdf(data, name) if pdf.is_pdf(data) else paper_from_html(data, name, url)
+    """Parse a PDF, a web page or a document such as Word's. It blocks. What cannot be read is an InputError."""
+    if pdf.is_pdf(data):
+        return paper_from_pdf(data, name)
+    if str(name).lower().endswith(SUFFIXES) and not url:
+        return paper_from_file(data, str(name))
+    return paper_from_html(data, name, url)
 
 
 def describe(data: bytes, name: object = "The file", url: str = "") -> Paper:
@@ -44,7 +52,9 @@ def describe_file(path: Path) -> Paper:
     return _read_file(path).paper
 
 
-async def read_paper(project: Project, paper: Paper, file: str | None = None, *, fresh: bool = False) -> Document:
+async def read_paper(
+    project: Project, paper: Paper, file: str | None = None, *, fresh: bool = False, offline: bool = False
+) -> Document:
     """The paper's text, which is kept. It has no blocks if not even an abstract is known.
 
     If arXiv is down or a site is throttling, it raises TransientError rather than settle for the abstract.
@@ -55,7 +65,7 @@ async def read_paper(project: Project, paper: Paper, file: str | None = None, *,
     if before and is_current and not must_read:
         document = before.model_copy(update={"paper": paper.filled_from(before.paper)})
     else:
-        document = await _TextFinder(project, paper).read_fullest(file)
+        document = await _TextFinder(project, paper, offline=offline).read_fullest(file)
     if document.blocks and (document.is_full or not (before and before.is_full)):
         await asyncio.to_thread(held.keep, project, document)
     return document
@@ -70,9 +80,10 @@ async def paper_text(project: Project, locator: Locator, *, online: bool = False
     is_remote = origin.startswith(("http://", "https://"))
     try:
         if origin and not is_remote and (project.root / origin).is_file():
-            return _all_text(await asyncio.to_thread(_read_file, project.root / origin))
+            data = await asyncio.to_thread(_file_bytes, project.root / origin)
+            return _all_text(await asyncio.to_thread(_parse_as_cited, data, Path(origin).name, "", locator))
         if online and is_remote:
-            return await _TextFinder(project, Paper()).text_at(origin)
+            return await _TextFinder(project, Paper()).text_at(locator)
     except (InputError, TransientError, Deferred, Refused, FetchError) as error:
         log.warning("%s could not be read again: %s", locator.source, error)
         return None
@@ -84,13 +95,34 @@ def _all_text(document: Document) -> str:
     return document.text if document.is_full else f"{document.paper.abstract}\n\n{document.text}"
 
 
+def _parse_as_cited(data: bytes, name: str, url: str, locator: Locator) -> Document:
+    """Parse a source again. A PDF that version 0.1 cited is read as that version read it, so its quotes still hold."""
+    document = parse(data, name, url)
+    if pdf.is_pdf(data) and document.content_hash != locator.content_hash:
+        with suppress(InputError):
+            earlier = paper_from_pdf(data, name, as_released=True)
+            if earlier.content_hash == locator.content_hash:
+                return earlier
+    return document
+
+
+def _file_bytes(path: Path) -> bytes:
+    return read_bytes(path, pdf.MAX_BYTES, "Split it or compress it.")
+
+
 def _read_file(path: Path) -> Document:
-    return parse(read_bytes(path, pdf.MAX_BYTES, "Split it or compress it."), path.name)
+    """A file is asked for its metadata and then for its text, so the last few are parsed only once."""
+    return _parsed_file(path, hashlib.sha256(_file_bytes(path)).digest())
+
+
+@lru_cache(maxsize=6)
+def _parsed_file(path: Path, _content_hash: bytes) -> Document:
+    return parse(_file_bytes(path), path.name)
 
 
 class _TextFinder:
-    def __init__(self, project: Project, paper: Paper) -> None:
-        self.project, self.paper = project, paper
+    def __init__(self, project: Project, paper: Paper, *, offline: bool = False) -> None:
+        self.project, self.paper, self.offline = project, paper, offline
         self.arxiv, self.fetcher = Arxiv(project), Fetcher(project.user)
         self.problems: list[str] = []
 
@@ -130,6 +162,8 @@ class _TextFinder:
         if file and (local := await self._attempt(asyncio.to_thread(_read_file, self.project.root / file))):
             addresses += filter(None, [local.paper.pdf_url])
             yield local.model_copy(update={"origin": file})
+        if self.offline:
+            return
         if paper.arxiv_id:
             for form in ("html", "pdf"):
                 if document := await self._attempt(asyncio.to_thread(self._from_arxiv, form, paper)):
@@ -171,16 +205,20 @@ class _TextFinder:
         document = await asyncio.to_thread(parse, fetched.body, address, fetched.url)
         return document.model_copy(update={"origin": address})
 
-    async def text_at(self, origin: str) -> str | None:
+    async def text_at(self, locator: Locator) -> str | None:
+        """The text that is now at a citation's address: "" if it is gone, and None if only a shell of it is there."""
+        origin = locator.url or ""
         if origin.startswith("https://arxiv.org/") and (arxiv_id := ids.arxiv_id(origin)):
             if "/abs/" in origin:
                 found = await asyncio.to_thread(self.arxiv.by_id, Paper(arxiv_id=arxiv_id))
                 return found.abstract if found else ""
-            paper = Paper(arxiv_id=arxiv_id, version=ids.arxiv_version(origin))
-            document = await asyncio.to_thread(self._from_arxiv, "html" if "/html/" in origin else "pdf", paper)
-            return document.text if document else ""
+            download = self.arxiv.html if "/html/" in origin else self.arxiv.pdf
+            data = await asyncio.to_thread(download, arxiv_id, ids.arxiv_version(origin))
+            document = await asyncio.to_thread(_parse_as_cited, data, "arXiv's copy", "", locator) if data else None
+            return document.text if document and document.is_full else ""
         try:
-            document = await self._from_web(origin)
+            fetched = await self.fetcher.fetch(origin)
+            document = await asyncio.to_thread(_parse_as_cited, fetched.body, origin, fetched.url, locator)
         except FetchError as error:
             if error.gone:
                 return ""

@@ -141,8 +141,13 @@ def _header(text: str) -> tuple[str, int, list[str]] | None:
 def _rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
     tidy = re.sub(f'" +(?=[{separator}\n])', '"', text)
     is_web_of_science = text.startswith("PT\t")  # it never quotes a cell, so a title may open with a quotation mark
-    quoting = csv.QUOTE_NONE if is_web_of_science else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(tidy), delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
+    reader = csv.reader(
+        io.StringIO(tidy),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_NONE if is_web_of_science else csv.QUOTE_MINIMAL,
+    )
     line = 1
     try:
         for row in reader:

@@ -12,7 +12,8 @@ from nightdesk.papers.lookup.pages import WebSearch, describe_page
 from nightdesk.papers.metadata import ids
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.services.arxiv import Arxiv
-from nightdesk.papers.services.indexes import Crossref, OpenAlex, SemanticScholar, describe_fault
+from nightdesk.papers.services.configured import SERVICES
+from nightdesk.papers.services.indexes import describe_fault
 from nightdesk.settings.project import Project
 from nightdesk.text import one_line
 
@@ -48,13 +49,7 @@ class Lookup:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        kinds: dict[str, Callable[[Project], PaperSource]] = {
-            "arxiv": Arxiv,
-            "semanticscholar": SemanticScholar,
-            "openalex": OpenAlex,
-            "crossref": Crossref,
-            "web": WebSearch,
-        }
+        kinds: dict[str, Callable[[Project], PaperSource]] = {**SERVICES, "web": WebSearch}
         self.sources: list[PaperSource] = [kinds[name](project) for name in dict.fromkeys(project.config.paper_sources)]
         self._faults: dict[str, NightdeskError] = {}
         """By the source's name, or the page's URL."""

@@ -62,11 +62,11 @@ def as_csv(records: Sequence[Record]) -> str:
         paper = paper_of(record)
         arxiv_id = paper.arxiv_id and f"arXiv:{paper.arxiv_id}"  # a spreadsheet would round the bare number
         about = [paper.title, "; ".join(paper.authors), paper.year, paper.venue, arxiv_id, paper.doi, paper.url]
-        writer.writerow(map(_as_text, [*about, record.priority, record.status, record.summary_path, record.id]))
+        writer.writerow(map(spreadsheet_text, [*about, record.priority, record.status, record.summary_path, record.id]))
     return text.getvalue()
 
 
-def _as_text(value: object) -> str:
+def spreadsheet_text(value: object) -> str:
     """A value for a CSV cell. A leading apostrophe keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^(?=[=+@-])", "'", one_line(str(value or "")))
 

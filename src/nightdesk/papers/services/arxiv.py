@@ -68,8 +68,12 @@ class Arxiv:
             queries.append(" OR ".join(f"ti:{word}" for word in keywords))
         return (self.search(query) for query in dict.fromkeys(queries))
 
-    def by_topic(self, topic: str) -> list[Paper]:
-        return self.search(topic_query(topic)) if titles.keywords(topic) else []
+    def by_topic(self, topic: str, limit: int = HITS) -> list[Paper]:
+        return self.search(topic_query(topic), limit) if titles.keywords(topic) else []
+
+    def by_any_word(self, topic: str, limit: int) -> list[Paper]:
+        """The best hits for a long query, such as a question, whose words few papers would all have."""
+        return self.search(topic_query(topic).replace(" AND ", " OR "), limit) if titles.keywords(topic) else []
 
     def search(self, query: str, limit: int = HITS, *, newest: bool = False) -> list[Paper]:
         order = arxiv.SortCriterion.SubmittedDate if newest else arxiv.SortCriterion.Relevance

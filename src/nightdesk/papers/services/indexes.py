@@ -62,8 +62,8 @@ class SemanticScholar:
         else:
             yield self.by_topic(title)
 
-    def by_topic(self, topic: str) -> list[Paper]:
-        return self._hits("search", query=topic[:_QUERY_LENGTH].replace("-", " "), limit=HITS)
+    def by_topic(self, topic: str, limit: int = HITS) -> list[Paper]:
+        return self._hits("search", query=topic[:_QUERY_LENGTH].replace("-", " "), limit=limit)
 
     def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> ResultsPage | None:
         """A page of references or citations. None if the paper is unknown, or its publisher withholds the list."""
@@ -124,9 +124,9 @@ class OpenAlex:
     def by_title(self, title: str) -> Iterator[list[Paper]]:
         yield self.by_topic(title)
 
-    def by_topic(self, topic: str) -> list[Paper]:
+    def by_topic(self, topic: str, limit: int = HITS) -> list[Paper]:
         query = one_line(re.sub(r"[^\w\s-]", " ", topic.lower()))  # capitals and punctuation are its operators
-        return self._page({"search": query[:_QUERY_LENGTH], "per-page": HITS})[0]
+        return self._page({"search": query[:_QUERY_LENGTH], "per-page": limit})[0]
 
     def linked(self, paper: Paper, relation: Relation, cursor: str | None) -> ResultsPage | None:
         if not (work := _text(self._work(paper), "id").rpartition("/")[2]):
@@ -184,11 +184,11 @@ class Crossref:
         return self._paper(item) if item else None
 
     def by_title(self, title: str) -> Iterator[list[Paper]]:
-        reply = self.service.json("/works", {"query.title": title[:_QUERY_LENGTH], "rows": HITS})
-        yield [self._paper(item) for item in _at(reply, "message", "items") or []]
+        yield self.by_topic(title)
 
-    def by_topic(self, topic: str) -> list[Paper]:
-        return next(self.by_title(topic))
+    def by_topic(self, topic: str, limit: int = HITS) -> list[Paper]:
+        reply = self.service.json("/works", {"query.title": topic[:_QUERY_LENGTH], "rows": limit})
+        return [self._paper(item) for item in _at(reply, "message", "items") or []]
 
     def _paper(self, item: dict[str, Any]) -> Paper:
         people = item.get("author") or []

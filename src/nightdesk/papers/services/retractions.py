@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nightdesk.errors import NightdeskError
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.services.arxiv import Arxiv
+from nightdesk.papers.services.configured import ScholarlyService, configured_services
 from nightdesk.papers.services.indexes import Crossref, OpenAlex
 from nightdesk.settings.project import Project
 
@@ -13,13 +14,9 @@ class Retractions:
     """Asks the services in `paper_sources`. Its calls block. One that fails is noted, and is not asked again."""
 
     def __init__(self, project: Project) -> None:
-        sources = project.config.paper_sources
-        self._arxiv = Arxiv(project) if "arxiv" in sources else None
-        self._indexes: list[OpenAlex | Crossref] = []
-        if "openalex" in sources:
-            self._indexes.append(OpenAlex(project))
-        if "crossref" in sources:
-            self._indexes.append(Crossref(project))
+        services = configured_services(project)
+        self._arxiv = next((service for service in services if isinstance(service, Arxiv)), None)
+        self._indexes = [service for service in services if isinstance(service, OpenAlex | Crossref)]
         self._failed: set[str] = set()
 
     def prefetch(self, papers: Sequence[Paper]) -> None:
@@ -34,7 +31,7 @@ class Retractions:
         """The paper, marked if it was withdrawn or retracted, and the names of the services that could not be asked."""
         if paper.withdrawn:
             return paper, []
-        services: list[Arxiv | OpenAlex | Crossref] = [*self._indexes] if paper.doi else []
+        services: list[ScholarlyService] = [*self._indexes] if paper.doi else []
         if self._arxiv and paper.arxiv_id:
             services.append(self._arxiv)
         for service in services:
@@ -43,7 +40,7 @@ class Retractions:
                 return paper.model_copy(update={"withdrawn": True, "comment": known.comment or paper.comment}), []
         return paper, [service.name for service in services if service.name in self._failed]
 
-    def _ask(self, service: Arxiv | OpenAlex | Crossref, paper: Paper) -> Paper | None:
+    def _ask(self, service: ScholarlyService, paper: Paper) -> Paper | None:
         if service.name not in self._failed:
             try:
                 return service.by_id(paper)

@@ -65,12 +65,20 @@ class _SummaryCopy:
         """Write the copy and its evidence. Returns False if its name has been taken meanwhile."""
         whole = self._relinked(read_text(self.original.path, _MAX_BYTES))
         text = self._for_this_project(whole)
+        if not self.original.writer:  # it has no evidence file that can be read
+            return create_file(self.path, text)
+        record = read_evidence(self.original.path)
+        evidence = self._evidence(record, whole, text)
+        kept_numbers = {entry.number for entry in evidence.sources}
+        for entry in record.sources:
+            if entry.number not in kept_numbers:
+                text = text.replace(f"- {self._relinked(entry.markdown)}\n", "")
         if not create_file(self.path, text):
             return False
-        if self.original.writer:  # so its evidence file can be read
-            evidence = self._evidence(whole, text)
-            write_file(evidence_path(self.path), evidence.to_json())
-            self._hold_paper(str(evidence.extra.get("source")))
+        if self.original.unedited:
+            evidence.report_hash = digest(text)
+        write_file(evidence_path(self.path), evidence.to_json())
+        self._hold_paper(str(evidence.extra.get("source")))
         return True
 
     def _for_this_project(self, text: str) -> str:
@@ -83,12 +91,11 @@ class _SummaryCopy:
         title, _, body = _RELEVANCE.sub(lambda _: relevance, text).lstrip().partition("\n")
         return f"{title}\n\n> Reused from {origin}, at no cost.\n{body}"
 
-    def _evidence(self, whole: str, text: str) -> EvidenceFile:
+    def _evidence(self, record: EvidenceFile, whole: str, text: str) -> EvidenceFile:
         """The evidence file, cut down to the claims about the paper.
 
         A claim that was edited in the library stays, so that `verify` still reports the edit.
         """
-        record = read_evidence(self.original.path)
         evidence = [self._relocated(each) for each in record.evidence if each.locator.traits.is_paper]
         ids, left_out = {each.id for each in evidence}, "".join(_RELEVANCE.findall(whole))
         claims = [claim.model_copy(update={"markdown": self._relinked(claim.markdown)}) for claim in record.claims]
@@ -98,12 +105,18 @@ class _SummaryCopy:
                 for claim in claims
                 if ids.issuperset(claim.cites) and (claim.markdown in text or claim.markdown not in left_out)
             ],
+            "sources": [
+                entry.model_copy(update={"markdown": self._relinked(entry.markdown)})
+                for entry in record.sources
+                if ids.issuperset(entry.cites)
+            ],
             "evidence": evidence,
             "findings": [finding for finding in record.findings if ids.issuperset(finding.cites)],
             "rejected": [],
             "options": record.options | {"file": self._from_here(record.options.get("file"))},
             "cost_usd": ZERO,
-            "report_hash": digest(text) if self.original.unedited else record.report_hash,
+            "plan": None,
+            "follow_ups": [],
         }
         return record.model_copy(update=changes)
 

@@ -1,5 +1,6 @@
 """The `paper` job: one paper in, a checked summary out."""
 
+import asyncio
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, Unpack
 
 from pydantic import BaseModel
 
-from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.corpus import CodeCorpus
 from nightdesk.decoding import read_text
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Criterion, Limits, Plan, Subtask
@@ -22,6 +23,7 @@ from nightdesk.papers.fulltext.document import COVERAGE, Document, source_of
 from nightdesk.papers.fulltext.reading import read_paper
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
+from nightdesk.papers.services.retractions import Retractions
 from nightdesk.papers.summary import page as summary_page
 from nightdesk.papers.summary.project import describe_project
 from nightdesk.report.content import ReportParts
@@ -109,11 +111,13 @@ class SummaryJob(Job):
             section.heading = section.heading.replace("{project}", self._name)
 
     async def _read(self) -> Document:
-        """Journalled whole, so that a resumed run reads what the first one did."""
+        """The paper's text. It is journalled whole, so that a resumed run reads what the first one did."""
 
         async def read() -> Document:
             run = self.run
-            document = await read_paper(run.project, self._paper, self._options.file, fresh=run.request.fresh)
+            paper, not_asked = await asyncio.to_thread(Retractions(run.project).check, self._paper)
+            run.journal.put("retraction-not-asked", list[str], not_asked)
+            document = await read_paper(run.project, paper, self._options.file, fresh=run.request.fresh)
             if not document.blocks:
                 causes = " ".join(document.problems) or "It has no address that is known."
                 raise NightdeskError(
@@ -137,11 +141,13 @@ class SummaryJob(Job):
         return Limits(tier="paper", cap=cap, words=words, subtasks=(1, 5), subagents=10, rounds=rounds, turns=4)
 
     def _word_empty_sections(self) -> None:
-        """A ranking can miss what a paper does state, and an abstract leaves out most of it."""
-        if self.document.is_full:
-            unstated = "Not stated" + ", as far as ranking can tell" * (self.run.request.writer == "extractive")
-        else:
+        """Soften "Not stated", since ranking can miss what a paper does state, and an abstract leaves out most."""
+        if not self.document.is_full:
             unstated = "Not stated in the text that could be read"
+        elif not self.run.has_model:
+            unstated = "Not stated, as far as ranking can tell"
+        else:
+            return
         for section in self.template.sections:
             section.empty = section.empty.replace("Not stated", unstated)
 
@@ -177,12 +183,11 @@ class SummaryJob(Job):
 
     def briefing(self) -> str:
         document = self.document
-        lines = [
-            f"The paper: {document.paper.label}. What was read: {COVERAGE[document.coverage]}.",
-            "It was withdrawn or retracted, which the report says at its top." * document.paper.withdrawn,
-            f"The reader's project: {self._name}. {self._description}",
-        ]
-        return "\n".join(filter(None, lines))
+        lines = [f"The paper: {document.paper.label}. What was read: {COVERAGE[document.coverage]}."]
+        if document.paper.withdrawn:
+            lines.append("It was withdrawn or retracted, which the report says at its top.")
+        lines.append(f"The reader's project: {self._name}. {self._description}")
+        return "\n".join(lines)
 
     def report_path(self) -> Path:
         project, title = self.run.project, self.document.paper.title
@@ -190,7 +195,7 @@ class SummaryJob(Job):
         return project.root / (self._details.path or f"{project.config.summary_output_dir}/{name}")
 
     def replaces(self, report: Path) -> bool:
-        """Only our own summary of this paper, and only if the user has left it alone or deleted it."""
+        """Whether it is our own summary of this paper, which the user has left alone or deleted."""
         try:
             about = read_evidence(report).extra
         except InputError:
@@ -204,11 +209,14 @@ class SummaryJob(Job):
         document, project = self.document, self.run.project
         read = COVERAGE[document.coverage]
         causes = " ".join(f"{problem.rstrip('.')}." for problem in document.problems)
+        methodology = [f"**Text:** {read}, from {inline(document.origin or 'its metadata')}."]
+        if not_asked := self.run.journal.get("retraction-not-asked", list[str]):
+            methodology.append(f"**Retractions:** {inline(' and '.join(not_asked))} could not be asked.")
         return ReportParts(
             title=document.paper.title or document.source,
             preface=summary_page.preface(document, project, report),
             appendix=summary_page.appendix(document, project, report),
-            methodology=[f"**Text:** {read}, from {inline(document.origin or 'its metadata')}."],
+            methodology=methodology,
             shortfalls=[] if document.is_full else [f"It was written from {read}. {causes}".strip()],
             extra={
                 "title": document.paper.title,

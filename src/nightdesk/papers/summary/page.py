@@ -38,7 +38,7 @@ def preface(document: Document, project: Project, summary: Path) -> str:
         "Institutions": inline("; ".join(paper.institutions[:_MOST_AUTHORS])),
         "Published": inline(", ".join(filter(None, [venue, year]))),
         "arXiv": inline(f"{paper.arxiv_id}{paper.version or ''}") if paper.arxiv_id else "",
-        "Source": address and link(address, _target(address, project, summary)),
+        "Source": address and link(address, link_target(address, project, summary)),
         "Read": COVERAGE[document.coverage],
     }
     note = f" Its note: “{inline(one_line(paper.comment, 400))}”" if paper.comment else ""
@@ -61,7 +61,8 @@ def appendix(document: Document, project: Project, summary: Path) -> str:
     return "\n\n".join(blocks if held or leading else [*blocks, "None could be taken from the text that was read."])
 
 
-def _target(address: str, project: Project, summary: Path) -> str:
+def link_target(address: str, project: Project, summary: Path) -> str:
+    """A URL as it is, or a file of the project as a report at `summary` links to it."""
     if re.match(r"https?://", address):
         return address
     return quote(Path(os.path.relpath(project.root / address, summary.parent)).as_posix(), errors="replace")
@@ -80,7 +81,7 @@ def _in_the_library(references: list[str], project: Project, summary: Path) -> I
         path = project.root / (record.summary_path or "")
         names = {"".join(titles.words(record.published_title or record.title)), record.arxiv_id} - {""}
         if names & cited and path.is_file() and path != summary:
-            yield f"- {link(record.title, _target(record.summary_path or '', project, summary))}"
+            yield f"- {link(record.title, link_target(record.summary_path or '', project, summary))}"
 
 
 def _most_cited(references: list[str], document: Document) -> Iterator[str]:
