@@ -1,8 +1,6 @@
 """`nightdesk papers`, and those of its commands that need neither Prefect nor the network."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +8,10 @@ import click
 
 from nightdesk.cli.output import Command, columns, common_options, current_project, given_path, show, wants_json
 from nightdesk.errors import InputError
-from nightdesk.papers.registry.file import PRIORITIES, STATUSES, Record, read_registry, registry_path
+from nightdesk.papers.registry.file import PRIORITIES, STATUSES, read_registry, registry_path
+from nightdesk.papers.registry.filters import RecordFilter
 from nightdesk.settings.schema import Priority
-from nightdesk.storage.files import edit_file
+from nightdesk.storage.outputs import write_output
 from nightdesk.text import count, one_line
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ _SLOW_TO_IMPORT = {
     "url": ("papers_run", "Summarise the paper at a URL, arXiv id, DOI or file."),
     "auto": ("papers_run", "Summarise the pending papers, most urgent first."),
     "ask": ("papers_ask", "Answer a question from the papers held."),
+    "review": ("papers_review", "Compare many papers in a table, with a synthesis."),
     "related": ("papers_find", "List what a paper cites, and what cites it."),
     "discover": ("papers_find", "Pick new arXiv papers for this project."),
 }
@@ -124,9 +124,9 @@ def status() -> None:
     show(data, f"{count(len(registry.records), 'paper')}\n{columns(rows)}")
 
 
-def _filters(command: Command) -> Command:
+def filter_options(command: Command) -> Command:
+    """Passes `statuses`, `priorities` and `source`, as a RecordFilter takes them."""
     options = [
-        click.argument("words", nargs=-1),
         click.option(
             "--status",
             "statuses",
@@ -135,45 +135,21 @@ def _filters(command: Command) -> Command:
             help="Only these. May be repeated.",
         ),
         click.option("--priority", "priorities", type=PRIORITY, multiple=True, help="Only these. May be repeated."),
-        click.option("--source", metavar="DOCUMENT", help="Only those asked for in this document."),
+        click.option("--source", metavar="DOCUMENT", default="", help="Only those asked for in this document."),
     ]
     for option in reversed(options):
         command = option(command)
-    return common_options(command)
-
-
-def _filtered(
-    records: list[Record], words: Sequence[str], statuses: Sequence[str], priorities: Sequence[str], source: str | None
-) -> list[Record]:
-    def mentions(record: Record) -> bool:
-        said = [
-            record.title,
-            record.published_title,
-            record.authors,
-            record.year,
-            record.arxiv_id,
-            record.doi,
-            *record.urls,
-        ]
-        text = " ".join(map(str, filter(None, said))).casefold()
-        return all(re.search(rf"(?<![a-z]){re.escape(word)}", text) for word in " ".join(words).casefold().split())
-
-    return [
-        record
-        for record in records
-        if record.status in (statuses or STATUSES)
-        and record.priority in (priorities or PRIORITIES)
-        and (source or "").removeprefix("./") in (record.source_doc or "")
-        and (not words or mentions(record))
-    ]
+    return command
 
 
 @papers.command("list")
-@_filters
-def list_papers(**filters: Any) -> None:
+@click.argument("words", nargs=-1)
+@filter_options
+@common_options
+def list_papers(words: tuple[str, ...], **filters: Any) -> None:
     """Show the records, or those that mention all WORDS."""
     registry = read_registry(current_project())
-    records = _filtered(registry.records, **filters)
+    records = RecordFilter(words=" ".join(words), **filters).apply(registry.records)
     if wants_json():
         return show([registry.as_written(record) for record in records], "")
     rows = [
@@ -203,21 +179,24 @@ def list_papers(**filters: Any) -> None:
     type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
     help="Default: by the file's ending, else bibtex.",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write it here. The file's previous version is kept.")
-@_filters
-def export(kind: str | None, output: str | None, **filters: Any) -> None:
+@click.option("-o", "--output", metavar="FILE", help="Write it here. A file that you wrote or edited is not replaced.")
+@click.option("--force", is_flag=True, help="Replace the file even if it was edited. The old one is kept.")
+@click.argument("words", nargs=-1)
+@filter_options
+@common_options
+def export(kind: str | None, output: str | None, force: bool, words: tuple[str, ...], **filters: Any) -> None:
     """Write the records as BibTeX, RIS or CSV."""
     from nightdesk.papers.registry.export import FORMATS
 
     project, path = current_project(), output and given_path(output)
     kind = kind or _FORMATS.get(path.suffix.lower() if path else "", "bibtex")
-    records = _filtered(read_registry(project).records, **filters)
+    records = RecordFilter(words=" ".join(words), **filters).apply(read_registry(project).records)
     text = FORMATS[kind](records)
     if not path:
         return show({"format": kind, "count": len(records), "text": text}, text.removesuffix("\n"))
     if path == registry_path(project).resolve() or path.is_dir():
         raise InputError(f"{output} is a folder or the registry itself. Name another file.")
-    edit_file(project, path, lambda _: text.encode("utf-8-sig" if kind == "csv" else "utf-8"))  # Excel needs the BOM
+    write_output(project, path, text.encode("utf-8-sig" if kind == "csv" else "utf-8"), force=force)  # a BOM for Excel
     return show(
         {"format": kind, "count": len(records), "path": project.relative(path)},
         f"Wrote {count(len(records), 'paper')} to {project.relative(path)}.",
