@@ -9,7 +9,7 @@ from nightdesk.papers.extractive.answer import quote_answer
 from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.from_html import paper_from_html
 from nightdesk.papers.fulltext.held_corpus import HeldPapers
-from nightdesk.papers.fulltext.phrase_search import search_again
+from nightdesk.papers.fulltext.held_search import search_again
 from tests.papers.fulltext.papers import CAPTION, as_html
 
 

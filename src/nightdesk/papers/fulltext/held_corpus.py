@@ -16,8 +16,8 @@ from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.corpus import ReadSection, read_section
 from nightdesk.papers.fulltext.document import COVERAGE, Document
 from nightdesk.papers.fulltext.held import HeldPaper
+from nightdesk.papers.fulltext.held_search import PhraseQuery, search_phrases
 from nightdesk.papers.fulltext.passages import PaperIndex, Piece, pieces_of
-from nightdesk.papers.fulltext.phrase_search import PhraseQuery, search_phrases
 from nightdesk.papers.metadata import ids
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
