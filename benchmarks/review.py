@@ -53,8 +53,16 @@ def thorough_model(call):
         content = {"sections": [{"heading": "", "blocks": blocks}]}
     else:
         content = usual.usual_answer(call)
-    usage = {"input_tokens": tokens(call.body), "output_tokens": tokens(content) + THINKING_TOKENS}
+    usage = input_usage(call.body) | {"output_tokens": tokens(content) + THINKING_TOKENS}
     return Say(content, "tool_use" if isinstance(content, list) else "end_turn", usage)
+
+
+def input_usage(body):
+    """A request that is marked for caching reads its earlier turns from the cache, and writes the rest to it."""
+    if "cache_control" not in body:
+        return {"input_tokens": tokens(body)}
+    read = tokens(body | {"messages": body["messages"][:-2]}) if len(body["messages"]) > 1 else 0
+    return {"input_tokens": 0, "cache_read_input_tokens": read, "cache_creation_input_tokens": tokens(body) - read}
 
 
 def fill_cells(call):

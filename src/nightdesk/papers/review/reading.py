@@ -2,7 +2,7 @@
 
 import asyncio
 
-from nightdesk.errors import Deferred, InputError, NightdeskError, OverBudget, Throttled, TransientError
+from nightdesk.errors import Deferred, InputError, OverBudget, Throttled, TransientError
 from nightdesk.papers.fulltext import held
 from nightdesk.papers.fulltext.document import Document
 from nightdesk.papers.fulltext.reading import read_paper
