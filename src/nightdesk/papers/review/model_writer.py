@@ -83,7 +83,7 @@ class ReviewWriter(ModelWriter):
         return verified
 
     async def _set_up(self) -> ReviewSetup:
-        """Settle columns and papers. What an earlier review of the question proposed is used again, so its cells fit."""
+        """Settle columns and papers. What an earlier review proposed is used again, so that its cells still fit."""
         options = ReviewOptions.model_validate(self.run.request.options)
         columns = list(map(Column.parse, options.columns)) or self._store.load("columns", _COLUMNS) or []
         queries = self._store.load("queries", _QUERIES) or []
