@@ -35,14 +35,16 @@ jobs:
       - name: Research
         timeout-minutes: 30
         env:
-          WRITER: ${{ secrets.NIGHTDESK_LEDGER_URL && secrets.ANTHROPIC_API_KEY && 'model' || 'extractive' }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           NIGHTDESK_DAILY_BUDGET: ${{ vars.NIGHTDESK_DAILY_BUDGET || '5' }}
           NIGHTDESK_LEDGER_URL: ${{ secrets.NIGHTDESK_LEDGER_URL }}
           NIGHTDESK_HOME: ${{ runner.temp }}/nightdesk
         # The report is advice, so having none does not fail the pull request. The summary says why.
         continue-on-error: true
-        run: nightdesk --json code --diff 'HEAD^1..HEAD' --tier simple --writer "$WRITER" > "$RUNNER_TEMP/result.json"
+        run: |
+          writer=extractive
+          if [ -n "$NIGHTDESK_LEDGER_URL" ]; then writer=auto; fi
+          nightdesk --json code --diff 'HEAD^1..HEAD' --tier simple --writer "$writer" > "$RUNNER_TEMP/result.json"
 
       - name: Publish the report
         run: |

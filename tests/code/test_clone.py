@@ -32,10 +32,12 @@ def test_an_earlier_clone_serves_when_the_remote_is_gone(remote, home, cli):
 
 def test_the_history_is_fetched_when_it_is_needed_and_then_kept(remote, home):
     git(remote, "tag", "v1", "HEAD~1")
+    git(remote, "branch", "old", "HEAD~1")
     corpus = CodeCorpus(checkout(remote.as_uri(), home), home)
     reading = call(corpus, "git_log")
     assert (reading.searches[0].count, reading.searches[0].cut_short) == (2, False)
     assert "First tag with it: v1" in reading.passages[0].text
+    assert call(corpus, "git_show", revision="old..HEAD").passages
     committed(remote, {"a.py": "three"})
     assert git(checkout(remote.as_uri(), home), "rev-list", "--count", "HEAD") == "3"
 

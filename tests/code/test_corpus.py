@@ -1,11 +1,12 @@
 import asyncio
+import json
 import os
 
 import pytest
 
 from nightdesk.code.corpus import Codebase, CodeCorpus
 from nightdesk.code.job import areas
-from nightdesk.code.recheck import search_again
+from nightdesk.code.recheck import file_text, search_again
 from nightdesk.code.tools import grep
 from nightdesk.errors import InputError
 from nightdesk.text import digest
@@ -43,7 +44,7 @@ def test_a_model_is_told_when_the_hits_are_weak(corpus):
     assert asyncio.run(corpus.search("How are discounts applied?")).note == ""
 
 
-def test_parallel_gatherers_share_one_index(corpus):
+def test_parallel_readers_share_one_index(corpus):
     async def search_at_once():
         return await asyncio.gather(*(corpus.search("shipping") for _ in range(8)))
 
@@ -111,6 +112,18 @@ def test_callers_and_callees_mark_what_is_uncertain(corpus):
     assert "return apply_discount(total, offer)" in callers.passages[0].text
     assert "apply_discount calls it (UNCERTAIN" in call(corpus, "callers", name="PercentDiscount.amount").note
     assert "line 35 calls round_cents (shop/money.py:1-3)" in call(corpus, "callees", name="apply_discount").note
+
+
+def test_a_notebook_is_cited_by_cell_and_an_older_citation_is_read_as_it_was_made(corpus, root):
+    saved = json.dumps({"cells": [{"cell_type": "code", "source": source} for source in ("a = 1", "b = 2")]})
+    write(root, {"a.ipynb": saved})
+    passages = call(corpus, "read_lines", path="a.ipynb").passages
+    assert [(each.locator.label, each.text) for each in passages] == [
+        ("a.ipynb, cell 1", "a = 1"),
+        ("a.ipynb, cell 2", "b = 2"),
+    ]
+    assert digest(file_text(corpus.repository, passages[0].locator)) == passages[0].locator.content_hash
+    assert file_text(corpus.repository, passages[0].locator.model_copy(update={"place": None})) == saved
 
 
 def test_a_survey_names_what_was_not_read(corpus, root):

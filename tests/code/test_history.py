@@ -126,6 +126,7 @@ def test_a_binary_or_huge_diff_is_named_and_not_read(opened, root):
 def test_a_folder_of_a_repository_has_only_its_own_history(opened, root):
     committed(root, {"till/pay.py": "MAX_RETRIES = 1", "other.py": "a"}, "Add a till")
     assert subjects(call(opened(root / "till"), "git_search", text="MAX_RETRIES")) == ["Add a till"]
+    assert subjects(call(opened(root / "till"), "git_log", path="pay.py", start=1)) == ["Add a till"]
     assert call(opened(root / "till"), "git_show", revision="HEAD").passages[1].locator.section == "pay.py"
 
 

@@ -90,7 +90,7 @@ def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
     lines = index.lines(path)
     if owner and owner.kind != "section":
         first = _first_line(lines, owner)
-        is_quotable = all(len(line) <= MAX_LINE for line in lines[first - 1 : owner.end])
+        is_quotable = _is_quotable(lines, first, owner.end)
         if owner.end - first < _WHOLE and is_quotable:
             return Excerpt(path, first, owner.end, owner)
         if owner.kind in ROUTINES and is_quotable:
@@ -135,7 +135,8 @@ def _whole_statements(path: str, lines: list[str], start: int, end: int) -> tupl
         cut = [rows for rows in _blocks_at(root, start - 1, end - 1) if rows[1] - rows[0] < _WHOLE]
         first = min([start, *(row + 1 for row, _ in cut)])
         last = max([end, *(row + 1 for _, row in cut)])
-        if (first, last) == (start, end) or last - first >= 2 * _WHOLE:
+        is_too_much = last - first >= 2 * _WHOLE or not _is_quotable(lines, first, last)
+        if (first, last) == (start, end) or is_too_much:
             return _without_blank_ends(lines, start, end)
         start, end = first, last
 
@@ -169,6 +170,10 @@ def _without_blank_ends(lines: list[str], start: int, end: int) -> tuple[int, in
     while start < end and not lines[end - 1].strip():
         end -= 1
     return start, end
+
+
+def _is_quotable(lines: list[str], start: int, end: int) -> bool:
+    return all(len(line) <= MAX_LINE for line in lines[start - 1 : end])
 
 
 def _overlap(one: Excerpt, other: Excerpt) -> bool:

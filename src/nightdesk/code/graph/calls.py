@@ -90,7 +90,10 @@ class CallGraph:
         """Whether a call of an interface's or a base class's method may end in this one."""
         if not (called.definition.owner and method.definition.owner):
             return False
-        return self._inherits(method, called) or (called.definition.kind == "declaration" and _is_go(method))
+        language = language_of(method.path)
+        if language and language.implicit_interfaces and called.definition.kind == "declaration":
+            return True
+        return self._inherits(method, called)
 
     def _inherits(self, method: Symbol, original: Symbol) -> bool:
         heir, ancestor = self._resolver.owner(method), self._resolver.owner(original)
@@ -117,8 +120,3 @@ def _likely(reference: Reference, found: Resolution) -> Symbol | None:
 
 def _is_first_call(reference: Reference, earlier: Edge) -> bool:
     return reference.verb == "calls" and earlier.verb == "uses"
-
-
-def _is_go(method: Symbol) -> bool:
-    """A Go type has an interface without saying so."""
-    return method.path.endswith(".go")

@@ -29,27 +29,27 @@ class Modules:
             return self._files_at.get(_relative_place(importer, module), [])
         if inside := _INSIDE.match(module):
             rest = module[inside.end() :]
-            return self._ending_with(language, rest) if rest else self._beside(importer)
+            return self._ending_with(rest) if rest else self._beside(importer)
         if language.manifest:
             name = self._published_name(language)
             is_own = name and f"{module}/".startswith(f"{name}/")
             return self._files_at.get(module.removeprefix(name).strip("/"), []) if is_own else []
-        return self._ending_with(language, module)
+        return [path for path in self._ending_with(module) if not self._is_nested(language, path, module)]
 
-    def _ending_with(self, language: Language, module: str) -> list[str]:
-        wanted = "/" + re.sub(r"::|[.\\]", "/", re.sub(r"\.(h|hh|hpp|rb)$", "", module))
+    def _ending_with(self, module: str) -> list[str]:
         found = []
         for place, files in self._files_at.items():
-            whole = f"/{self._repository.root.name}/{place}".removesuffix("/")
-            if whole.endswith(wanted) and not self._is_nested(language, place, wanted.count("/")):
+            if f"/{self._repository.root.name}/{place}".removesuffix("/").endswith(f"/{_as_path(module)}"):
                 found += files
         return found
 
-    def _is_nested(self, language: Language, place: str, depth: int) -> bool:
-        """Whether a place is part of a larger Python package: `import json` does not mean `flask/json`."""
-        parts = place.split("/")
-        above = posixpath.join("", *parts[:-depth], "__init__.py")
-        return language.family == "python" and bool(place) and len(parts) >= depth and above in self._repository.stats
+    def _is_nested(self, language: Language, path: str, module: str) -> bool:
+        """Whether a file is inside a package that the import does not name: `import json` is not `flask/json.py`."""
+        place, suffix = posixpath.splitext(path)
+        place = place.removesuffix(f"/{language.package_file}")
+        if not f"/{place}".endswith(f"/{_as_path(module)}"):  # the import starts with the repository's own name
+            return False
+        return place.removesuffix(_as_path(module)) + language.package_file + suffix in self._repository.stats
 
     def _beside(self, importer: str) -> list[str]:
         folder = posixpath.dirname(importer)
@@ -59,6 +59,10 @@ class Modules:
         """The name by which the repository's own tests and examples import it."""
         found = re.search(language.manifest_name, self._repository.read(language.manifest) or "")
         return found[1] if found else ""
+
+
+def _as_path(module: str) -> str:
+    return re.sub(r"::|[.\\]", "/", re.sub(r"\.(h|hh|hpp|rb)$", "", module))
 
 
 def _places(language: Language, path: str) -> list[str]:

@@ -90,8 +90,8 @@ class ParsedFile:
         module = text_of(captures["module"][0])
         name = text_of(captures["imported"][0]) if "imported" in captures else None
         alias = text_of(captures["alias"][0]) if "alias" in captures else name
-        if name:
-            module = module.removesuffix(f".{name}") if self.language.family == "jvm" else module
+        if name and captures["module"][0].end_byte == captures["imported"][0].end_byte:  # both are one dotted name
+            module = module.removesuffix(f".{name}")
         elif alias is None and self.language.scope == "folder":  # a Go package goes by its last segment
             alias = re.sub(r"/v\d+$", "", module).rpartition("/")[2]
         if alias:

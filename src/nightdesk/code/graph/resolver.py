@@ -90,7 +90,7 @@ class Resolver:
         """Those that need no receiver. A C prototype counts only if its function is not here."""
         found = []
         for each in self._candidates(file, name):
-            is_constant = name[0].isupper() and each.definition.kind == "variable" and file.language.family == "c"
+            is_constant = name.isupper() and file.language.scope == "repository"  # such as one in a C enum
             if not each.definition.owner or each.definition.kind in TYPES or is_constant:
                 found.append(each)
         return [each for each in found if each.definition.kind != "declaration"] or found
@@ -139,9 +139,10 @@ class Resolver:
             return self._imported(file, imported.module, reference.name)
         holder = self._imported(file, imported.module, imported.name)
         if not holder.symbols:
+            # It is a submodule, or else it stands for the module itself, as JavaScript's default import does.
             submodule = f"{imported.module.removesuffix('.')}.{imported.name}"
-            is_default = file.language.family == "javascript"
-            return self._imported(file, imported.module if is_default else submodule, reference.name)
+            is_submodule = self._files_of(file.language, file.path, submodule)
+            return self._imported(file, submodule if is_submodule else imported.module, reference.name)
         if members := self._members(self.lineage(holder.symbols[0]), reference.name):
             return Resolution(members, holder.is_certain)
         return self._by_name_alone(file, reference)
@@ -196,7 +197,7 @@ class Resolver:
             file = self.file(owner.path)
             for reference in file.references:
                 heir = file.enclosing(reference.line) if reference.verb == "extends" else None
-                if heir and owner.name in (heir.symbol, heir.owner if heir.kind not in TYPES else None):
+                if heir and heir.symbol == owner.name:
                     found = self.resolve(file, reference)
                     self._bases[owner] += found.symbols[:1] if found.is_certain else []
         return self._bases[owner]

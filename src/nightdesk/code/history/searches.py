@@ -22,6 +22,8 @@ def by_path(history: History, path: str) -> FoundCommits:
 
 
 def by_text(history: History, text: str, path: str, where: Literal["changes", "messages"]) -> FoundCommits:
+    if "\n" in text or "\0" in text:
+        raise InputError("Give text from one line.")
     commits = history.changing(text, path) if where == "changes" else history.saying(text, path)
     arguments = {"tool": "text", "text": text, "path": path, "where": where}
     scope = "the lines added or removed" if where == "changes" else "the messages"

@@ -20,9 +20,9 @@ _PROTOCOLS = "https:http:ssh:git:file"
 _URL = re.compile(r"(?:https?|ssh|git|file)://[^\s-]|\w[\w.-]*@\w[\w.-]*:[^\s:]", re.IGNORECASE)
 _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]*)")
 _CREDENTIALS = re.compile(r"^(https?://)([^/]*)@|^(\w+://[^/:@]*):([^/]*)(?=@)", re.IGNORECASE)
-_FETCH = ("fetch", "-q", "--no-recurse-submodules", "--no-write-fetch-head")
+_FETCH = ("fetch", "-q", "--no-recurse-submodules", "--no-write-fetch-head", "--update-head-ok")
 _TIP = "refs/remotes/origin/HEAD"
-_TAGS = "+refs/tags/*:refs/tags/*"
+_ALL_REFS = ("+refs/tags/*:refs/tags/*", "+refs/heads/*:refs/heads/*", "+refs/heads/*:refs/remotes/origin/*")
 _SECONDS = 900
 _MAX_SUBMODULES = 20
 
@@ -72,7 +72,7 @@ def checkout(repo: str, home: Path, *, or_earlier: bool = True, with_history: bo
 
 
 def fetch_history(folder: Path, home: Path) -> None:
-    """Give a shallow clone of ours all of its commits and tags. A repository that is not ours is left alone."""
+    """Give a shallow clone of ours all of its commits, branches and tags. Any other is left alone."""
     clones = home.resolve() / "repos"
     if clones not in folder.parents:
         return
@@ -82,7 +82,8 @@ def fetch_history(folder: Path, home: Path) -> None:
         if url and _is_shallow(clone):
             log.info("Fetching the history of %s", url)
             try:
-                _git(clone, *_FETCH, "--unshallow", "--", url, _setting(clone, "nightdesk.revision"), _TAGS, url=url)
+                revision = _setting(clone, "nightdesk.revision")
+                _git(clone, *_FETCH, "--unshallow", "--", url, revision, *_ALL_REFS, url=url)
             except _GitFailed as failure:
                 log.warning("Cannot fetch the history of %s: %s", url, failure)
 
@@ -93,7 +94,7 @@ def _update(clone: Path, written: str, with_history: bool) -> None:
     url, revision, path = _parts_of(clone, written)
     if has_history or with_history:
         depth = ["--unshallow"] if _is_shallow(clone) else []
-        _git(clone, *_FETCH, *depth, "--", url, f"+{revision}:{_TIP}", _TAGS, url=url)
+        _git(clone, *_FETCH, *depth, "--", url, f"+{revision}:{_TIP}", *_ALL_REFS, url=url)
         _git(clone, "checkout", "-q", "--force", "--detach", "--no-recurse-submodules", _TIP)
     else:
         _check_out_one_commit(clone, url, revision)

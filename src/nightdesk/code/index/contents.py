@@ -25,13 +25,13 @@ def check_size(path: str, size: int) -> None:
         raise NotRead(f"it is larger than {limit // 2**20} MB")
 
 
-def text_in(path: str, data: bytes) -> str:
-    """A file's text with "\\n" line ends. Raises NotRead."""
+def text_in(path: str, data: bytes, *, by_cell: bool = True) -> str:
+    """A file's text with "\\n" line ends. A notebook gives its cells, or else its JSON. Raises NotRead."""
     try:
         text = decode_text(data, path)
     except InputError:
         raise NotRead("it is binary, or its encoding is damaged") from None
-    if _is_notebook(path):
+    if by_cell and _is_notebook(path):
         text = _notebook_text(text)
     if holds_private_key(text):
         raise NotRead("it holds a private key")

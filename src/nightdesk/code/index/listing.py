@@ -22,16 +22,16 @@ _MAX_WILDCARDS = 5  # pathspec matches by regex, which backtracks once for each
 _NOT_SOURCE_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 
 
-class Listing(NamedTuple):
+class GitListing(NamedTuple):
     paths: list[str]
     """A submodule that is not checked out is listed as its empty folder."""
     submodules: list[str]
     """Those that are checked out, and nested clones."""
 
 
-def listed_by_git(root: Path) -> Listing:
+def listed_by_git(root: Path) -> GitListing:
     """Tracked files, and untracked ones that are not ignored. Empty outside git, or in a folder that it ignores."""
-    listing = Listing([], [])
+    listing = GitListing([], [])
     if not any(os.path.lexists(folder / ".git") for folder in (root, *root.parents)):
         return listing
     skipped = [f"--exclude={name}/" for name in THIRD_PARTY_FOLDERS]

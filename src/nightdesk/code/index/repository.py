@@ -11,7 +11,7 @@ from pathlib import Path
 from nightdesk.code.index.contents import NotRead, check_size, text_in
 from nightdesk.code.index.forges import Forge, forge_of
 from nightdesk.code.index.git import ask_git, run_git
-from nightdesk.code.index.listing import Listing, listed_by_git, walk
+from nightdesk.code.index.listing import GitListing, listed_by_git, walk
 from nightdesk.code.index.roles import Role, role_of
 from nightdesk.documents.paths import is_excluded, is_report
 from nightdesk.errors import InputError
@@ -63,14 +63,14 @@ class Repository:
         except NotRead:
             return None
 
-    def text(self, path: str) -> str:
+    def text(self, path: str, *, by_cell: bool = True) -> str:
         """A file's text with "\\n" line ends. Raises NotRead."""
         found = self.find(path)
         if found is None or not (self.root / found).is_file():
             raise NotRead("it is not among the files that may be read")
         try:
             check_size(found, (self.root / found).stat().st_size)
-            return text_in(found, (self.root / found).read_bytes())
+            return text_in(found, (self.root / found).read_bytes(), by_cell=by_cell)
         except OSError as error:
             raise NotRead(f"it cannot be opened ({error.strerror})") from None
 
@@ -182,5 +182,5 @@ class Repository:
         return paths
 
     @cached_property
-    def _listing(self) -> Listing:
+    def _listing(self) -> GitListing:
         return listed_by_git(self.root)

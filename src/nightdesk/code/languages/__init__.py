@@ -31,6 +31,8 @@ class Language:
     """Where a top-level name can be used without importing it."""
     implicit_self: bool = False
     """Whether a method can call another by its bare name."""
+    implicit_interfaces: bool = False
+    """Whether a type has an interface without naming it."""
     package_file: str = ""
     """The file that stands for its folder in an import."""
     manifest: str = ""

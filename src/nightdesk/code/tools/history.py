@@ -41,7 +41,7 @@ class GitLog(BaseModel):
 
 
 class GitSearch(BaseModel):
-    text: str = Field(min_length=2, max_length=200, pattern=r"^[^\x00-\x1f]+$", description="Not a pattern.")
+    text: str = Field(min_length=2, max_length=200, description="Part of one line, and not a pattern.")
     path: str = Field("", max_length=500, description=_FOLDER)
     where: Literal["changes", "messages"] = "changes"
 
