@@ -76,10 +76,14 @@ def overspend(bill, cap, books):
 
 
 def repeats(calls, queries, before, books):
-    """`calls` are this attempt's. A step that was bought again under another prompt counts too."""
+    """`calls` are this attempt's. A step that was bought again under another prompt counts too.
+
+    One with other instructions is another step, such as a draft without tools once there is no money for them.
+    """
     yield from (f"a journalled {call.step} call was sent again" for call in calls if before.has_answered(call))
     steps = Counter(
-        (question, reply["label"], "tool_result" in str(reply["sent"])) for question, reply in books.replies
+        (question, reply["label"], reply["system"], "tool_result" in str(reply["sent"]))
+        for question, reply in books.replies
     )
     yield from (f"{step[1]} of {step[0]!r} was answered twice" for step, times in steps.items() if times > 1)
     settled = sum(state == "settled" and amount > 0 for _, state, amount in books.charges)

@@ -33,15 +33,15 @@ def test_a_full_disk_leaves_no_empty_gitignore(project, monkeypatch):
     assert (project.state_dir() / ".gitignore").read_text() == "*\n"
 
 
-def test_a_claim_released_while_the_disk_was_full_does_not_block_its_own_process(project, monkeypatch):
-    claims = Leases.of(project)
-    claim = claims.take("seat")
+def test_a_lease_released_while_the_disk_was_full_does_not_block_its_own_process(project, monkeypatch):
+    leases = Leases.of(project)
+    lease = leases.take("slot")
     with monkeypatch.context() as full:
         full.setattr(Database, "writing", no_space)
-        claim.release()
-    assert not claims.is_taken("seat")
-    with claims.take("seat"):
-        assert claims.is_taken("seat")
+        lease.release()
+    assert not leases.is_taken("slot")
+    with leases.take("slot"):
+        assert leases.is_taken("slot")
 
 
 def test_a_run_that_a_full_disk_stops_says_what_it_spent_and_resumes_for_free(research, model, monkeypatch):

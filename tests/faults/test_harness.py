@@ -43,12 +43,13 @@ def drop_finished_lines():
 
 
 def publish_twice():
-    from nightdesk.engine.publish import create_file
+    from nightdesk.engine.publish import write_output
 
-    def twice(path, content):
-        return create_file(path, content) and (path.suffix != ".md" or create_file(path.with_stem("report-2"), content))
+    def twice(project, path, content, **options):
+        write_output(project, path, content, **options)
+        write_output(project, path.with_stem("report-2"), content)
 
-    patch("nightdesk.engine.publish.create_file", twice).start()
+    patch("nightdesk.engine.publish.write_output", twice).start()
 
 
 def write_in_place():

@@ -3,7 +3,7 @@ import os
 from decimal import Decimal
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from nightdesk.errors import SetupError
@@ -11,6 +11,7 @@ from nightdesk.queuefile.archive import archive_completed, archive_path
 from nightdesk.queuefile.file import add_item, read_queue, record_result, retry_failed
 from nightdesk.queuefile.lines import QueueItem, clean_question, short_reason, visible
 from nightdesk.text import printable
+from tests.fuzz.targets.queue import check
 from tests.queuefile.files import questions, queue_text, save, waiting
 
 COST = Decimal("0.04")
@@ -90,6 +91,29 @@ def test_moving_one_item_changes_no_other_byte(project, others, encoding, newlin
     assert after.encode(encoding) == path.read_bytes()
     assert after.replace(done, "", 1) == before.replace(waiting("a") + newline, "")
     assert questions(project.root, "Completed")[-1] == "a"
+
+
+markdown_lines = [
+    *[
+        waiting("a"),
+        '* [ ] --deep "b',
+        "1. [ ] --quick c",
+        '  more"',
+        "more",
+        "",
+        "## Completed",
+        "## Failed",
+        "### Sub",
+    ],
+    *["```", "~~~", "%%", "%% x %%", "<!--", "-->", waiting("d") + " %% x", waiting("e") + " <!-- x", waiting("%%")],
+    *['- [!] --quick "f" → why ($0.01)', "- [ ] --quick g %% x %%", "- [ ] --quick h %%"],
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(markdown_lines), max_size=10))
+def test_a_move_among_fences_comments_and_wrapped_lines_changes_no_other_item(lines):
+    check("\n".join(["budget: 5", "## Queued", *lines]).encode())
 
 
 def test_a_windows_1252_file_stays_one_when_a_question_does_not_fit_it(project):

@@ -122,7 +122,8 @@ def _closes_comment(comment: str, text: str) -> bool:
 
 def _closing_fence(text: str) -> str:
     """The line's fence, if it holds nothing else."""
-    return visible(text) if _FENCE.fullmatch(visible(text)) else ""
+    fence = _FENCE.fullmatch(visible(text))
+    return fence[0] if fence else ""
 
 
 def _longest_closing_fences(texts: list[str]) -> list[dict[str, int]]:

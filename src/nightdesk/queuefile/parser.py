@@ -103,10 +103,12 @@ def _read_items(queue: Queue, name: str, section: QueueSection) -> None:
     position = 0
     while position < len(section.lines):
         line = section.lines[position]
-        lines = _item_lines(section.lines, position) if name == QUEUED else [line]
+        lines = [line]
+        if name == QUEUED and may_go_on(line.text):
+            lines = _item_lines(section.lines, position)
+            if may_go_on(_joined(lines)):
+                queue.open_ends.add(lines[-1].number)
         position += len(lines)
-        if name == QUEUED and may_go_on(_joined(lines)):
-            queue.open_ends.add(lines[-1].number)
         if line.is_filler or not visible(line.text) or _heading(line)[0]:
             continue
         try:
