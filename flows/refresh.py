@@ -1,6 +1,5 @@
 """Keeps reports true to their sources."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Any, Unpack
 
@@ -17,19 +16,21 @@ from nightdesk.library.refresh.job import RefreshOptions, refresh_cap, refresh_r
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
 from nightdesk.library.verify.editing import Changes
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.report.listing import checkable_reports
-from nightdesk.settings.project import load_project
+from nightdesk.report.listing import checkable_reports, describe_report, missing_reports, resolve_report
+from nightdesk.report.markdown import table, table_row
+from nightdesk.money import dollars
+from nightdesk.text import cell
+from nightdesk.settings.project import Project, load_project
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.tasks import refresh as steps
-from nightdesk.tasks.artifacts import show_table
-
-log = logging.getLogger(__name__)
+from nightdesk.tasks.artifacts import link_to_report, show_markdown
 
 
-@flow(name="refresh-reports")
+
+@flow(name="refresh-reports", flow_run_name="refresh reports")
 async def refresh_reports(
     project: ProjectRoot,
-    report: Annotated[str | None, Field(description="A report's path from the project. Empty for all.")] = None,
+    report: Annotated[str | None, Field(description="A report's path from the project, or last. Empty for all.")] = None,
     writer: Writer = "auto",
     budget: RunCap = None,
     offline: Annotated[bool, Field(description="Fetch nothing, and so leave pages and papers unchecked.")] = False,
@@ -39,19 +40,16 @@ async def refresh_reports(
     """Mend moved citations for free, and research only the stale claims again."""
     settings = await open_project(project)
     checker, outcomes = Checker(settings, online=not offline), []
-    for path in [settings.root / report] if report else checkable_reports(settings):
+    paths = [resolve_report(settings, report)] if report else checkable_reports(settings) + missing_reports(settings)
+    for path in paths:
         try:
             outcomes.append(await _refresh(checker, path, writer, budget=run_cap(budget), fresh=fresh))
         except NightdeskError as error:
             outcomes.append(
                 Refreshed(report=settings.relative(path), status="failed", changes=Changes(), message=str(error))
             )
-    rows = [
-        {"report": each.report, "status": each.status, "dollars": float(each.cost_usd), "message": each.message}
-        | {name: len(lines) for name, lines in each.changes}
-        for each in outcomes
-    ]
-    await show_table("refresh", str(settings.root), rows)
+    rows = [await _row(settings, each) for each in outcomes]
+    await show_markdown("refresh", str(settings.root), table(["Report", "Status", "What changed", "Cost"], rows))
     return conclude(_summed(outcomes), fail_if_deferred)
 
 
@@ -78,8 +76,9 @@ async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **setting
     refreshed, stale = await mend_for_free(checker, path)
     if stale is None:
         return refreshed
-    if stale.record.writer == "claude" and (writer == "extractive" or "ANTHROPIC_API_KEY" not in project.keys):
-        message = "A model wrote its stale claims, so renewing them takes the claude writer and ANTHROPIC_API_KEY."
+    if stale.record.writer == "claude" and (writer == "extractive" or project.missing_key()):
+        needed = project.missing_key() or "--writer model"
+        message = f"A model wrote its stale claims, so renewing them takes a model, and {needed}."
         return refreshed.model_copy(update={"status": "failed", "message": message})
     request = refresh_request(project, stale, online=checker.online, **settings)
     result = await result_of(renew_claims(request))
@@ -89,6 +88,17 @@ async def _refresh(checker: Checker, path: Path, writer: WriterChoice, **setting
     changes = refreshed.changes.model_copy(update=done.model_dump(include={"renewed", "removed", "left"}))
     status = "partial" if changes.left or refreshed.unchecked else "complete"
     return refreshed.model_copy(update={"status": status, "changes": changes, "cost_usd": result.cost_usd})
+
+
+async def _row(project: Project, outcome: Refreshed) -> str:
+    """Each report is saved again as an artifact, so that the UI shows it as it now is."""
+    path = project.root / outcome.report
+    name = cell(path.name)
+    if path.is_file():
+        question = describe_report(path).question.replace("|", "/")
+        name = await link_to_report(project, path, question)
+    what = cell(f"{outcome.summary} {outcome.message}".strip() or "nothing")
+    return table_row([name, outcome.status, what, dollars(outcome.cost_usd)])
 
 
 def _summed(outcomes: list[Refreshed]) -> Result:

@@ -11,7 +11,7 @@ from nightdesk.errors import NightdeskError
 from nightdesk.library.refresh.job import RefreshOptions, fingerprint
 from nightdesk.library.refresh.requoting import Requoter
 from nightdesk.library.refresh.stale import Replacements, StaleClaim, find_stale_claims
-from nightdesk.library.verify.editing import Changes, Renewals
+from nightdesk.library.verify.editing import Changes
 from nightdesk.library.verify.evidence_check import Checker
 from nightdesk.library.verify.mending import mend
 from nightdesk.library.verify.verify import verify_report
@@ -81,6 +81,7 @@ async def check(replacements: Replacements) -> Replacements:
 @retrying_task("Mend the report")
 async def mend_report(report: str, replacements: Replacements) -> Changes:
     """Put the replacements in, and remove the stale claims that have none."""
-    checker = _current.get().checker
+    context = _current.get()
+    checker, texts = context.checker, context.run.sources
     verification = await verify_report(checker, checker.project.root / report)
-    return mend(checker, verification, Renewals(replacements.claims, replacements.evidence))
+    return mend(checker, verification, replacements.as_renewals(texts))

@@ -35,14 +35,13 @@ def refresh(report: str, offline: bool, dry_run: bool, **options: Any) -> None:
     outcome, stale = asyncio.run(mend_for_free(Checker(project, online=not offline), path))
     if stale:  # only then is there anything for Prefect to run
         result = run_flow(project, "refresh:refresh_reports", report=outcome.report, offline=offline, **options)
-        free = outcome.changes.model_dump(include={"moved", "kept_edits"})
+        free = outcome.changes.model_dump(include={"moved", "kept_edits", "changed"})
         outcome = Refreshed.model_validate(result.extra["reports"][0])
         outcome.changes = outcome.changes.model_copy(update=free)
     counts = {name: len(lines) for name, lines in outcome.changes}
     lines = [f"  {name.replace('_', ' '):<11} {line}" for name, described in outcome.changes for line in described]
-    done = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.items() if number)
     unchecked = f"; {count(outcome.unchecked, 'quote')} could not be checked" if outcome.unchecked else ""
-    summary = f"{outcome.report}: {done or 'nothing to mend'}{unchecked} ({dollars(outcome.cost_usd)})"
+    summary = f"{outcome.report}: {outcome.summary or 'nothing to mend'}{unchecked} ({dollars(outcome.cost_usd)})"
     if outcome.message:
         click.echo(outcome.message, err=True)
     show(outcome.model_dump(mode="json") | counts, "\n".join([summary, *lines]))

@@ -1,6 +1,7 @@
 """Reports on pages, local files and papers, as their sources change."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -12,6 +13,12 @@ from tests.papers.fulltext.papers import LANTERN, as_html
 from tests.support import model as usual
 from tests.support.loopback import Response
 from tests.support.model import block
+from tests.support.office import make_xlsx
+from tests.report.reports import from_file, publish
+from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator
+from nightdesk.web.sources.reread import passages_again
 
 QUESTION = "How long does a SQLite writer wait for the lock?"
 WAIT = "A SQLite writer that cannot get the lock waits for 5 seconds"
@@ -118,3 +125,40 @@ def test_a_summary_is_requoted_in_place_and_the_older_kept_copy_calls_nothing_st
     assert report.read_text().startswith(before.replace("18.2%", "19.4%"))
     assert verdicts(cli, "--online")[1].keys() == {"ok"}
     assert verdicts(cli)[1].keys() == {"ok", "unchecked"}
+
+
+def test_a_sheets_row_is_followed_when_it_moves_and_quoted_anew_when_it_changes(root, project, cli, prefect_server):
+    def save(*rows):
+        (root / "terms.xlsx").write_bytes(make_xlsx(Terms=[["Plan", "Notice period", "Days"], *rows]))
+
+    save(["Basic", "by letter", 30], ["Premium", "by letter or mail", 90])
+    [passage] = asyncio.run(passages_again(project, Locator(kind="file", source="terms.xlsx", content_hash="")))
+    row = cite(passage, "Premium | by letter")
+    report = publish(root, [Claim(kind="excerpt", cites=[row.id])], [row], writer="extractive")
+    assert "sheet Terms, row 3" in report.read_text()
+
+    save(["Trial", "none", 0], ["Basic", "by letter", 30], ["Premium", "by letter or mail", 90])
+    assert "row 3 → terms.xlsx, sheet Terms, row 4" in cli("refresh", report).out
+    save(["Premium", "by letter or mail", 60], ["Basic", "by letter", 30])
+    assert cli("refresh", report, "--json").json()["renewed"] == 1
+    assert "| 60 |" in report.read_text() and re.findall(r"row \d", report.read_text()) == ["row 2"]
+    assert verdicts(cli) == (0, {"ok": 1})
+
+
+def test_a_model_renews_a_calculation_and_the_answer_that_uses_it(root, cli, model, prefect_server):
+    (root / "pool.py").write_text("SIZE = 20\n")
+    size = from_file(root, "pool.py", "SIZE = 20")
+    total = Claim(text="In all, 160.", cites=[size.id], calculations=[Calculation(expression="20 * 8", result="160")])
+    report = publish(root, [Claim(text="Allow 160.", inference=True), total], [size], question="With 8 pools?")
+    change(root / "pool.py", "20", "30")
+
+    def renew(call):
+        quotes = [{"passage": id, "quote": "SIZE = 30"} for id in call.tagged("passage")]
+        sums = [{"expression": "30 * 8", "result": "240"}]
+        answer = {"claim": 0, "text": "Allow 240.", "quotes": []}
+        return {"claims": [answer, {"claim": 1, "text": "In all, 240.", "quotes": quotes, "calculations": sums}]}
+
+    model.override = lambda call: renew(call) if call.step == "renew" else None
+    assert cli("refresh", "last", "--json").json()["renewed"] == 2
+    assert "Allow 240.†" in report.read_text() and "160" not in report.read_text()
+    assert verdicts(cli) == (0, {"ok": 1, "calculations": 1})

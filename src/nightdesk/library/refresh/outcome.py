@@ -23,6 +23,11 @@ class Refreshed(BaseModel):
     cost_usd: Cost = ZERO
     message: str = ""
 
+    @property
+    def summary(self) -> str:
+        """Such as "2 moved, 1 renewed", or "" if there was nothing to say."""
+        return ", ".join(f"{len(lines)} {name.replace('_', ' ')}" for name, lines in self.changes if lines)
+
 
 async def mend_for_free(checker: Checker, report: Path) -> tuple[Refreshed, Verification | None]:
     """Mend moved citations. Also gives the report as it then verifies, if it has stale claims to research."""

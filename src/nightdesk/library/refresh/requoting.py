@@ -27,15 +27,14 @@ class Requoter:
                     text = text[: span[0]] + one_line(new[old.id].quote) + text[span[1] :]
             copied = _phrases(text) & _phrases(" ".join(old.quote for old, _ in each.stale))
             if copied <= _phrases(" ".join(found.quote for found in evidence)):
-                replacements.add(each.claim, text, evidence)
+                replacements.add(each, text, evidence)
             elif each.claim.kind == "excerpt":  # it can do without its caption
-                replacements.add(each.claim, "", evidence)
+                replacements.add(each, "", evidence)
         return replacements
 
     async def check(self, replacements: Replacements) -> Replacements:
-        failing = faults(self._texts, dict(enumerate(replacements.claims.values())), replacements.evidence)
-        kept = [pair for number, pair in enumerate(replacements.claims.items()) if number not in failing]
-        return Replacements(claims=dict(kept), evidence=replacements.evidence)
+        claims = replacements.numbered
+        return replacements.keeping(claims, faults(self._texts, claims, replacements.evidence))
 
 
 def _first_counterpart(old: Evidence, passages: list[Passage]) -> Evidence | None:

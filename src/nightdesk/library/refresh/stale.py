@@ -1,16 +1,19 @@
 """A report's stale claims, each with the passages that may have taken its evidence's place."""
 
+from collections.abc import Container, Mapping, Sequence
+
 from pydantic import BaseModel
 
-from nightdesk.code.index.corpus import CodeCorpus
 from nightdesk.engine.source_texts import SourceTexts
-from nightdesk.evidence.claims import Claim
-from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.quotes import Evidence, with_surroundings
 from nightdesk.evidence.sources import Passage
-from nightdesk.library.refresh import counterparts
+from nightdesk.library.refresh.counterparts import counterparts
 from nightdesk.library.refresh.job import renewable
-from nightdesk.library.verify.evidence_check import Checked, Checker
-from nightdesk.library.verify.verify import Verification, as_today
+from nightdesk.library.verify.editing import Renewals
+from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.library.verify.today import as_today
+from nightdesk.library.verify.verify import Verification
 from nightdesk.report.evidence_file import WrittenClaim
 from nightdesk.text import digest
 
@@ -18,13 +21,20 @@ from nightdesk.text import digest
 class StaleClaim(BaseModel):
     claim: WrittenClaim
     sound: list[Evidence]
+    """Its quotes that stand, and its searches with their results today."""
     stale: list[tuple[Evidence, list[Passage]]]
     """Each stale quote, with the passages that may have taken its place."""
+    given: str = ""
+    """The report's question, and the figures that its other statements establish."""
 
     @property
     def passages(self) -> list[Passage]:
-        kept = [Passage(locator=each.locator, text=each.quote) for each in self.sound]
+        kept = [Passage(locator=each.locator, text=each.quote) for each in self.sound if not each.search]
         return [*(passage for _, passages in self.stale for passage in passages), *kept]
+
+    @property
+    def searches(self) -> list[Evidence]:
+        return [each for each in self.sound if each.search]
 
 
 class Replacements(BaseModel):
@@ -32,38 +42,59 @@ class Replacements(BaseModel):
 
     claims: dict[str, Claim] = {}
     evidence: dict[str, Evidence] = {}
+    given: str = ""
 
-    def add(self, old: WrittenClaim, text: str, evidence: list[Evidence]) -> None:
+    def add(self, old: StaleClaim, text: str, evidence: list[Evidence], sums: Sequence[Calculation] = ()) -> None:
         cited = {each.id: each for each in evidence}
-        self.claims[old.markdown] = Claim(kind=old.kind, text=text, cites=list(cited), inference=old.inference)
+        kept = old.claim.model_dump(include={"kind", "inference", "assumptions", "language"})
+        self.claims[old.claim.markdown] = Claim(text=text, cites=list(cited), calculations=list(sums), **kept)
         self.evidence |= cited
+        self.given = old.given
+
+    @property
+    def numbered(self) -> dict[int, Claim]:
+        return dict(enumerate(self.claims.values(), 1))
+
+    def keeping(self, checked: Mapping[int, Claim], failing: Container[int]) -> "Replacements":
+        """Those that passed, given `numbered` as the checks left it."""
+        kept = {old: checked[number] for number, old in enumerate(self.claims, 1) if number not in failing}
+        return self.model_copy(update={"claims": kept})
+
+    def as_renewals(self, texts: SourceTexts) -> Renewals:
+        evidence = {
+            id: with_surroundings(each, texts.get(each.locator)) if each.locator.traits.is_document else each
+            for id, each in self.evidence.items()
+        }
+        return Renewals(self.claims, evidence)
 
 
 async def find_stale_claims(checker: Checker, verification: Verification, texts: SourceTexts) -> list[StaleClaim]:
     """Also keeps today's text of their passages' sources in `texts`, for the claim checks."""
-    found = []
+    found, given = [], _given(verification)
     for index in renewable(verification):
         claim = verification.record.claims[index]
-        stale_claim = StaleClaim(claim=claim, sound=[], stale=[])
+        stale_claim = StaleClaim(claim=claim, sound=[], stale=[], given=given)
         for checked in (verification.evidence[id] for id in claim.cites if id in verification.evidence):
-            if checked.verdict == "stale":
-                stale_claim.stale.append((checked.evidence, await _counterparts(checker, checked, verification)))
-            else:
+            if checked.verdict != "stale":
                 stale_claim.sound.append(as_today(checked))
+            elif checked.rerun:
+                stale_claim.stale.append((checked.evidence, []))
+                stale_claim.sound.append(checked.rerun)
+            else:
+                stale_claim.stale.append((checked.evidence, await counterparts(checker, checked, verification)))
         found.append(stale_claim)
 
     by_hash = {digest(each.text): each.text for each in verification.evidence.values()}
     for locator in {passage.locator for each in found for passage in each.passages}:
-        is_code = locator.traits.is_code
-        text = checker.repository(verification.record.repo or ".").read(locator.source) if is_code else None
-        texts.put(locator, text or by_hash.get(locator.content_hash, ""))
+        text = by_hash.get(locator.content_hash)
+        if text is None and locator.traits.in_repository:  # a file that the report did not cite before
+            text = checker.repository(locator.repo or verification.record.repo).read(locator.source)
+        texts.put(locator, text or "")
     return found
 
 
-async def _counterparts(checker: Checker, stale: Checked, verification: Verification) -> list[Passage]:
-    project = checker.project
-    if not stale.evidence.locator.traits.is_code:
-        today = project.now().isoformat(timespec="seconds")
-        return counterparts.in_documents(stale, verification.evidence.values(), today)
-    repository = checker.repository(verification.record.repo or ".")
-    return await counterparts.in_code(stale, repository, CodeCorpus(repository.root, project.home))
+def _given(verification: Verification) -> str:
+    sound = [claim for index, claim in verification.standing.items() if index not in verification.stale_claims]
+    figures = [f"{each.expression} = {each.result}" for claim in sound for each in claim.calculations]
+    established = f"\nThe report has already worked out: {'; '.join(figures)}." if figures else ""
+    return verification.record.question + established

@@ -5,7 +5,7 @@ from typing import Literal
 
 from nightdesk.errors import NightdeskError
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.evidence.sources import Locator
+from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.library.verify.access import SourceAccess
 from nightdesk.library.verify.rereaders import REREADERS
 from nightdesk.library.verify.surroundings import SourceChange, change_around
@@ -36,6 +36,11 @@ class Checker(SourceAccess):
     def __init__(self, project: Project, *, online: bool = False) -> None:
         super().__init__(project, online=online)
         self._rereaders = {kind: rereader(self) for kind, rereader in REREADERS.items()}
+
+    async def passages(self, checked: Checked) -> list[Passage] | None:
+        """The passages of the evidence's source today, if it takes more than its text to split it."""
+        locator = checked.evidence.locator
+        return await self._rereaders[locator.kind].passages(locator, checked.text)
 
     async def check(self, evidence: Evidence, repo: str | None) -> Checked:
         try:

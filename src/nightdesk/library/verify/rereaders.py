@@ -9,12 +9,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
+from nightdesk.code.index.contents import cell_at
+from nightdesk.code.index.repository import Repository
 from nightdesk.errors import NightdeskError
 from nightdesk.evidence.kinds import SourceKind
-from nightdesk.evidence.quotes import Evidence, cite_search
-from nightdesk.evidence.sources import Locator, Search
+from nightdesk.evidence.quotes import Evidence, cite_search, cite_span, find_whole_quotes
+from nightdesk.evidence.sources import Locator, Passage, Search
 from nightdesk.library.verify.access import NEEDS_ONLINE, SourceAccess
 from nightdesk.library.verify.relocating import definition_remains, find_in_code, find_in_document
+from nightdesk.report.addresses import outside_address
 from nightdesk.text import count, digest
 
 _MOST_SIBLINGS = 200
@@ -39,10 +42,27 @@ class Rereader(ABC):
     async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
         """Look for the quote. Raises NightdeskError, with the reason, if we could not look."""
 
+    async def passages(self, locator: Locator, text: str) -> list[Passage] | None:
+        """The source's passages today, with their places. None if they can be had from its `text` alone."""
+        return None
+
 
 class CodeRereader(Rereader):
     async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
         repository = self.access.repository(repo)
+        sighting = self._look_in(repository, evidence)
+        now, old = sighting.now, evidence.locator
+        if now is None or digest(sighting.text) == old.content_hash and now.source == old.source:
+            return sighting
+        if now.place:
+            cell = cell_at(now.source, sighting.text.split("\n"), now.start or 1)
+            now = now.model_copy(update={"place": f"cell {cell}"})
+        if old.permalink and (now.source, now.start, now.end) != (old.source, old.start, old.end):
+            # Until the move is pushed, the old lines of the old commit are what a colleague can open.
+            now = now.model_copy(update={"permalink": repository.permalink(now.source) or outside_address(evidence)})
+        return Sighting(now, sighting.text)
+
+    def _look_in(self, repository: Repository, evidence: Evidence) -> Sighting:
         locator = evidence.locator.model_copy(update={"commit": repository.commit})
         text = repository.read(locator.source) or ""
         if digest(text) == locator.content_hash:
@@ -85,21 +105,50 @@ class DocumentRereader(Rereader):
         return Sighting(find_in_document(evidence, locator, text), text)
 
 
-class PageRereader(DocumentRereader):
+class PlacedRereader(DocumentRereader):
+    """For pages and files, in which a quote may move to another page, slide, row or heading."""
+
+    def __init__(self, access: SourceAccess) -> None:
+        super().__init__(access)
+        self._passages: dict[str, asyncio.Future[list[Passage]]] = {}
+
+    async def read(self, locator: Locator) -> str:
+        from nightdesk.web.sources.reread import read_again
+
+        return await read_again(self.project, locator, self.access.fetcher)
+
+    async def passages(self, locator: Locator, text: str) -> list[Passage] | None:
+        from nightdesk.web.sources.reread import passages_again
+
+        is_under_heading = locator.traits.is_file and locator.start is None
+        if not (locator.place or locator.page or is_under_heading):
+            return None
+        if locator.source not in self._passages:
+            reading = passages_again(self.project, locator, self.access.fetcher)
+            self._passages[locator.source] = asyncio.ensure_future(reading)
+        return await self._passages[locator.source]
+
+    async def look_in(self, evidence: Evidence, locator: Locator) -> Sighting:
+        sighting = await super().look_in(evidence, locator)
+        if not sighting.text or digest(sighting.text) == locator.content_hash:
+            return sighting
+        found = []
+        for passage in await self.passages(locator, sighting.text) or []:
+            for span in find_whole_quotes(evidence.quote, passage.text):
+                there = cite_span(passage, *span).locator
+                found.append(locator.model_copy(update=there.model_dump(include={"section", "page", "place"})))
+        found.sort(key=lambda each: each.label != locator.label)
+        return Sighting(found[0], sighting.text) if found else sighting
+
+
+class PageRereader(PlacedRereader):
     async def read(self, locator: Locator) -> str:
         if not self.access.online:
             raise NightdeskError(NEEDS_ONLINE)
-        from nightdesk.web.sources.reread import read_again
-
-        return await read_again(self.project, locator, self.access.fetcher)
+        return await super().read(locator)
 
 
-class FileRereader(DocumentRereader):
-    async def read(self, locator: Locator) -> str:
-        from nightdesk.web.sources.reread import read_again
-
-        return await read_again(self.project, locator, self.access.fetcher)
-
+class FileRereader(PlacedRereader):
     async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
         file = self.project.root / evidence.locator.source
         if not file.parent.is_dir() and not file.resolve().is_relative_to(self.project.root):
@@ -151,7 +200,11 @@ class CommitRereader(DocumentRereader):
 
     async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
         sighting = await self.look_in(evidence, evidence.locator.model_copy(update={"repo": repo}))
-        return Sighting(evidence.locator if sighting.now else None, sighting.text)
+        reason = "" if sighting.text else "the commit, or this part of it, is no longer in the repository"
+        return Sighting(evidence.locator if sighting.now else None, sighting.text, reason)
+
+    async def passages(self, locator: Locator, text: str) -> list[Passage] | None:
+        return [Passage(locator=locator.model_copy(update={"content_hash": digest(text)}), text=text)] if text else []
 
 
 class SearchRereader(Rereader):
