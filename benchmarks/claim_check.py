@@ -8,15 +8,19 @@ from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator, Passage
 
 
-def objection(text, evidence, source):
+def objection(claim, evidence, source):
     """Why code would fail the claim or send it back, or None."""
-    claim, cited = Claim(text=text, cites=[evidence.id]), {evidence.id: evidence}
+    cited = {evidence.id: evidence}
     return check_claim(claim, cited, lambda _: source) or doubt(claim, cited)
 
 
 def is_rejected(case):
     passage = Passage(locator=Locator(kind="web", source="", content_hash=""), text=case["passage"])
-    return objection(case["claim"], cite(passage), " ".join(case["source_sentences"])) is not None
+    evidence = cite(passage)
+    return (
+        objection(Claim(text=case["claim"], cites=[evidence.id]), evidence, " ".join(case["source_sentences"]))
+        is not None
+    )
 
 
 def run(data):

@@ -1,7 +1,9 @@
-"""500 bad claims, planted in real text and code, against the checks that need no model.
+"""Bad claims, planted in real text and code, against the checks that need no model.
 
-A good claim is a sentence of a Wikipedia paragraph, or a sentence of a docstring with its function's name, quoted as
-a model might type it. Each bad claim is a good one with one thing changed.
+Each bad claim is a good one with one thing changed. A good claim is copied or reworded. Copied: a sentence of a
+Wikipedia paragraph, or of a docstring with its function's name, quoted as a model might type it. Reworded: a
+sentence that people wrote and that crowd workers found its source to support (WiCE). A claim counts as caught if it
+fails or is sent back.
 """
 
 import ast
@@ -9,15 +11,12 @@ import random
 import re
 from dataclasses import dataclass, replace
 
-from benchmarks.claim_check import is_rejected
+from benchmarks.claim_check import objection
 from benchmarks.figures import Figure, read_jsonl, unpacked_wheel
 from nightdesk.documents.ranking import sentences
-from nightdesk.evidence.checks import check_claim
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator, Passage
-
-BAD_CLAIMS = 500
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,14 @@ class Case:
     quote: str
     passage: Passage
     source: str
+    inference: bool = False
 
     @property
     def is_caught(self):
         if not (evidence := cite(self.passage, self.quote)):
             return True
-        claim = Claim(text=self.claim, cites=[evidence.id])
-        return check_claim(claim, {evidence.id: evidence}, lambda _: self.source) is not None
+        claim = Claim(text=self.claim, cites=[evidence.id], inference=self.inference)
+        return objection(claim, evidence, self.source) is not None
 
 
 def prose_cases(data):
@@ -42,6 +42,13 @@ def prose_cases(data):
             if 8 <= len(sentence.split()) <= 50:
                 typed = " ".join(sentence.split()).replace("'", "’").replace("–", "-")
                 yield Case(typed, typed, Passage(locator=locator, text=page["text"]), page["text"])
+
+
+def reworded_cases(data):
+    for case in read_jsonl(data / "bench" / "support.jsonl"):
+        if case["label"] == "supported":
+            passage = Passage(locator=Locator(kind="web", source="", content_hash=""), text=case["passage"])
+            yield Case(case["claim"], case["passage"], passage, " ".join(case["source_sentences"]))
 
 
 def code_cases():
@@ -88,36 +95,51 @@ def unfetched_url(case, other, chance):
     return replace(case, claim=f"{case.claim} See {url}.")
 
 
-def true_quote_that_does_not_support_the_claim(case, other, chance):
-    negated = re.sub(r"\b(is|was|are|were|will|can)\b(?! not)", r"\1 not", case.claim, count=1)
-    return negated != case.claim and replace(case, claim=negated)
+def negated(case, other, chance):
+    with_not = re.sub(r"\b(is|was|are|were|will|can)\b(?! not)", r"\1 not", case.claim, count=1)
+    return with_not != case.claim and replace(case, claim=with_not)
 
 
-KINDS = [
-    invented_quote,
-    changed_number,
-    wrong_source,
-    invented_identifier,
-    unfetched_url,
-    true_quote_that_does_not_support_the_claim,
-]
+def swapped_names(case, other, chance):
+    names = sorted(set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*", case.claim)))
+    if len(names) < 2:
+        return None
+    first, second = chance.sample(names, 2)
+    swaps = {first: second, second: first}
+    return replace(case, claim=re.sub(rf"\b(?:{first}|{second})\b", lambda name: swaps[name[0]], case.claim))
 
 
-def run(data):
-    chance, pools = random.Random(0), [list(prose_cases(data)), list(code_cases())]
-    caught = {kind: [] for kind in KINDS}
-    for number in range(BAD_CLAIMS):
-        kind, bad = KINDS[number % len(KINDS)], None
+def changed_number_marked_as_reasoning(case, other, chance):
+    changed = changed_number(case, other, chance)
+    return changed and replace(changed, inference=True)
+
+
+IN_COPIED = [invented_quote, changed_number, wrong_source, invented_identifier, unfetched_url, negated]
+IN_REWORDED = [changed_number, changed_number_marked_as_reasoning, wrong_source, negated, swapped_names]
+
+
+def plant(kinds, pools, total, chance):
+    """For each kind of fault, whether each planted claim was caught."""
+    caught = {kind.__name__.replace("_", " "): [] for kind in kinds}
+    for number in range(total):
+        kind, bad = kinds[number % len(kinds)], None
         while not bad:
             good, other = chance.sample(chance.choice(pools), 2)
             bad = not good.is_caught and kind(good, other, chance)
-        caught[kind].append(bad.is_caught)
-    copied = [case.is_caught for pool in pools for case in chance.sample(pool, min(250, len(pool)))]
-    reworded = [
-        is_rejected(case) for case in read_jsonl(data / "bench" / "support.jsonl") if case["label"] == "supported"
-    ]
-    shares = {f"caught: {kind.__name__.replace('_', ' ')}": found for kind, found in caught.items()}
-    shares |= {"good claims lost: copied from the source": copied, "good claims lost: reworded by people": reworded}
+        caught[kind.__name__.replace("_", " ")].append(bad.is_caught)
+    return caught
+
+
+def run(data):
+    chance = random.Random(0)
+    copied, reworded = [list(prose_cases(data)), list(code_cases())], list(reworded_cases(data))
+    shares = {f"caught, copied: {kind}": found for kind, found in plant(IN_COPIED, copied, 500, chance).items()}
+    shares |= {
+        f"caught, reworded: {kind}": found for kind, found in plant(IN_REWORDED, [reworded], 250, chance).items()
+    }
+    sample = [case for pool in copied for case in chance.sample(pool, min(250, len(pool)))]
+    shares["good claims lost: copied from the source"] = [case.is_caught for case in sample]
+    shares["good claims lost: reworded by people"] = [case.is_caught for case in reworded]
     return [
         Figure(name, sum(found) / len(found), note=f"{sum(found)} of {len(found)}") for name, found in shares.items()
     ]

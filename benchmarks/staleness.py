@@ -37,7 +37,7 @@ def install(version, folder):
 def verdict_by_diff(label):
     """What difflib says of the cited lines, blank lines and spacing aside."""
     path, _, lines = label.rpartition(":")
-    start, end = map(int, lines.split("-"))
+    start, end = int(lines.split("-")[0]), int(lines.split("-")[-1])
     old, new = (
         [(number, line.strip()) for number, line in enumerate(file.read_text().split("\n"), 1) if line.strip()]
         for file in (unpacked_wheel(f"flask=={version}") / path for version in ("3.0.0", "3.1.1"))
