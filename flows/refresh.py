@@ -16,21 +16,22 @@ from nightdesk.library.refresh.job import RefreshOptions, refresh_cap, refresh_r
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
 from nightdesk.library.verify.editing import Changes
 from nightdesk.library.verify.evidence_check import Checker
+from nightdesk.money import dollars
 from nightdesk.report.listing import checkable_reports, describe_report, missing_reports, resolve_report
 from nightdesk.report.markdown import table, table_row
-from nightdesk.money import dollars
-from nightdesk.text import cell
 from nightdesk.settings.project import Project, load_project
 from nightdesk.settings.schema import WriterChoice
 from nightdesk.tasks import refresh as steps
 from nightdesk.tasks.artifacts import link_to_report, show_markdown
-
+from nightdesk.text import cell
 
 
 @flow(name="refresh-reports", flow_run_name="refresh reports")
 async def refresh_reports(
     project: ProjectRoot,
-    report: Annotated[str | None, Field(description="A report's path from the project, or last. Empty for all.")] = None,
+    report: Annotated[
+        str | None, Field(description="A report's path from the project, or last. Empty for all.")
+    ] = None,
     writer: Writer = "auto",
     budget: RunCap = None,
     offline: Annotated[bool, Field(description="Fetch nothing, and so leave pages and papers unchecked.")] = False,

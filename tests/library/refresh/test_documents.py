@@ -5,20 +5,20 @@ import re
 
 import pytest
 
+from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.quotes import cite
+from nightdesk.evidence.sources import Locator
 from nightdesk.flows.investigation import investigation, result_of
 from nightdesk.papers.summary.job import summary_request
 from nightdesk.settings.project import load_project
+from nightdesk.web.sources.reread import passages_again
 from tests.library.verify.test_verify_and_refresh import change, verdicts
 from tests.papers.fulltext.papers import LANTERN, as_html
+from tests.report.reports import from_file, publish
 from tests.support import model as usual
 from tests.support.loopback import Response
 from tests.support.model import block
 from tests.support.office import make_xlsx
-from tests.report.reports import from_file, publish
-from nightdesk.evidence.claims import Calculation, Claim
-from nightdesk.evidence.quotes import cite
-from nightdesk.evidence.sources import Locator
-from nightdesk.web.sources.reread import passages_again
 
 QUESTION = "How long does a SQLite writer wait for the lock?"
 WAIT = "A SQLite writer that cannot get the lock waits for 5 seconds"

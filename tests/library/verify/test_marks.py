@@ -143,7 +143,9 @@ def test_a_commit_holds_until_it_leaves_the_repository(root, project, quotes, cl
     hash = commit("Add a pool, as sockets leaked")
     message = commit_text(Repository(root, project.home), Locator(kind="commit", source=hash, content_hash=""))
     why = quoted(message, "sockets leaked", kind="commit", source=hash, title="Add a pool")
-    report = publish(root, [Claim(text="Sockets leaked.", cites=[why.id]), Claim(cites=[quotes[0].id], text="20.")], [why, *quotes])
+    report = publish(
+        root, [Claim(text="Sockets leaked.", cites=[why.id]), Claim(cites=[quotes[0].id], text="20.")], [why, *quotes]
+    )
     assert f"- [1] commit {hash[:8]}, “Add a pool”" in report.read_text()
     assert verdicts(cli) == (0, {"ok": 2})
     commit("Start again")
@@ -154,7 +156,9 @@ def test_a_commit_holds_until_it_leaves_the_repository(root, project, quotes, cl
 def test_a_moved_line_keeps_a_link_that_a_colleague_can_open(root, project, cli):
     (root / "pool.py").write_text(POOL)
     close = from_file(root, "pool.py", "socket.shutdown()", permalink="https://forge.test/abc/pool.py#L{start}")
-    report = publish(root, [Claim(text="It shuts.", cites=[close.id]), Claim(kind="excerpt", cites=[close.id])], [close])
+    report = publish(
+        root, [Claim(text="It shuts.", cites=[close.id]), Claim(kind="excerpt", cites=[close.id])], [close]
+    )
     change(root / "pool.py", "SIZE", "# A note.\nSIZE")
     refreshed(project, report)
     assert report.read_text().count("[pool.py:6](https://forge.test/abc/pool.py#L5)") == 2
@@ -174,10 +178,14 @@ def test_a_stale_cell_goes_and_its_row_stays(root, project, quotes, cli):
 
 def test_a_page_that_changed_around_a_quote_is_said_to_have(root, project, web, cli):
     latest = "Version 2.0 is the latest release of the lock library."
-    filler = [f"Paragraph {word} tells of other things, and goes on about them at some length." for word in "abcdefghijkl"]
+    filler = [
+        f"Paragraph {word} tells of other things, and goes on about them at some length." for word in "abcdefghijkl"
+    ]
 
     def serve(*paragraphs):
-        web.pages["/news"] = f"<html><body><main>{''.join(f'<p>{each}</p>' for each in paragraphs)}</main></body></html>"
+        web.pages["/news"] = (
+            f"<html><body><main>{''.join(f'<p>{each}</p>' for each in paragraphs)}</main></body></html>"
+        )
         return "\n\n".join(paragraphs)
 
     evidence = quoted(serve(latest, *filler), latest, source=f"{web.url}/news")

@@ -57,7 +57,9 @@ def change(path, old, new):
 def verdicts(cli, *flags):
     ran = cli("verify", "--json", *flags)
     return ran.code, {
-        name: number for name, number in ran.json().items() if number and name not in ("checked", "reports", "unreadable")
+        name: number
+        for name, number in ran.json().items()
+        if number and name not in ("checked", "reports", "unreadable")
     }
 
 

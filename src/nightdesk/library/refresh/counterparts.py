@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from nightdesk.code.index.corpus import CodeCorpus
+from nightdesk.code.corpus import CodeCorpus
 from nightdesk.code.index.excerpts import SourceFile
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.index.splitting import spans

@@ -52,7 +52,7 @@ class CodeRereader(Rereader):
         repository = self.access.repository(repo)
         sighting = self._look_in(repository, evidence)
         now, old = sighting.now, evidence.locator
-        if now is None or digest(sighting.text) == old.content_hash and now.source == old.source:
+        if now is None or (digest(sighting.text) == old.content_hash and now.source == old.source):
             return sighting
         if now.place:
             cell = cell_at(now.source, sighting.text.split("\n"), now.start or 1)
@@ -118,12 +118,12 @@ class PlacedRereader(DocumentRereader):
         return await read_again(self.project, locator, self.access.fetcher)
 
     async def passages(self, locator: Locator, text: str) -> list[Passage] | None:
-        from nightdesk.web.sources.reread import passages_again
-
         is_under_heading = locator.traits.is_file and locator.start is None
         if not (locator.place or locator.page or is_under_heading):
             return None
         if locator.source not in self._passages:
+            from nightdesk.web.sources.reread import passages_again
+
             reading = passages_again(self.project, locator, self.access.fetcher)
             self._passages[locator.source] = asyncio.ensure_future(reading)
         return await self._passages[locator.source]
