@@ -128,6 +128,7 @@ def test_any_text_gets_a_verdict(text):
         ("It has 7 billion weights.", "The 7B model."),
         ("有120万用户。", "It has 1.2 million users."),
         ("The rate is 0.0003, or 3e-4.", "The rate is 3 × 10⁻⁴."),
+        ("The mask is 255.", "MASK = 0xFF"),
         ("It waits 0.2 s.", "It waits 200 ms."),
         ("About 12% fail.", "Of those, 12.3% fail."),
         ("It has 25 rows and 100,000 users.", "Twenty-five rows, 1,00,000 users."),

@@ -15,6 +15,7 @@ _GROUPED = r"[1-9][0-9]{{0,2}}(?:{0}[0-9]{{2}})*(?:{0}[0-9]{{3}})+"  # in threes
 _WITH_POINT = re.compile(rf"(?:{_GROUPED.format(',')}|[0-9]*)(?:\.[0-9]+)?")
 _WITH_COMMA = re.compile(rf"(?:{_GROUPED.format('[.]')}|[0-9]+)(?:,[0-9]+)?")
 _VERSION_ENDING_IN_ZERO = re.compile(r"[1-9]\.[1-3]0")  # 3.10 is not 3.1
+_HEXADECIMAL = re.compile(r"\b0x([0-9A-Fa-f]{1,16})\b")
 _LONGEST_NUMERAL = 40
 
 _POWERS = {
@@ -162,6 +163,7 @@ def _readings(digits: str) -> Iterator[Decimal]:
 def _numbers_in(text: str) -> Numbers:
     text = plain_digits(text)
     values, spellings, in_illions = set(_spelled_out(text)), set(), set()
+    values.update(Decimal(int(digits, 16)) for digits in _HEXADECIMAL.findall(text))
     for match in _NUMERAL.finditer(text):
         figure = _figure(match, text)
         values.update(figure.values, figure.scaled)
