@@ -234,7 +234,9 @@ class SearchRereader(Rereader):
             from nightdesk.web.sources import reread
 
             return await reread.search_again(self.project, search, self.access.online)
-        raise NightdeskError("a search of papers cannot be run again")
+        from nightdesk.papers.fulltext import held_search
+
+        return await held_search.search_again(self.project, search)
 
 
 def _files(search: Search) -> list[str]:
