@@ -27,7 +27,7 @@ _FUNCTIONS: dict[str, Callable[..., Decimal | int]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "sum": lambda *values: sum(values),
-    "mean": lambda *values: sum(values) / len(values),
+    "mean": lambda *values: sum(values, Decimal(0)) / len(values),
     "abs": abs,
     "ceil": math.ceil,
     "floor": math.floor,

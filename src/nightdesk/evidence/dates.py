@@ -61,7 +61,7 @@ class Date:
 
 def take_dates(text: str) -> tuple[list[Date], str]:
     """The dates and years in a statement, and its text without them."""
-    found = []
+    found: list[Date] = []
     for form in (*_FORMS, _LONE_YEAR):
         found += map(_date, form.finditer(text))
         text = form.sub(" … ", text)

@@ -162,7 +162,7 @@ def _readings(digits: str) -> Iterator[Decimal]:
 @lru_cache(maxsize=512)
 def _numbers_in(text: str) -> Numbers:
     text = plain_digits(text)
-    values, spellings, in_illions = set(_spelled_out(text)), set(), set()
+    values, spellings, in_illions = set(_spelled_out(text)), set[str](), set[Decimal]()
     values.update(Decimal(int(digits, 16)) for digits in _HEXADECIMAL.findall(text))
     for match in _NUMERAL.finditer(text):
         figure = _figure(match, text)

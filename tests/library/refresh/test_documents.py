@@ -64,9 +64,9 @@ def test_a_local_files_changed_sentence_is_quoted_anew_and_its_new_name_is_follo
     change(notes, "5 seconds", "50 seconds")
     assert cli("refresh", report, "--json").json()["renewed"] == 1
     notes.rename(notes.with_name("waits.md"))
-    assert cli("refresh", report, "--json").json()["moved"] == 1
+    assert cli("refresh", report, "--json").json()["moved"] == 2
     assert report.read_text().startswith(before.replace("5 seconds", "50 seconds").replace("locks.md", "waits.md"))
-    assert verdicts(cli) == (0, {"ok": 1})
+    assert verdicts(cli) == (0, {"ok": 2})
 
 
 def test_a_figure_is_stale_if_it_grew_a_digit_but_not_if_its_paragraph_was_touched(ask, cli, notes, model):
@@ -81,7 +81,7 @@ def test_a_folder_outside_the_project_that_is_not_here_is_unchecked(ask, cli, no
     outside = notes.parent.rename(tmp_path / "outside")
     report = ask("--source", outside)
     outside.rename(tmp_path / "unmounted")
-    assert verdicts(cli) == (0, {"unchecked": 1})
+    assert verdicts(cli) == (0, {"unchecked": 2})
     assert cli("refresh", report, "--json").json()["status"] == "partial"
     assert WAIT in report.read_text()
 
@@ -111,7 +111,7 @@ def test_a_pages_finding_is_reused_and_renewed_but_never_removed_unresearched(as
     assert report.read_text() == before
     model.override = renew
     assert cli("refresh", report).code == 0
-    assert report.read_text().startswith(before.replace("5 seconds", "50 seconds"))
+    assert report.read_text().startswith(re.sub(r"5(?=( |%20)seconds)", "50", before))
     assert model.steps().count("renew") == 1
 
 

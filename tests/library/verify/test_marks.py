@@ -254,3 +254,28 @@ def test_after_mending_every_mark_has_its_line_and_every_line_its_mark(root, pro
     marked = {number for mark in re.findall(r"\[([\d, ]+)\]", body) for number in mark.split(", ")}
     assert marked == set(re.findall(r"(?m)^- \[(\d+)\]", listing))
     assert not re.search(r"(?m)^## .*\n+## ", report.read_text())
+
+
+def test_a_format_1_report_is_mended_in_its_own_style_and_keeps_no_uncited_source(root, project, cli):
+    for name, text in {"a.md": "It waits 5 seconds.\n", "b.md": "It tries 3 times.\n"}.items():
+        (root / name).write_text(text)
+    waits, tries = (from_file(root, name, None, kind="file") for name in ("a.md", "b.md"))
+    report = publish(
+        root, [Claim(text="Five.", cites=[waits.id]), Claim(text="Three.", cites=[tries.id])], [waits, tries]
+    )
+    record = read_evidence(report)
+    five, three = r"Five. [\[1\]](../a.md)", r"Three. [\[2\]](../b.md)"
+    record.claims[0].markdown, record.claims[1].markdown = five, three
+    record.version, record.sources, record.source_numbers = 1, [], {"a.md": 1, "b.md": 2}
+    report.with_suffix(".evidence.json").write_text(record.to_json())
+    sources = "## Sources\n\n1. [a.md](../a.md)\n2. [b.md](../b.md)\n\n## Methodology\n\n"
+    report.write_text(f"# Q\n\n## Waits\n\n- {five}\n\n## Tries\n\n- {three}\n\n{sources}")
+
+    (root / "a.md").unlink()
+    change(root / "b.md", "3", "4")
+    now = from_file(root, "b.md", None, kind="file")
+    refreshed(project, report, {three: Claim(text="Four.", cites=[now.id], inference=True)}, [now])
+    assert report.read_text().partition("## Methodology")[0] == (
+        "# Q\n\n## Tries\n\n- *Inference:* Four. [\\[2\\]](../b.md)\n\n## Sources\n\n- [2] [b.md](../b.md)\n\n"
+    )
+    assert verdicts(cli) == (0, {"ok": 1}) and read_evidence(report).version == 1

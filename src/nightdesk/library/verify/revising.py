@@ -97,17 +97,17 @@ def _with_notice(text: str, verification: Verification) -> str:
     pages = [each for each in verification.evidence.values() if each.evidence.locator.traits.is_page]
     if any(each.verdict == "unchecked" for each in pages) and _NOTICE.search(text):
         return text
-    lines = {}
+    lines = []
     for each in verification.changed:
         if (locator := each.evidence.locator).traits.is_page:
             page = link(one_line(locator.title or locator.source, 80), locator.source)
-            lines[f"> - {page}: {inline(_how(each))}\n"] = None
+            lines.append(f"> - {page}: {inline(_how(each))}\n")
     text = _NOTICE.sub("", text)
     if not lines:
         return text
     title = re.match(r"# [^\n]*\n\s*\n", text)
     at = title.end() if title else 0
-    return f"{text[:at]}> **Changed since this was written.**\n{''.join(lines)}\n{text[at:]}"
+    return f"{text[:at]}> **Changed since this was written.**\n{''.join(dict.fromkeys(lines))}\n{text[at:]}"
 
 
 def _with_note(text: str, changes: Changes, today: str) -> str:
