@@ -24,6 +24,14 @@ def test_the_lead_is_not_asked_to_assess_when_it_could_send_nobody(ask, model):
     assert model.steps() == ["plan", "gather", "assess", "gather", "write", "judge"]
 
 
+def test_contrary_evidence_is_sought_once_there_is_an_answer(ask, model, docs):
+    challenge = subtask("Does anything contradict 30 days?", "return exceptions")
+    script(model, assess=lambda call: usual.assess(call) | {"challenge": challenge})
+    ask.web(RETURNS, "deep")
+    contrary = [n for n, call in enumerate(model.calls) if "Report only what contradicts" in call.text]
+    assert contrary == [model.steps().index("assess") + 1]
+
+
 def test_gaps_become_subtasks_up_to_fifteen_subagents(ask, model):
     numbers = iter(range(1000))
 
@@ -46,6 +54,13 @@ def test_gaps_become_subtasks_up_to_fifteen_subagents(ask, model):
     assert [each["decision"] for each in state["iterations"]] == ["expand", "expand", "sufficient"]
     for text in (done.body, done.result.message, str(state["execution_trace"]["deviations"])):
         assert "limit of 15 subagents" in text
+
+
+def test_a_source_that_could_not_be_read_is_named_and_makes_the_report_partial(ask, docs, caplog):
+    (docs / "returns policy.pdf").write_bytes(b"%PDF-1.4 not really")
+    done = ask.web(RETURNS, "quick")
+    assert done.result.status == "partial" and "returns policy.pdf" in done.body
+    assert caplog.text.count("Could not read docs/returns policy.pdf") == 1
 
 
 def deferred_and_resumed(ask, model, change):

@@ -112,29 +112,6 @@ def test_a_discarded_reply_runs_none_of_its_tools(research, model, stop_reason):
     assert "tool_result" not in json.dumps([call.body for call in model.calls])
 
 
-def test_too_much_evidence_is_trimmed_by_rank_and_the_findings_are_kept(research, model, root):
-    for number in range(400):  # two megabytes
-        body = "".join(
-            f"    order_step_{number}_{line} = place_order_part({line}, 'placing an order')\n" for line in range(75)
-        )
-        (root / f"shop/part{number}.py").write_text(f"def place_order_{number}():\n{body}")
-
-    def override(call):
-        if usual.tokens(call.body) > 4000:
-            return error(400, "prompt is too long: 9999 tokens > 4000 maximum")
-        if call.step == "gather":
-            lines = [(id, line) for id, text in call.tagged("passage").items() for line in text.split("\n")[:60]]
-            return gathered(*(finding(f"Step {'I' * n} is taken.", *each) for n, each in enumerate(lines)))
-        return None
-
-    model.override = override
-    done = research()
-    assert done.result["report"], done.result
-    shown = len([call for call in model.answered if call.step == "write"][-1].tagged("evidence"))
-    assert 0 < shown < len({each["text"] for each in done.file("report.evidence.json")["findings"]})
-    assert "The writer was shown the best" in done.report
-
-
 def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, model, root):
     (root / ".env").write_text("PASSWORD=hunter2-hunter2\n")
     (root.parent / "outside.py").write_text("hunter2-hunter2\n")

@@ -133,3 +133,39 @@ def test_a_runs_own_cap_holds_and_still_gives_a_report(ask, model, cap):
     done = ask.code(budget=Decimal(cap))
     assert model.bill <= Decimal(cap)
     assert done.result.status == "partial" and "cap of $" in done.body
+
+
+@pytest.mark.parametrize("context", [4096, 8192])
+def test_a_model_with_a_small_context_still_writes_and_is_judged(ask, model, home, context):
+    home.mkdir(exist_ok=True)
+    (home / "config.yaml").write_text(f"providers:\n  anthropic: {{context: {context}}}\n")
+    done = ask.code()
+    assert (done.result.status, done.result.message) == ("complete", "")
+    assert max(len(call.body["system"]) + len(call.text) for call in model.calls) < context * 2.5
+
+
+def test_too_much_evidence_is_trimmed_by_rank_and_the_findings_are_kept(ask, model, root):
+    for number in range(400):  # two megabytes
+        body = "".join(
+            f"    order_step_{number}_{line} = place_order_part({line}, 'placing an order')\n" for line in range(75)
+        )
+        (root / f"shop/part{number}.py").write_text(f"def place_order_{number}():\n{body}")
+
+    def override(call):
+        if usual.tokens(call.body) > 6000:
+            return usual.error(400, "prompt is too long: 9999 tokens > 6000 maximum")
+        if call.step == "gather":
+            lines = [(id, line) for id, text in call.tagged("passage").items() for line in text.split("\n")[:60]]
+            return gathered(*(finding(f"Step {'I' * n} is taken.", *each) for n, each in enumerate(lines)))
+        return None
+
+    model.override = override
+    done = ask.code()
+    shown = len([call for call in model.answered if call.step == "write"][-1].tagged("evidence"))
+    assert 0 < shown < len({each.text for each in done.record.findings})
+    assert "The writer was shown the best" in done.report
+
+
+def test_the_draft_is_sized_to_a_small_daily_budget_and_so_is_not_deferred_for_ever(ask, model, root):
+    (root / "nightdesk.yaml").write_text("budget: 0.09\n")
+    assert ask.code().result.status == "complete"

@@ -86,6 +86,22 @@ class WriteReply(BaseModel):
     words: Words | None = Field(None, description="Null if you write in English. Else these labels in your language.")
 
 
+class BriefBlock(BaseModel):
+    kind: Literal["text", "bullet", "row"]
+    text: str
+    cites: list[str]
+    inference: bool = False
+
+
+class BriefSection(BaseModel):
+    heading: str
+    blocks: list[BriefBlock]
+
+
+class BriefReply(BaseModel):
+    sections: list[BriefSection]
+
+
 class Verdict(BaseModel):
     claim: int
     problem: str = Field(description="What is wrong or not shown, in a sentence. Empty if supported.")

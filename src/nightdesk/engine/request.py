@@ -60,10 +60,6 @@ class Request(BaseModel, frozen=True):
         """What its artifacts are named for. One question may be put to several jobs."""
         return f"{self.job}: {self.question}"
 
-    @property
-    def key(self) -> str:
-        return self.key_in(self.project)
-
     def key_in(self, folder: str) -> str:
         """Requests with one key are one investigation. The cap is left out, so that raising it resumes.
 

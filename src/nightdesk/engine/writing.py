@@ -11,10 +11,11 @@ from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.material import Material, choose_material, every_finding
 from nightdesk.engine.prompt_text import as_data, show_finding, show_parent, show_passage, show_readers
 from nightdesk.engine.records import Draft, Gathered, Progress, Subtask
-from nightdesk.engine.reply_schemas import WriteReply
+from nightdesk.engine.reply_schemas import BriefReply, WriteReply
 from nightdesk.engine.sizing import FEWEST_CHARACTERS, fitting
 from nightdesk.errors import BadReply, CapReached, PromptTooLong
 from nightdesk.evidence.checks import LONGEST_SKETCH
+from nightdesk.ledger.ledger import Ledger
 from nightdesk.llm import prices
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
@@ -29,6 +30,7 @@ CHARACTERS_A_DOLLAR = 110_000
 """Of material, for each dollar of the cap. At the default lead's price that is about a tenth of the cap."""
 _MOST_CHARACTERS = 100_000
 _INSTRUCTION_CHARACTERS = 16_000
+_LEAST_BESIDE_INSTRUCTIONS = 6_000
 _TOKENS_A_LOOK = 1_000
 _SECONDS_A_CALL = 75
 _SHARE = Decimal("0.85")  # of the money left. The rest is for the judge.
@@ -41,6 +43,8 @@ class Allowance(BaseModel):
     words: int
     characters: int
     turns: int
+    brief: bool = False
+    """The context is small, so the instructions and the reply's form are cut down to leave room for evidence."""
 
     @property
     def characters_a_turn(self) -> int:
@@ -67,9 +71,11 @@ class Author:
                 return await self._ask(progress, allowance)
             except PromptTooLong as error:
                 fewer = min(allowance.characters, self._material(progress, allowance.characters).size) // 2
-                if fewer < FEWEST_CHARACTERS and not allowance.turns:
+                if fewer < FEWEST_CHARACTERS and allowance.brief:
                     return self.list_findings(progress, str(error))
-                allowance = Allowance(words=allowance.words, characters=max(fewer, FEWEST_CHARACTERS), turns=0)
+                brief = allowance.brief or fewer < _LEAST_BESIDE_INSTRUCTIONS
+                characters = max(fewer, FEWEST_CHARACTERS)
+                allowance = Allowance(words=allowance.words, characters=characters, turns=0, brief=brief)
             except (CapReached, BadReply) as error:
                 if not (allowance.turns and isinstance(error, CapReached)):
                     return self.list_findings(progress, str(error))
@@ -94,9 +100,24 @@ class Author:
             turns = 0
         return Allowance(words=limits.words, characters=characters, turns=turns)
 
+    def _money(self) -> Decimal:
+        """What the run has left, but no more than a day allows: a dearer call would be deferred for ever."""
+        daily_caps = [cap.amount for cap in Ledger(self._run.project).caps()]
+        return min(self._run.budget.room(), *daily_caps)
+
+    def _within_context(self, allowance: Allowance) -> Allowance:
+        """Without the turns, and then the full instructions, if the model's context has no room for them."""
+        lookups = Lookups(self._job, Gathered(subtask=Subtask(objective="")))
+        with_looks = allowance.characters + allowance.turns * allowance.characters_a_turn
+        if fitting(self._model, self._conversation(allowance, lookups), with_looks) < with_looks:
+            allowance.turns = 0
+        room = fitting(self._model, self._conversation(allowance, lookups), _LEAST_BESIDE_INSTRUCTIONS)
+        allowance.brief = room < _LEAST_BESIDE_INSTRUCTIONS
+        return allowance
+
     def _affordable(self, progress: Progress) -> Allowance:
         """Give up turns first, then material and words, until there is money and time for the draft."""
-        allowance, money = self._wanted(), self._run.budget.room()
+        allowance, money = self._within_context(self._wanted()), self._money()
         seconds_left = self._run.budget.seconds_left()
         while allowance.turns and (allowance.turns + 2) * _SECONDS_A_CALL > seconds_left:
             allowance.turns -= 1
@@ -127,16 +148,14 @@ class Author:
         look = Gathered(subtask=Subtask(objective="The lead's own look"))
         lookups = Lookups(self._job, look)
         conversation = self._conversation(allowance, lookups)
-        with_looks = allowance.characters + allowance.turns * allowance.characters_a_turn
-        if allowance.turns and fitting(self._model, conversation, with_looks) < with_looks:
-            return await self._ask(progress, allowance.model_copy(update={"turns": 0}))
         characters = fitting(self._model, conversation, allowance.characters)
         material = self._material(progress, characters * 7 // 8)
         lookups.passages = {passage.id: passage for passage in material.passages}
         conversation.add_user(self._prompt(progress, material, allowance.words, characters // 8))
         turns = allowance.turns if conversation.tools else 0
         last = await lookups.converse(self._model, conversation, turns, allowance.characters_a_turn)
-        draft = await self._draft(await self._model.answer(conversation, last, WriteReply), lookups, look)
+        answer = await self._model.answer(conversation, last, conversation.shape)
+        draft = await self._draft(WriteReply.model_validate(answer, from_attributes=True), lookups, look)
         shown, total = len(material.findings), len(set(map(show_finding, progress.findings)))
         if shown < total:
             draft.notes.append(
@@ -145,8 +164,11 @@ class Author:
         return draft
 
     def _conversation(self, allowance: Allowance, lookups: Lookups) -> Conversation:
-        words = allowance.words
-        step = Step("writing", self._lead, "medium", _tokens_for(words), _least_tokens(words) // 2, _SHARE)
+        words, room = allowance.words, self._run.budget.room()
+        share = _SHARE * self._money() / room if room > 0 else _SHARE
+        step = Step("writing", self._lead, "medium", _tokens_for(words), _least_tokens(words) // 2, share)
+        if allowance.brief:
+            return Conversation(step, render("write_brief_system.md", template=self._template), BriefReply)
         tools = lookups.tool_definitions() if allowance.turns else []
         system = render(
             "write_system.md",

@@ -36,7 +36,8 @@ async def recall_evidence(job: Job) -> Gathered:
         return recalled
     else:
         earlier, most = await asyncio.to_thread(lambda: list(_relevant(job))), MOST_FINDINGS
-    checker, used = Checker(run.project, online=True), []
+    has_pages = any(each.locator.traits.is_page for _, record, _ in earlier for each in record.evidence)
+    checker, used = Checker(run.project, online=has_pages), []  # a paper's version does not change
     if job.repo and job.code_root:
         checker.adopt(job.repo, job.code_root)
     for path, record, findings in earlier:

@@ -25,10 +25,11 @@ class Rechecked:
 async def recheck(job: Job, draft: Draft) -> Rechecked:
     """A statement whose quote has gone stays in the report, which says so. `refresh` can then renew it."""
     run, evidence = job.run, job.run.progress.evidence
-    checker = Checker(run.project, online=run.resumed or run.project.now() - run.started > _FRESH)
+    cited = dict.fromkeys(id for claim in draft.claims for id in claim.cites)
+    cites_pages = any(evidence[id].locator.traits.is_page for id in cited)  # a paper's version does not change
+    checker = Checker(run.project, online=cites_pages and (run.resumed or run.project.now() - run.started > _FRESH))
     if job.repo and job.code_root:
         checker.adopt(job.repo, job.code_root)
-    cited = dict.fromkeys(id for claim in draft.claims for id in claim.cites)
     stale: dict[str, Evidence] = {}
     for checked in await asyncio.gather(*(checker.check(evidence[id], job.repo) for id in cited)):
         old = checked.evidence
