@@ -1,6 +1,7 @@
 """The Message Batches API, on top of the loopback Messages server."""
 
 import json
+import uuid
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -26,7 +27,7 @@ class BatchServer(ModelServer):
         return Response("\n".join(map(json.dumps, self.batches[id]))) if rest else Response(self.described(id))
 
     def create(self, requests):
-        id = f"msgbatch_{len(self.batches)}"
+        id = f"msgbatch_{uuid.uuid4().hex}"
         self.batches[id] = [
             {"custom_id": each["custom_id"], "result": self.result(each["params"])} for each in requests
         ]
