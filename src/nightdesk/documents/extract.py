@@ -14,8 +14,6 @@ from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line
 
-__all__ = ["Extracted", "as_text", "extract", "is_html", "is_pdf_file", "skim"]
-
 EDITION = 2
 """Raise it with any change to what is extracted, as caches of extracted text are named by it."""
 
@@ -103,11 +101,3 @@ def as_text(body: bytes, charset: str | None, name: str, *, html: bool) -> str:
     defaults = ("windows-1252",) if "://" in name else ("windows-1252", "UTF-8")
     declared = [label for label in (served, stated) if label and label not in defaults]
     return decode_text(body, name, declared[0] if declared else None)
-
-
-def is_pdf_file(body: bytes) -> bool:
-    return format_of(body) == "pdf"
-
-
-def is_html(body: bytes, media_type: str, name: str) -> bool:
-    return format_of(body, media_type, name) == "html"

@@ -9,9 +9,7 @@ from itertools import pairwise
 import regex
 
 from nightdesk.evidence.sources import Passage
-from nightdesk.language.terms import ENGLISH, STOP_WORDS, fold, language_of, question_terms, terms
-
-__all__ = ["STOP_WORDS", "PassageIndex", "fold", "rank", "rarity", "saturation", "sentences", "terms"]
+from nightdesk.language.terms import ENGLISH, language_of, question_terms, terms
 
 _SENTENCE_END = regex.compile(
     r"(?<!\s)[.!?]{1,3}[\"'”’)\]]{0,3}(?:\[\w{1,3}\]){0,5}(?=\s)"

@@ -81,4 +81,4 @@ def _drawing(page):
 
 def _read_here(command, input, **_):
     """In place of the reader's own process, where coverage is not seen and a fault of ours reads as a corrupt file."""
-    return subprocess.CompletedProcess(command, 0, json.dumps(pdf_glyphs._read(input)))
+    return subprocess.CompletedProcess(command, 0, json.dumps(pdf_glyphs._read(input, as_released=False)))

@@ -33,6 +33,7 @@ _MAX_WORDS = 64
 _CANDIDATES = 1_000
 _RELATED = 0.3  # the least cosine at which a passage with none of the query's words is shown
 _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
+_CITATION_MARK = re.compile(r" \[\d{1,3}(?:, \d{1,3})*\]")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,300})\]\([^()\s]{0,1000}\)")
 
 
@@ -241,7 +242,7 @@ def _weigh_names(candidates: list[_Candidate], query: str) -> None:
 
 def _excerpt(text: str, query: str) -> str:
     """A passage's plain text, from the sentence that has most of the query's words."""
-    text = _LINK.sub(r"\1", text)
+    text = _CITATION_MARK.sub("", _LINK.sub(r"\1", text))
     lines = [line for line in text.split("\n") if not re.match(r"#+ |```|[-|: ]+$", line)]
     language = language_of(query)
     found, asked = sentences("\n".join(lines)) or [text], set(question_terms(query, language))
