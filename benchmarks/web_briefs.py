@@ -79,8 +79,9 @@ async def write_brief(project, case):
     """The steps of a run with no model, without Prefect."""
     request = web_request(project, case["question"], WebOptions(sources=[case["sources"]]), writer="extractive")
     records = Investigations(project)
-    with records.take_lease(request.key) as lease:
-        record = records.begin(request.key, "web", request.question)
+    key = request.key_in(records.folder)
+    with records.take_lease(key) as lease:
+        record = records.begin(key, "web", request.question)
         run = Run(record.id, request, project, project.now(), RunBudget(Ledger(project), record, lease, Decimal(0)))
         writer = WebJob(run).extractive_writer()
         gathered = await writer.gather((await writer.plan(run.progress)).subtasks[0])

@@ -1,0 +1,192 @@
+"""Looks, with no model, for what the sources of an answer no longer say and what they newly say."""
+
+import asyncio
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from pydantic import BaseModel
+
+from nightdesk.engine.job import Job
+from nightdesk.errors import InputError, TransientError
+from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.sources import Locator, Passage, Reading
+from nightdesk.library.verify.evidence_check import Checked, Checker
+from nightdesk.report.evidence_file import EvidenceFile
+from nightdesk.text import digest
+from nightdesk.track.state import SeenSource, Snapshot
+from nightdesk.track.statements import SourceStatement, align, spelled, split_statements
+
+_LEADING_PASSAGES = 8
+_MARGIN = 3
+"""Statements on each side of a quote, in which news may change its meaning."""
+_SOURCES_KEPT = 80
+
+
+class Differences(BaseModel):
+    standing: list[SourceStatement] = []
+    """What the answer rests on, and the sources still say."""
+    gone: list[SourceStatement] = []
+    """What it rests on, and they no longer say."""
+    new: list[SourceStatement] = []
+    """What is new near those, or in the passages that rank for the question."""
+    unreachable: dict[str, str] = {}
+    """Why each source that could not be looked at could not, by its name."""
+    snapshot: Snapshot = Snapshot()
+    """For the next look."""
+
+
+async def look(job: Job, checker: Checker, before: Snapshot) -> Differences:
+    comparison = _Comparison(job.run.request.question, before)
+    failure = ""
+    try:
+        reading = await job.survey()
+    except (TransientError, InputError) as error:
+        reading = Reading()
+        failure = str(error)
+    for checked in await asyncio.gather(*(checker.check(each, before.repo) for each in before.watched)):
+        await asyncio.to_thread(comparison.add_watched, checked)
+    if failure and not comparison.found.unreachable:  # else it only repeats what the quotes' checks have said
+        comparison.found.unreachable["the sources"] = failure
+    texts: dict[str, str] = {}
+    for passage in reading.passages[:_LEADING_PASSAGES]:
+        name = passage.locator.name
+        texts[name] = texts.get(name) or await job.corpus.full_text(passage.locator)
+        await asyncio.to_thread(comparison.add_ranked, passage, texts[name])
+    return comparison.finish(reading)
+
+
+async def watch(checker: Checker, record: EvidenceFile, snapshot: Snapshot) -> Snapshot:
+    """The snapshot for a new version: it watches what that version cites."""
+    cited = {id for claim in record.claims for id in claim.cites}
+    watched = [each for each in record.evidence if each.id in cited]
+    sources = dict(snapshot.sources)
+    for checked in await asyncio.gather(*(checker.check(each, record.repo) for each in watched)):
+        locator = checked.evidence.locator
+        is_known = locator.name in sources and sources[locator.name].content_hash == locator.content_hash
+        if digest(checked.text) == locator.content_hash and not (is_known or checked.evidence.search):
+            sources[locator.name] = _seen(checked.text, _whole_source(checked.text, locator, record.question))
+    return Snapshot(watched=watched, repo=record.repo, sources=sources, unread=snapshot.unread)
+
+
+@dataclass
+class _Comparison:
+    question: str
+    before: Snapshot
+    found: Differences = field(default_factory=Differences)
+    seen: dict[str, SeenSource] = field(default_factory=dict)
+    old_words: str = ""
+    """Those round the quotes that are still there, in a row. Lines that only wrap them anew are not new."""
+
+    def add_watched(self, checked: Checked) -> None:
+        evidence, watched = checked.evidence, self.found.snapshot.watched
+        if checked.verdict == "unchecked":
+            name = evidence.locator.name
+            self.found.unreachable[name] = checked.reason.removeprefix(f"{name}: ")
+            watched.append(evidence)
+        elif evidence.search:
+            if checked.verdict == "stale" and checked.rerun:
+                self.found.gone.append(SourceStatement(text=evidence.quote, locator=evidence.locator))
+                self.found.new.append(SourceStatement(text=checked.rerun.quote, locator=evidence.locator))
+            watched.append(checked.rerun or evidence)
+        elif digest(checked.text) == evidence.locator.content_hash:
+            context, quoted = self._statements_of(evidence)
+            self.found.standing += [context[number] for number in quoted]
+            watched.append(evidence.model_copy(update={"locator": checked.now or evidence.locator}))
+        else:
+            self._add_changed(evidence, checked.now or evidence.locator, checked.text)
+
+    def add_ranked(self, passage: Passage, source_text: str) -> None:
+        locator = passage.locator
+        if locator.name not in self.seen:
+            self.seen[locator.name] = _seen(source_text, _whole_source(source_text, locator, self.question))
+        earlier = self.before.sources.get(locator.name)
+        if earlier is None or earlier.content_hash != digest(source_text):
+            self._add_new(split_statements(passage.text, locator, self.question))
+
+    def finish(self, reading: Reading) -> Differences:
+        found, before = self.found, self.before
+        unread = [each for each in reading.unread if each.might_answer]
+        for each in unread:
+            is_old_news = each.source in before.unread and "://" not in each.source  # the report names such a file
+            if not is_old_news:
+                found.unreachable.setdefault(each.source, each.reason)
+        found.standing, found.gone, found.new = map(_distinct, (found.standing, found.gone, found.new))
+        sources = {name: seen for name, seen in before.sources.items() if name not in self.seen} | self.seen
+        found.snapshot.sources = dict(list(sources.items())[-_SOURCES_KEPT:])
+        found.snapshot.repo, found.snapshot.unread = before.repo, [each.source for each in unread]
+        return found
+
+    def _add_changed(self, evidence: Evidence, locator: Locator, text: str) -> None:
+        """Compares a quote with its source, which has changed, and watches what stands in its place."""
+        context, quoted = self._statements_of(evidence)
+        today = _whole_source(text, locator, self.question)
+        self.seen[locator.name] = _seen(text, today)
+        places = align(context, today)
+        own = [places[number] for number in quoted if number in places]
+        around = own or list(places.values())
+        near = today[max(0, min(around) - _MARGIN) : max(around) + 1 + _MARGIN] if around else []
+        today_words, fingerprints = spelled(today), {each.fingerprint for each in today}
+        for still_there, run in groupby(context, key=lambda each: spelled([each]) in today_words):
+            if still_there:
+                self.old_words += spelled(list(run))
+        new = self._add_new(near)
+
+        # Words that are still there were only wrapped anew, unless a new statement has added to them.
+        for statement in (context[number] for number in quoted):
+            words = spelled([statement])
+            is_rewrapped = words in today_words and not any(words in spelled([each]) for each in new)
+            stands = statement.fingerprint in fingerprints or is_rewrapped
+            (self.found.standing if stands else self.found.gone).append(statement)
+
+        if kept := today[min(own) : max(own) + 1] if own else new:
+            lines = {"start": kept[0].locator.start, "end": kept[-1].locator.end, "content_hash": digest(text)}
+            self.found.snapshot.watched.append(
+                Evidence(
+                    id=evidence.id,
+                    locator=locator.model_copy(update=lines),
+                    quote=text[kept[0].start : kept[-1].end],
+                    context=text[near[0].start : near[-1].end],
+                )
+            )
+
+    def _add_new(self, statements: list[SourceStatement]) -> list[SourceStatement]:
+        """Notes those, all of one source, that it did not have. A new source is compared with all the known ones."""
+        if not statements:
+            return []
+        own = self.before.sources.get(statements[0].locator.name)
+        known = {
+            mark for seen in ([own] if own else self.before.sources.values()) for mark in seen.fingerprints.split()
+        }
+        new = [each for each in statements if each.fingerprint not in known and spelled([each]) not in self.old_words]
+        self.found.new += new
+        return new
+
+    def _statements_of(self, evidence: Evidence) -> tuple[list[SourceStatement], list[int]]:
+        """The statements of a quote's passage, and the numbers of those that the quote touches."""
+        locator, quote = evidence.locator, evidence.quote
+        context = evidence.context if quote in evidence.context else quote
+        start = context.index(quote)
+        if locator.start is not None:
+            locator = locator.model_copy(update={"start": locator.start - context.count("\n", 0, start)})
+        statements = split_statements(context, locator, self.question)
+        return statements, [
+            n for n, each in enumerate(statements) if each.start < start + len(quote) and start < each.end
+        ]
+
+
+def _whole_source(text: str, locator: Locator, question: str) -> list[SourceStatement]:
+    first_line = None if locator.start is None else 1
+    from_the_top = locator.model_copy(update={"start": first_line, "section": None, "symbol": None})
+    return split_statements(text, from_the_top, question)
+
+
+def _seen(text: str, statements: list[SourceStatement]) -> SeenSource:
+    fingerprints = dict.fromkeys(each.fingerprint for each in statements)
+    return SeenSource(content_hash=digest(text), fingerprints=" ".join(fingerprints))
+
+
+def _distinct(statements: list[SourceStatement]) -> list[SourceStatement]:
+    first: dict[tuple[str, str], SourceStatement] = {}
+    for each in statements:
+        first.setdefault((each.locator.name, each.fingerprint), each)
+    return list(first.values())
