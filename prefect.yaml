@@ -168,6 +168,28 @@ deployments:
     timezone: '{{ desk.timezone }}'
     active: '{{ desk.papers_active }}'
 
+# track-questions: `schedules.track`, by default 0 4 * * *
+- name: '{{ desk.name }}'
+  entrypoint: nightdesk.deployments.entrypoints.track_questions
+  description: Check the standing questions that are due.
+  tags:
+  - nightdesk
+  parameters:
+    project: '{{ desk.project }}'
+    writer: '{{ desk.batch_writer }}'
+  work_pool:
+    name: nightdesk
+    work_queue_name: '{{ desk.name }}'
+    job_variables:
+      env:
+        PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
+        PREFECT_CLIENT_MAX_RETRIES: '7'
+  schedules:
+  - slug: track
+    cron: '{{ desk.track_cron }}'
+    timezone: '{{ desk.timezone }}'
+    active: '{{ desk.track_active }}'
+
 # morning-digest: `schedules.digest`, by default 0 7 * * *
 - name: '{{ desk.name }}'
   entrypoint: nightdesk.deployments.entrypoints.morning_digest

@@ -40,6 +40,7 @@ DEPLOYMENTS = (
     Deployment("follow_up", "follow_up", "Ask more, starting from a report.", parameters=_ON_DEMAND),
     Deployment("queue", "run_queue", "Work through reports/queue.md within the day's budget.", "queue"),
     Deployment("papers", "papers_auto", "Summarise the pending papers, most urgent first.", "papers"),
+    Deployment("track", "track_questions", "Check the standing questions that are due.", "track"),
     Deployment("digest", "morning_digest", "Say what finished, failed or waits, and the cost.", "digest", writes=False),
     Deployment("refresh", "refresh_reports", "Mend the reports whose sources have changed.", "refresh"),
     Deployment("discover", "discover_papers", "Register new papers on the project's topics.", "discover", writes=False),

@@ -94,6 +94,7 @@ class Schedules(SettingsModel):
     digest: Cron = "0 7 * * *"
     refresh: Cron = None
     discover: Cron = "0 5 * * 1"
+    track: Cron = "0 4 * * *"
 
 
 class Config(SettingsModel):
