@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 
@@ -71,6 +72,8 @@ class _Pages:
     def __init__(self, root: Path, folder: Path) -> None:
         self._root, self._log = root, folder / "log.txt"
         self._index, self._runs = ReportIndex(), Runs(folder / "runs", root)
+        with suppress(NightdeskError):  # the first page will say what is wrong with the settings
+            self._index.current(load_project(root))
 
     def route(self, method: str, path: str, handler: Handler) -> Route:
         async def endpoint(request: Request) -> Response:
