@@ -13,7 +13,7 @@ from nightdesk.engine.request import EXIT_CODES, run_cap
 from nightdesk.library.refresh.job import CAP, renewable
 from nightdesk.library.refresh.outcome import Refreshed, mend_for_free
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.verify import verify_reports
+from nightdesk.library.verify.verify import verify_report
 from nightdesk.money import ZERO, dollars
 from nightdesk.settings.project import Project
 from nightdesk.text import count
@@ -49,7 +49,7 @@ def refresh(report: str, offline: bool, dry_run: bool, **options: Any) -> None:
 
 
 def _show_dry_run(project: Project, path: Path, offline: bool, budget: float | None) -> None:
-    [found] = verify_reports(project, [path], online=not offline)
+    found = asyncio.run(verify_report(Checker(project, online=not offline), path))
     moved, stale = found.counts["moved"], len(renewable(found))
     most = (run_cap(budget) or CAP) if stale and found.record.writer == "claude" else ZERO
     show(

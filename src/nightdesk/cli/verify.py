@@ -8,7 +8,7 @@ from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.cli.reports import given_report
 from nightdesk.errors import InputError
 from nightdesk.library.verify.evidence_check import Checked
-from nightdesk.library.verify.verify import COUNTS, Verification, verify_what_can_be
+from nightdesk.library.verify.verify import COUNTS, Verification, verify_reports
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line, printable
 
@@ -24,7 +24,7 @@ def verify(reports: tuple[str, ...], online: bool) -> None:
     a statement was edited after it was checked, else 2 if a report could not be read.
     """
     project = current_project()
-    results, problems = verify_what_can_be(project, [given_report(report) for report in reports], online=online)
+    results, problems = verify_reports(project, [given_report(report) for report in reports], online=online)
     if problems and len(reports) == 1:
         raise InputError(problems[0])
     for problem in problems:

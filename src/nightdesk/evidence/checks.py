@@ -8,13 +8,11 @@ from itertools import islice
 
 from nightdesk.evidence.calculations import BadCalculation, Worked, work_out
 from nightdesk.evidence.claims import Claim, parse_edge
-from nightdesk.evidence.names import URL, without_urls
+from nightdesk.evidence.names import URL
 from nightdesk.evidence.numbers import Figure, Numbers, is_rounding
 from nightdesk.evidence.particulars import Grounds, unfounded
 from nightdesk.evidence.quotes import Evidence, locate
 from nightdesk.evidence.sources import Locator
-
-__all__ = ["DraftChecks", "check_claim", "check_claims", "without_urls"]
 
 SourceText = Callable[[Locator], str]
 
@@ -49,6 +47,11 @@ def check_claim(
 ) -> str | None:
     """Why a claim that stands alone may not be in a report, or None."""
     return DraftChecks([claim], evidence, source_text, question).fault(claim)
+
+
+def without_urls(text: str) -> str:
+    """For a model's words that are shown but are not claims, such as its plan: no one has checked their links."""
+    return URL.sub("(link removed)", text)
 
 
 class DraftChecks:

@@ -92,11 +92,6 @@ def has_sibling(name: str, text: str) -> bool:
     return bool(re.search(rf"{_stem_and_number(name)[0]}[-/_]?[0-9]", text, re.IGNORECASE))
 
 
-def without_urls(text: str) -> str:
-    """For a model's words that are shown but are not claims, such as its plan: no one has checked their links."""
-    return URL.sub("(link removed)", text)
-
-
 def _stem_and_number(name: str) -> tuple[str, str]:
     stem = name.rstrip("0123456789.")
     return stem.rstrip("-/"), name[len(stem) :]

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
+from nightdesk.code import recheck
 from nightdesk.code.index.contents import cell_at
 from nightdesk.code.index.repository import Repository
 from nightdesk.errors import NightdeskError
@@ -64,7 +65,7 @@ class CodeRereader(Rereader):
 
     def _look_in(self, repository: Repository, evidence: Evidence) -> Sighting:
         locator = evidence.locator.model_copy(update={"commit": repository.commit})
-        text = repository.read(locator.source) or ""
+        text = recheck.file_text(repository, locator)
         if digest(text) == locator.content_hash:
             return Sighting(locator, text)
         now = find_in_code(evidence, locator, text)
@@ -75,10 +76,11 @@ class CodeRereader(Rereader):
         others = [path for path in repository.files() if path.endswith(old_path.suffix)]
         longest_word = max(evidence.quote.split(), key=len, default="")
         for path in sorted(others, key=lambda path: Path(path).name != old_path.name):
-            other = repository.read(path) or ""
+            moved = locator.model_copy(update={"source": path})
+            other = recheck.file_text(repository, moved)
             if longest_word not in other:
                 continue
-            if now := find_in_code(evidence, locator.model_copy(update={"source": path}), other):
+            if now := find_in_code(evidence, moved, other):
                 return Sighting(now, other)
         return Sighting(None, text)
 
@@ -194,9 +196,7 @@ class CommitRereader(DocumentRereader):
     """A commit never changes, but it can leave a history that is rewritten, and a working tree's diff can change."""
 
     async def read(self, locator: Locator) -> str:
-        from nightdesk.code.recheck import commit_text
-
-        return commit_text(self.access.repository(locator.repo), locator)
+        return recheck.commit_text(self.access.repository(locator.repo), locator)
 
     async def look_for(self, evidence: Evidence, repo: str | None) -> Sighting:
         sighting = await self.look_in(evidence, evidence.locator.model_copy(update={"repo": repo}))
@@ -227,8 +227,6 @@ class SearchRereader(Rereader):
 
     async def _run_again(self, search: Search, repo: str | None) -> Search:
         if search.corpus == "code":
-            from nightdesk.code import recheck
-
             return recheck.search_again(self.access.repository(repo), search)
         if search.corpus == "web":
             from nightdesk.web.sources import reread

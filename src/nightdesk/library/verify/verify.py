@@ -107,18 +107,10 @@ class Verification:
         return {"report": project.relative(self.report), **self.counts, "evidence": evidence, "edited_claims": edited}
 
 
-def verify_reports(project: Project, reports: Sequence[Path] = (), *, online: bool = False) -> list[Verification]:
-    """Verify the given reports, or all of the project's. Raises InputError if one cannot be read. It blocks."""
-    verifications, problems = verify_what_can_be(project, reports, online=online)
-    if problems:
-        raise InputError("\n".join(problems))
-    return verifications
-
-
-def verify_what_can_be(
+def verify_reports(
     project: Project, reports: Sequence[Path] = (), *, online: bool = False
 ) -> tuple[list[Verification], list[str]]:
-    """As `verify_reports`, but a report that cannot be read is named, and the rest are still checked."""
+    """Verify the given reports, or all of the project's, and say why any could not be read. It blocks."""
     verifications: list[Verification] = []
     problems = [] if reports else [_describe_missing(project, path) for path in missing_reports(project)]
 

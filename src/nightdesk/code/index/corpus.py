@@ -1,5 +1,0 @@
-"""The former home of CodeCorpus."""
-
-from nightdesk.code.corpus import CodeCorpus
-
-__all__ = ["CodeCorpus"]
