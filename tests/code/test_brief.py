@@ -56,6 +56,11 @@ def test_what_a_change_would_affect_is_its_users_and_tests(root):
     assert brief.shortfalls == []
 
 
+def test_how_to_do_something_gets_the_documentation_too(root):
+    guide = "# Adding a discount\n\n" + "Some advice.\n\n" * 20 + "Subclass it, and write `amount`."
+    assert excerpts(checked_brief(write(root, SHOP | {"GUIDE.md": guide}), "How do I add a discount?"))[1] == guide
+
+
 def test_an_uncertain_call_is_marked(root):
     brief = checked_brief(write(root, SHOP), "What would be affected if I changed PercentDiscount.amount?")
     (claim,) = [claim for claim in brief.claims if claim.section == "What uses it"]

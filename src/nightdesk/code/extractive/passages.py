@@ -9,8 +9,10 @@ from nightdesk.code.index.commentary import summary_of
 from nightdesk.code.index.excerpts import SourceFile, SourceFiles
 from nightdesk.code.index.index import Snapshot
 from nightdesk.code.index.query import CodeQuery, parse_query
+from nightdesk.code.index.ranking import CodeHit
 from nightdesk.code.index.relevance import Fit, fit_of, unknown_words
 from nightdesk.code.index.roles import role_of
+from nightdesk.code.index.terms import count_terms
 from nightdesk.evidence.quotes import cite_lines
 from nightdesk.text import one_line
 
@@ -36,6 +38,8 @@ def passages_brief(index: Snapshot, question: str, style: str) -> Brief:
     if named:
         hits = [hit for hit in hits if hit.span.owner and Symbol(hit.file.path, hit.span.owner) in named] or hits
     excerpts = choose(index, query, hits)
+    if style == "cookbook":
+        excerpts = _with_guide(excerpts, hits, query)
     for excerpt in excerpts:
         show(brief, "", files[excerpt.path], excerpt)
     shown = [Symbol(each.path, each.definition) for each in excerpts if each.definition]
@@ -46,6 +50,15 @@ def passages_brief(index: Snapshot, question: str, style: str) -> Brief:
         for edge in _connections(graph, shown):
             brief.add_edge(_CONNECTIONS, edge, files)
     return brief
+
+
+def _with_guide(excerpts: list[Excerpt], hits: list[CodeHit], query: CodeQuery) -> list[Excerpt]:
+    """For a question of how to do something, show second the best documentation that is headed by its words."""
+    for file, (start, end, owner), _ in hits:
+        if owner and owner.kind == "section" and query.weights.keys() & count_terms(owner.symbol).keys():
+            others = [each for each in excerpts if (each.path, each.definition) != (file.path, owner)]
+            return [*others[:1], Excerpt(file.path, start, end, owner), *others[1:]]
+    return excerpts
 
 
 def _named_symbols(graph: CallGraph, query: CodeQuery) -> list[Symbol]:

@@ -26,6 +26,7 @@ _MOST_EXCERPTS = 10
 _ENOUGH_LINES = 130
 _WEAKEST = 0.4  # of the best score
 _WHOLE = 40  # lines; a longer definition is shown in part
+_LONGEST = 110  # lines that a part may grow to, so as not to cut a block
 _PART = 16  # lines
 _SHORT_COMMENT = 4  # lines
 
@@ -44,15 +45,16 @@ class Excerpt(NamedTuple):
 def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
     """The ranked spans, with a preference for code that does something over what only declares or describes it."""
     hits = [hit._replace(score=hit.score * _weight(hit, query)) for hit in scored(index, query)]
-    hits = sorted(hits, key=lambda hit: -hit.score)[:_CANDIDATES]
+    hits = sorted(hits, key=lambda hit: -hit.score)
     raised = []
-    for hit in hits:
+    for hit in hits[:_CANDIDATES]:
         bonus = 0.0
         for place, leader in enumerate(hits[:_LEADERS], 1):
             if _is_function(hit) and (_names(index, hit, leader) or _names(index, leader, hit)):
                 bonus += _LINK / math.sqrt(place)
         raised.append(hit._replace(score=hit.score * (1 + bonus)))
-    return [*raised[:1], *sorted(raised[1:], key=lambda hit: -hit.score)]  # no helper of the best hit goes before it
+    # The best hit stays first, as no helper of it answers better.
+    return [*raised[:1], *sorted(raised[1:], key=lambda hit: -hit.score), *hits[_CANDIDATES:]]
 
 
 def _weight(hit: CodeHit, query: CodeQuery) -> float:
@@ -132,10 +134,12 @@ def _whole_statements(path: str, lines: list[str], start: int, end: int) -> tupl
         return _whole_paragraphs(lines, start, end)
     root = parse(language, "\n".join(lines))
     while True:
-        cut = [rows for rows in _blocks_at(root, start - 1, end - 1) if rows[1] - rows[0] < _WHOLE]
-        first = min([start, *(row + 1 for row, _ in cut)])
-        last = max([end, *(row + 1 for _, row in cut)])
-        is_too_much = last - first >= 2 * _WHOLE or not _is_quotable(lines, first, last)
+        first, last = start, end
+        for top, bottom in _blocks_at(root, start - 1, end - 1):
+            is_cut = start - 1 <= top or bottom <= end - 1  # and does not merely hold the lines
+            if bottom - top < (_LONGEST if is_cut else _WHOLE):
+                first, last = min(first, top + 1), max(last, bottom + 1)
+        is_too_much = last - first >= _LONGEST or not _is_quotable(lines, first, last)
         if (first, last) == (start, end) or is_too_much:
             return _without_blank_ends(lines, start, end)
         start, end = first, last
