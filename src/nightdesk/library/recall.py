@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
-from nightdesk.documents.ranking import terms
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Gathered, Subtask
 from nightdesk.engine.source_texts import SourceTexts
 from nightdesk.errors import InputError
 from nightdesk.evidence.claims import Claim, Kind
 from nightdesk.evidence.sources import Passage
+from nightdesk.language.terms import terms
 from nightdesk.library.verify.evidence_check import Checked, Checker
-from nightdesk.library.verify.verify import as_today, check_cited, fault_today
+from nightdesk.library.verify.today import as_today, check_cited, fault_today
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence
 from nightdesk.report.listing import Listed, list_reports
 from nightdesk.settings.project import other_projects
@@ -46,7 +46,7 @@ async def recall_evidence(job: Job) -> Gathered:
         checked = await check_cited(checker, findings, record)
         found = [each for each in findings if all(id in checked and checked[id].now for id in each.cites)]
         # A refresh renews evidence, but not the findings that cite it.
-        sound = [each for each in found if not fault_today(each, [checked[id] for id in each.cites])]
+        sound = [each for each in found if not fault_today(each, [checked[id] for id in each.cites], record.question)]
         for id in dict.fromkeys(id for finding in sound for id in finding.cites):
             _take(checked[id], recalled, run.sources)
         recalled.findings += [Claim(kind=_kind(each), text=each.wording, cites=each.cites) for each in sound]

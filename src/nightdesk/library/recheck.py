@@ -8,7 +8,7 @@ from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.evidence_check import Checker
-from nightdesk.library.verify.verify import as_today
+from nightdesk.library.verify.today import as_today
 from nightdesk.text import count, digest
 
 _FRESH = timedelta(minutes=10)
