@@ -3,6 +3,8 @@
 import copy
 import functools
 import inspect
+import os
+import re
 from contextlib import suppress
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -31,8 +33,10 @@ def as_deployed(flow: Flow[..., Any], job: str) -> Flow[..., Any]:
             return await flow.fn(*args, **kwargs)
         except NightdeskError as error:
             subject = one_line(given.get("question") or given.get("query") or "", 300) or flow.name
-            _record_failure(given["project"], job, subject, error)
-            return Failed(message=str(error), data=error)
+            result = Result.of(error)
+            result.message = _in_the_forms_terms(result.message, given["project"], signature)
+            _record_failure(given["project"], job, subject, result)
+            return Failed(message=result.message, data=error)
         finally:
             # Also after a cancel, or the block would go on showing money that is held no longer.
             with best_effort("show today's spend"), suppress(NightdeskError):
@@ -45,11 +49,20 @@ def as_deployed(flow: Flow[..., Any], job: str) -> Flow[..., Any]:
     return deployed
 
 
-def _record_failure(root: str, job: str, subject: str, error: NightdeskError) -> None:
+def _in_the_forms_terms(message: str, root: str, signature: inspect.Signature) -> str:
+    """With the form's fields in place of the command's flags, and paths from the project."""
+
+    def field(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"`{name}`" if name in signature.parameters else flag[0]
+
+    return re.sub(r"(?<![\w`-])--([a-z-]+)", field, message).replace(f" {root}{os.sep}", " ")
+
+
+def _record_failure(root: str, job: str, subject: str, result: Result) -> None:
     with suppress(NightdeskError):  # with no project or no ledger, the run's state is the only record
         records = Investigations(load_project(root))
         record = records.begin(digest(root, job, subject, "never began", length=32), job, subject)
-        result = Result.of(error)
         records.end(record, result.status, result.model_dump(mode="json"))
 
 

@@ -11,11 +11,12 @@ from nightdesk.errors import NightdeskError
 from nightdesk.flows.investigation import open_project
 from nightdesk.flows.parameters import ProjectRoot
 from nightdesk.library.digest.content import NotSent
-from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest, period_start
 from nightdesk.library.digest.page import headline, linked_reports, render_digest
 from nightdesk.settings.project import load_project
 from nightdesk.tasks.artifacts import report_address, show_markdown
 from nightdesk.tasks.notify import send_notification
+from nightdesk.track.state import recent_checks
 
 
 @flow(name="morning-digest", flow_run_name="digest: the last {hours:g} hours")
@@ -32,7 +33,7 @@ async def morning_digest(
         settings = await open_project(project)
     except NightdeskError as error:  # a bad Budget block stops all other work, which is just what must be told
         settings, problems = load_project(project), [str(error)]
-    digest = await gather_digest(settings, hours, ())
+    digest = await gather_digest(settings, hours, recent_checks(settings, period_start(settings, hours)))
     digest.problems[:0] = problems
 
     # A path on the worker is no link in a chat or a browser, but the report's artifact is.

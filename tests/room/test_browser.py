@@ -93,6 +93,7 @@ def test_every_link_in_the_room_leads_somewhere(enter, cli, project):
     ended(project, "Why?", "failed", message="It broke.")
     register(project, {"title": "Owls", "status": "complete", "summaryPath": "reports/orders.md"}, {"title": "Bats"})
     cli("queue", "add", "Later?")
+    cli("track", "add", "Is it fixed?", "--every", "day")
     page = enter()
     site, waiting, pages = page.url, [page.url], {}
     while waiting:

@@ -16,7 +16,7 @@ from tests.support.processes import fresh_environment, wait_for
 from tests.support.scholar import Scholar
 from tests.support.web import Web
 
-NO_SCHEDULES = "schedules: {queue: off, papers: off, digest: off, discover: off}\n"
+NO_SCHEDULES = "schedules: {queue: off, papers: off, digest: off, discover: off, track: off}\n"
 SOURCES = {
     "shop/routing.py": '''"""Routing of requests to handlers."""
 

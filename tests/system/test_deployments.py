@@ -168,7 +168,7 @@ def test_refresh_and_the_digest_run(machine):
 
 
 def test_of_several_missed_runs_one_runs(machine):
-    configure(machine, "schedules: {queue: off, papers: off, digest: 0 7 * * *}\n")
+    configure(machine, "schedules: {queue: off, papers: off, track: off, digest: 0 7 * * *}\n")
     now, before = datetime.now(UTC), {run["id"] for run in machine.runs("morning-digest")}
     slept = {"start_time": (now - timedelta(days=3)).isoformat(), "end_time": now.isoformat(), "min_runs": 3}
     machine.ask("POST", f"/deployments/{machine.deployment('morning-digest')['id']}/schedule", slept)
@@ -205,7 +205,9 @@ def test_a_schedule_fires_by_itself_and_a_killed_command_is_marked_crashed(machi
         return run["auto_scheduled"] and due > started and run["state"]["name"] == "Completed"
 
     with impatient_crash_rule(machine):
-        configure(machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, digest: '* * * * *'}\n")
+        configure(
+            machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, track: off, digest: '* * * * *'}\n"
+        )
         assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
         with machine.services.holding("plan") as held:
             command = machine.start("nightdesk", "code", "Who registers a handler?")

@@ -126,7 +126,7 @@ def test_cancel_stops_the_spending_and_frees_the_slot(machine, page):
 
 def test_the_digest_tells_of_bad_input_and_each_of_its_links_opens_that_report(machine, page):
     run = machine.submit("research-code", question="Where is it?", repo="no/such/folder")
-    assert "is not a folder" in machine.reaches(run, "Failed")["message"]
+    assert "The repository no/such/folder is not a folder. Give `repo`" in machine.reaches(run, "Failed")["message"]
     assert not [line for line in machine.ask("POST", "/logs/filter") if "Traceback" in line["message"]]
     machine.nightdesk("code", "What does add_route do?", "--writer", "extractive")
 
@@ -161,7 +161,7 @@ def test_the_budget_block_and_the_form_can_be_read(machine, page):
     expect(page.get_by_role("main").last).to_contain_text(re.compile(r"\$0\.\d+ spent"))
     keep_picture(page, "budget")
     page.goto(f"{machine.api.ui_url}/v2/deployments/deployment/{machine.deployment('research-code')['id']}/run")
-    expect(page.get_by_role("main").last).to_contain_text("What you want to know about the code.")
+    expect(page.get_by_role("main").last).to_contain_text("What you want to know")
     expect(page.get_by_role("main").last).not_to_contain_text("Property is type")
     keep_picture(page, "form")
     path = f"/deployments/{machine.deployment('research-code')['id']}/create_flow_run"

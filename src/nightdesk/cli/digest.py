@@ -7,9 +7,10 @@ import click
 from nightdesk.cli.output import common_options, current_project, show
 from nightdesk.cli.research import run_flow
 from nightdesk.library.digest.content import Digest, NotSent
-from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest
+from nightdesk.library.digest.night import DEFAULT_HOURS, MOST_HOURS, gather_digest, period_start
 from nightdesk.library.digest.page import render_digest
 from nightdesk.text import printable
+from nightdesk.track.state import recent_checks
 
 
 @click.command()
@@ -27,7 +28,7 @@ def digest(hours: float, notify: str | None, no_notify: bool) -> None:
     """Print the night as Markdown: changed answers, what finished, failed or waits, stale reports and the cost."""
     project = current_project()
     if no_notify or not (notify or project.config.notify):
-        checks = ()
+        checks = recent_checks(project, period_start(project, hours))
         return _show(asyncio.run(gather_digest(project, hours, checks)))
     try:
         _show(run_flow(project, "digest:morning_digest", hours=hours, notify=notify))

@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from nightdesk.errors import InputError, NightdeskError
 from nightdesk.room.guard import Guard
-from nightdesk.room.pages import ask, library, papers, progress, queue, report, today
+from nightdesk.room.pages import ask, library, papers, progress, queue, report, today, tracked
 from nightdesk.room.render.html import render_page
 from nightdesk.room.report_index import ReportIndex
 from nightdesk.room.runs import Runs
@@ -46,6 +46,10 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("GET", "/queue", queue.show),
     ("POST", "/queue/run", queue.run),
     ("POST", "/queue/retry", queue.retry),
+    ("GET", "/tracked", tracked.show),
+    ("POST", "/tracked", tracked.add),
+    ("POST", "/tracked/run", tracked.run),
+    ("POST", "/tracked/remove", tracked.remove),
     ("GET", "/ask", ask.show),
     ("POST", "/ask", ask.submit),
     ("GET", "/runs/{id}", progress.show),

@@ -56,6 +56,11 @@ class Visit:
         """The one that a command would pick. Each page that starts work says so if it is not a model."""
         return "claude" if self.has_model else "extractive"
 
+    @property
+    def batch_options(self) -> list[str]:
+        """With no model a batch runs only if told to, and its button says that it will."""
+        return [] if self.has_model else ["--writer=extractive"]
+
     def given(self, name: str, default: str = "") -> str:
         return self.fields.get(name, "").strip() or default
 

@@ -7,7 +7,10 @@ import pytest
 
 from nightdesk.ledger.investigations import DAY, Investigations
 from nightdesk.ledger.ledger import Ledger, Payer
+from nightdesk.library.digest.night import gather_digest
+from nightdesk.library.digest.page import headline, render_digest
 from nightdesk.storage.database import investigations
+from nightdesk.track.state import AnswerChange, Check, Excerpt
 from tests.library.digest.nights import ended, register
 from tests.queuefile.files import queue_text, save, waiting
 from tests.room.samples import ANSWER, publish_orders
@@ -98,6 +101,27 @@ def test_the_cap_over_all_projects_is_named_when_it_is_the_one_that_binds(cli, p
     monkeypatch.setenv("NIGHTDESK_DAILY_BUDGET", "0.05")
     ended(project, "Why?", "deferred", "0.05")
     assert "The cap that binds is the daily budget over all projects: $0.05 of $0.05 is spent." in cli("digest").out
+
+
+def test_changed_answers_lead_and_a_source_that_was_not_reached_is_never_no_change(project):
+    def check(question, status, **more):
+        return Check(question=question, status=status, at=project.now(), **more)
+
+    change = AnswerChange(before=Excerpt(text="30 days", source="a.md"), after=Excerpt(text="90 days", source="a.md"))
+    checks = [
+        check("How long?", "changed", report="reports/long.md", changes=[change]),
+        check("How much?", "unchanged", report="reports/much.md"),
+        check("How many?", "unchecked", message="example.org did not answer."),
+    ]
+    ended(project, "How long?", "complete", report="reports/long.md")
+    digest = asyncio.run(gather_digest(project, checks=checks))
+    assert headline(digest) == "1 answer changed, 0 finished, 0 failed, 0 waiting, 1 standing question not checked"
+    _, changed, others, _ = render_digest(digest).split("\n## ")
+    assert changed.splitlines()[-2:] == ["  - Before: “30 days”", "  - Now: “90 days”"]
+    unchanged, unchecked = others.splitlines()[2:]
+    assert "No change" in unchanged
+    assert "example.org did not answer" in unchecked
+    assert "No change" not in unchecked
 
 
 @pytest.mark.slow

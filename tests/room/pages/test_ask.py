@@ -16,7 +16,7 @@ def started(monkeypatch):
 
 @pytest.mark.parametrize(
     ("field", "value"),
-    [("code_depth", "quick"), ("code_depth", "deep"), ("web_depth", "standard"), ("job", "paper")],
+    [("code_depth", "quick"), ("code_depth", "automatic"), ("web_depth", "standard"), ("job", "paper")],
 )
 def test_the_price_on_the_form_is_the_cap_of_the_command_that_it_starts(room, cli, root, model, started, field, value):
     make_shop(root)
@@ -58,3 +58,12 @@ def test_a_refused_form_comes_back_filled_in_and_starts_nothing(room, project, s
     assert parsed(response.text).xpath("//textarea")[0].text_content() == form["question"].strip()
     assert started == []
     assert not project.queue_path.exists()
+
+
+def test_a_review_shows_its_cost_before_it_starts(room, root, model, started):
+    form = {"question": "What helps?", "job": "search", "search": "5", "columns": "Method\r\n\r\nResult"}
+    [forecast] = parsed(room.post("/review", data=form).text).find_class("forecast")
+    assert words(forecast).startswith("At most $")
+    assert started == []
+    room.post("/review", data=dict(forecast.form_values()) | {"action": "start"})
+    assert started == [["papers", "review", "--search=5", "--column=Method", "--column=Result", "--", "What helps?"]]

@@ -1,5 +1,6 @@
 """Today, the library, the papers, the queue and the standing questions."""
 
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -19,6 +20,7 @@ def titles(response):
         ("/library", "Ask a first question"),
         ("/papers", "No papers yet"),
         ("/queue", "Nothing is waiting"),
+        ("/tracked", "Track a new question"),
         ("/nowhere", "There is no page"),
     ],
 )
@@ -100,3 +102,11 @@ def test_failed_questions_go_back_into_the_queue(room, project):
     project.queue_path.write_text('budget: $1\n\n## Queued\n\n## Failed\n- [!] --quick "Why?" → It broke.\n')
     assert "It broke." in room.get("/queue").text
     assert "1 waiting" in room.post("/queue/retry").text
+
+
+def test_a_standing_question_is_added_and_removed(room):
+    added = room.post("/tracked", data={"question": "--Is it fixed?", "job": "code", "every": "day"})
+    assert titles(added) == ["--Is it fixed?"]
+    assert "Not checked yet." in added.text
+    [tracked] = re.findall(r'name="id" value="([^"]+)"', added.text)
+    assert titles(room.post("/tracked/remove", data={"id": tracked})) == []

@@ -20,11 +20,12 @@ class DigestEntry(BaseModel):
     at: datetime | None = None
     never_began: bool = Field(default=False, exclude=True)
     """It was refused before any research, as for bad input."""
+    in_queue: bool = Field(default=False, exclude=True)
 
     @property
     def awaits_a_batch(self) -> bool:
         """Whether the next run of the queue or of the papers takes it up."""
-        return self.status.startswith(("queued", "pending", "processing"))
+        return self.in_queue or self.status.startswith(("pending", "processing"))
 
 
 class TrackedQuote(BaseModel):
@@ -34,6 +35,7 @@ class TrackedQuote(BaseModel):
 
 class TrackedChange(BaseModel):
     summary: str
+    """A model's sentence on it, if there is one."""
     before: TrackedQuote | None
     after: TrackedQuote | None
 
@@ -45,7 +47,15 @@ class TrackedAnswer(BaseModel):
     status: str
     headline: str
     report: str | None
+    message: str
     changes: list[TrackedChange]
+
+    @property
+    def lead(self) -> str:
+        """What to say above the quotes from before and now, without saying them twice."""
+        if not self.changes:
+            return self.headline
+        return " ".join(filter(None, [*(change.summary for change in self.changes[:3]), self.message]))
 
 
 class BindingCap(BaseModel):

@@ -147,10 +147,12 @@ def _add_queue(project: Project, digest: Digest) -> None:
     if not project.queue_path.exists():
         return
     queue = read_queue(project)
-    begun = {(entry.job, entry.question) for entry in digest.waiting}
+    begun = {(entry.job, entry.question): entry for entry in digest.waiting}
     for item in queue.items():
-        if (item.job, " ".join(item.subject.split())) not in begun:
-            digest.waiting.append(DigestEntry(job=item.job, question=item.subject, status="queued"))
+        if entry := begun.get((item.job, " ".join(item.subject.split()))):
+            entry.in_queue = True
+        else:
+            digest.waiting.append(DigestEntry(job=item.job, question=item.subject, status="queued", in_queue=True))
     name = project.relative(project.queue_path)
     if failed := queue.items(FAILED):
         digest.problems.append(

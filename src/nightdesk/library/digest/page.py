@@ -106,9 +106,11 @@ def _tracked(tracked: TrackedAnswer, address: Address) -> str:
 
 
 def _changed(tracked: TrackedAnswer, address: Address) -> str:
-    lines = [_tracked(tracked, address)]
+    lines = [f"{_question(tracked.question, tracked.report, address)} {inline(one_line(tracked.lead, 600))}".rstrip()]
     for change in tracked.changes[:3]:
         for label, quote in (("Before", change.before), ("Now", change.after)):
             if quote:
                 lines.append(f"  - {label}: “{inline(one_line(quote.text, 300))}”")
+    if more := len(tracked.changes[3:]):
+        lines.append(f"  - and {count(more, 'more change')}")
     return "\n".join(lines)

@@ -25,11 +25,15 @@ JOBS = {
     "papers": ("Papers", "The papers that you hold"),
     "paper": ("Summary", "One paper, by title, link or id"),
 }
+AUTOMATIC = "automatic"
 _TIERS: dict[str, tuple[Tier, str]] = {
+    AUTOMATIC: ("complex", "As deep as it needs"),
     "quick": ("simple", "One function or file"),
     "standard": ("medium", "How a feature works"),
     "deep": ("complex", "Across the codebase"),
 }
+_DEFAULT_DEPTHS = {"code": AUTOMATIC, "web": "standard"}
+"""As on the command line, so that asking the same again resumes what began there."""
 _QUEUE_PREFIXES = {"code": "code: ", "web": "", "paper": "paper: "}
 
 
@@ -48,7 +52,16 @@ def show(visit: Visit, status: int = HTTPStatus.OK) -> Response:
         depths, caps = {"code": _code_depths(visit), "web": _web_depths(visit)}, _paper_caps(visit)
     with visit.part():
         left = Ledger(visit.project).left()
-    return visit.page("ask.html", status, jobs=JOBS, depths=depths, caps=caps, left=left, runs=visit.runs.recent(5))
+    return visit.page(
+        "ask.html",
+        status,
+        jobs=JOBS,
+        depths=depths,
+        default_depths=_DEFAULT_DEPTHS,
+        caps=caps,
+        left=left,
+        runs=visit.runs.recent(5),
+    )
 
 
 def submit(visit: Visit) -> Response:
@@ -56,8 +69,8 @@ def submit(visit: Visit) -> Response:
     with visit.part():
         question = checked_question(visit.given("question"), "Write a question first.")
         job = visit.given("job")
-        depth = visit.given(f"{job}_depth", "standard")
-        if job not in JOBS or depth not in MODES:
+        depth = visit.given(f"{job}_depth", _DEFAULT_DEPTHS.get(job, "standard"))
+        if job not in JOBS or depth not in (_TIERS if job == "code" else MODES):
             raise InputError("Choose where to look, and how deep.")
         sources = [line.strip() for line in visit.given("sources").splitlines() if line.strip() and job == "web"]
         if visit.given("action") == "queue":
@@ -68,7 +81,7 @@ def submit(visit: Visit) -> Response:
 
 def _command(job: str, depth: str, sources: list[str]) -> list[str]:
     if job == "code":
-        return ["code", "--tier", _TIERS[depth][0]]
+        return ["code"] if depth == AUTOMATIC else ["code", "--tier", _TIERS[depth][0]]
     if job == "web":
         return ["web", f"--{depth}", *(f"--source={source}" for source in sources)]
     return ["papers", "ask" if job == "papers" else "search"]
@@ -80,7 +93,8 @@ def _queue(visit: Visit, question: str, job: str, depth: str, sources: list[str]
     if sources:
         raise InputError("A queued question cannot name its sources. Run it now, or leave the sources out.")
     try:
-        item = QueueItem(depth, clean_question(_QUEUE_PREFIXES[job] + question))
+        mode = "deep" if depth == AUTOMATIC else depth  # in the queue, a mode only limits how deep code research goes
+        item = QueueItem(mode, clean_question(_QUEUE_PREFIXES[job] + question))
     except NotAnItem as reason:
         raise InputError(f"Nothing was added: {reason}.") from None
     ensure_queue(visit.project)

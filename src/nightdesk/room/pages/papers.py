@@ -27,7 +27,7 @@ def show(visit: Visit) -> Response:
 
 
 def run(visit: Visit) -> Response:
-    return visit.start("The pending papers", "papers", "auto", f"--writer={visit.writer}")
+    return visit.start("The pending papers", "papers", "auto", *visit.batch_options)
 
 
 def show_review(visit: Visit) -> Response:

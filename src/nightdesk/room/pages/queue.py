@@ -25,7 +25,7 @@ def show(visit: Visit) -> Response:
 
 
 def run(visit: Visit) -> Response:
-    return visit.start("The queue", "queue", "run", f"--writer={visit.writer}")
+    return visit.start("The queue", "queue", "run", *visit.batch_options)
 
 
 def retry(visit: Visit) -> Response:

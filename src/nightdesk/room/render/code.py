@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, get_lexer_by_name, get_lexer_for_filename
-from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
 MAX_HIGHLIGHTED = 100_000
 """Characters. Longer code is shown plain, as some lexers are slow."""
-_CLASSES = (
+_CLASSES: tuple[tuple[_TokenType, str], ...] = (
     (Comment, "c"),
     (String, "s"),
     (Number, "n"),
@@ -32,7 +32,7 @@ def lexer_named(language: str) -> Lexer:
     try:
         return get_lexer_by_name(language)
     except ClassNotFound:
-        return TextLexer()
+        return get_lexer_by_name("text")
 
 
 def lexer_of_file(path: str) -> Lexer:
@@ -45,7 +45,7 @@ def _lexer_of_name(name: str) -> Lexer:
     try:
         return get_lexer_for_filename(name)
     except ClassNotFound:
-        return TextLexer()
+        return lexer_named("text")
 
 
 def highlighted_lines(code: str, lexer: Lexer) -> list[Markup]:
@@ -63,7 +63,7 @@ def highlighted_lines(code: str, lexer: Lexer) -> list[Markup]:
 
 @lru_cache
 def _class_of(kind: _TokenType) -> str:
-    return next((css_class for family, css_class in _CLASSES if kind in family), "")
+    return next((css_class for family, css_class in _CLASSES if is_token_subtype(kind, family)), "")
 
 
 def _coloured(text: str, css_class: str) -> str:
