@@ -28,7 +28,7 @@ def read_bibtex(text: str) -> PaperRequests:
         if hasattr(block.ignore_error_block, "fields"):  # only a key or a field is repeated
             entries.append(block.ignore_error_block)
         else:
-            opening = one_line(lines[block.start_line], 50)
+            opening = one_line(lines[block.start_line][:200], 50)
             requests.warn(
                 block.start_line + 1, f"{opening} is not valid BibTeX, so it is left out. Check its braces and commas."
             )

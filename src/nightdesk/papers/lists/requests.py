@@ -1,6 +1,7 @@
 """A request for a paper, and the small readings that every kind of list shares."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -59,6 +60,7 @@ class PaperRequests:
 def cited_paper(title: str, places: Iterable[str] = (), authors: Iterable[str] = (), year: int | None = None) -> Paper:
     """A paper as a list gives it. `places` are URLs, ids, or notes that may hold either, the surest first."""
     places = [place for place in places if place]
+    title = unicodedata.normalize("NFC", title)  # macOS writes an accent as a character of its own
     title, credit, credited_year = (title, None, None) if titles.is_only_credit(title) else titles.split_credit(title)
     arxiv_id = next(filter(None, map(ids.arxiv_id, places)), None)
     urls = list(dict.fromkeys(url for place in places for url in urls_in(place)))

@@ -109,7 +109,9 @@ class CellReader:
 
     @property
     def _is_whole(self) -> bool:
-        return self._document.is_full and all(piece.passage.id in self._shown for piece in self._pieces)
+        """Whether the reader saw all of the paper. Only then can it say that something is not reported."""
+        document = self._document
+        return document.is_full and not document.problems and self._shown.keys() >= {p.passage.id for p in self._pieces}
 
     def _show(self, columns: Sequence[Column], characters: int) -> list[str]:
         """As many passages as fit, in the paper's order. The abstract and each column's best go in first."""

@@ -11,10 +11,10 @@ from nightdesk.engine.run import Run
 from nightdesk.engine.writer import Writer
 from nightdesk.evidence.sources import Reading
 from nightdesk.money import ZERO
-from nightdesk.papers.extractive.review import QuotingReviewer
 from nightdesk.papers.fulltext.document import COVERAGE
 from nightdesk.papers.fulltext.held_corpus import HeldPapers
 from nightdesk.papers.review import page
+from nightdesk.papers.review.quoting_writer import QuotingReviewer
 from nightdesk.papers.review.request import CHARACTERS_A_CELL, ReviewDetails, default_cap, table_size
 from nightdesk.papers.review.rows import ReviewRows
 from nightdesk.papers.review.spreadsheet import as_csv, csv_path

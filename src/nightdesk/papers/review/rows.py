@@ -55,6 +55,7 @@ class ReviewRows:
             evidence=list(evidence.values()),
             examined=[each.locator for each in evidence.values()],
             unread=[Unread(source=row.name, reason=row.problem, might_answer=True)] if row.problem else [],
+            problems=[f"{row.name}: {gap}" for gap in row.gaps],
             rejected=[cell.rejected for cell in row.cells.values() if cell.rejected],
             cut_short=row.cut_short,
         )
@@ -80,6 +81,7 @@ class ReviewRows:
             paper=paper.model_copy(update={"abstract": ""}),
             origin=document.origin,
             problem=_problem_of(document),
+            gaps=document.problems if document.is_full else [],
             not_asked=not_asked,
         )
         if not document.blocks:

@@ -57,6 +57,8 @@ class ReviewRow(BaseModel, frozen=True):
     is_full: bool = False
     problem: str = ""
     """Why the paper could not be read, or why only its abstract could."""
+    gaps: list[str] = []
+    """What went wrong in reading its full text, such as a page that is a scan."""
     cells: dict[str, ReviewCell] = {}
     """By the column's name. One is missing if the paper could not be read, or the run's cap was reached first."""
     reused: int = 0

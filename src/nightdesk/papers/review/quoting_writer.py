@@ -7,19 +7,15 @@ from nightdesk.engine.extractive import ExtractiveWriter
 from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft, Gathered, Plan, Progress, Subtask
 from nightdesk.language.terms import language_of, question_terms, terms
-from nightdesk.papers.extractive.answer import best_sentences
-from nightdesk.papers.extractive.brief import Sentence
-from nightdesk.papers.extractive.sections import SectionPicker
+from nightdesk.papers.extractive.columns import sentences_for_column
 from nightdesk.papers.fulltext.document import Document
-from nightdesk.papers.fulltext.passages import PaperIndex, Piece, pieces_of
+from nightdesk.papers.fulltext.passages import PaperIndex, pieces_of
 from nightdesk.papers.metadata import titles
 from nightdesk.papers.metadata.paper import Paper
 from nightdesk.papers.review.request import ReviewOptions
 from nightdesk.papers.review.rows import ReviewRows
 from nightdesk.papers.review.setup import RELEVANT, ReviewSetup, Screening, set_up
 from nightdesk.papers.review.table import USUAL_COLUMNS, Column, ReviewCell, ReviewRow
-
-_PASSAGES_A_CELL = 8
 
 
 class QuotingReviewer(ExtractiveWriter):
@@ -62,24 +58,10 @@ def quote_cells(document: Document, columns: Sequence[Column]) -> dict[str, Revi
     """The best sentence for each column, and none twice."""
     index, cells, used = PaperIndex(pieces_of(document)), {}, set[str]()
     for column in columns:
-        ranked = _as_in_a_summary(column, index.pieces)
-        if ranked is None:
-            ranked = best_sentences(str(column), index.rank_pieces(str(column), _PASSAGES_A_CELL))
+        ranked = sentences_for_column(column.name, str(column), index)
         if sentence := next((each for each in ranked if each.text not in used), None):
             used.add(sentence.text)
             cells[column.name] = ReviewCell(state="stated", text=f"“{sentence.text}”", evidence=[sentence.evidence])
         else:
             cells[column.name] = ReviewCell(state="no_match")
     return cells
-
-
-def _as_in_a_summary(column: Column, pieces: Sequence[Piece]) -> list[Sentence] | None:
-    """A summary's sentences, if the column is one of its sections. Papers seldom use the word "method" for theirs."""
-    name = column.name.lower().removeprefix("main ").removeprefix("key ").removesuffix("s")
-    if name in ("method", "approach", "contribution"):
-        return SectionPicker(pieces).overview()
-    if name in ("result", "finding"):
-        return SectionPicker(pieces).results(1)
-    if name == "limitation":
-        return SectionPicker(pieces).limitations()
-    return None
