@@ -13,12 +13,10 @@ from nightdesk.evidence.calculations import BadCalculation, work_out
 from nightdesk.library.verify.claim_places import SOURCE_LINE, Place, find_places
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.statements import read_report
-from nightdesk.library.verify.today import as_today, check_cited, fault_today, faults_as_written
+from nightdesk.library.verify.today import check_cited, faults_as_written
 from nightdesk.report.evidence_file import EvidenceFile, SourceEntry, WrittenClaim
 from nightdesk.report.listing import checkable_reports, evidence_path, missing_reports, named_report
 from nightdesk.settings.project import Project
-
-__all__ = ["COUNTS", "Verification", "as_today", "check_cited", "fault_today", "verify_report", "verify_reports"]
 
 COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited", "changed", "calculations", "miscalculated")
 
