@@ -2,6 +2,9 @@
 
 import pytest
 
+from nightdesk.papers.fulltext import held
+from nightdesk.papers.fulltext.document import Document, PaperBlock
+from nightdesk.papers.metadata.paper import Paper
 from tests.support.loopback import Response
 from tests.support.tracker import Tracker
 from tests.support.web import page
@@ -124,3 +127,18 @@ def test_code_changes_with_its_values_and_not_with_its_comments_or_format(root):
     (root / "app.py").write_text(code.replace("31", "7"))
     changes = tracker.changes()
     assert any("days=7" in change.after.text for change in changes if change.after)
+
+
+def test_a_newly_held_paper_is_a_change_if_it_answers_differently(root, project):
+    def hold(name, text):
+        held.keep(
+            project, Document(paper=Paper(title=name), source=name, blocks=[PaperBlock(text=text)], coverage="pdf")
+        )
+
+    hold("Heron", "Our collector reduces the median pause time to 12 ms on the web trace.")
+    tracker = Tracker(root, question="What median pause time does the collector reach?", job="papers")
+    hold("Loaf", "Sourdough bread needs a long time to rise in a cool kitchen.")
+    assert tracker.changes() == []
+    hold("Egret", "A newer collector brings the median pause time down to 4 ms on that trace.")
+    ((before, after),) = quotes(tracker.changes())
+    assert ("12 ms" in before, "4 ms" in after) == (True, True)

@@ -44,7 +44,7 @@ def test_a_comparison_is_answered_for_both_sides_and_nothing_is_said_twice():
 def test_sources_that_disagree_are_both_shown(question, one, other):
     selection = brief(question, {"a.md": one, "b.md": other}, "quick")
     assert {passage.text for passage in [*selection.passages, selection.contrary]} == {one, other}
-    assert all(words in selection.shortfalls[0] for words in ("disagree", one, other))
+    assert all(words in selection.shortfalls[0] for words in ("disagree", one[:-1], other[:-1]))
 
 
 def test_a_lone_dissenter_is_shown_however_many_agree():

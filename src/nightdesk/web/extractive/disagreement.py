@@ -27,7 +27,7 @@ class Position:
     coverage: float
 
     def __str__(self) -> str:
-        return f"{self.passage.locator.source} says “{one_line(self.sentence, 200)}”"
+        return f"{self.passage.locator.source} says “{one_line(self.sentence, 200).strip('-*• .')}”"
 
 
 def find_disagreement(topic: Topic, ranked: list[Passage]) -> tuple[Position, Position] | None:
