@@ -2,9 +2,10 @@
 
 from decimal import Decimal
 
-from nightdesk.engine.request import Result, Status
+from nightdesk.engine.request import Result
 from nightdesk.errors import OverBudget
 from nightdesk.money import ZERO, dollars
+from nightdesk.report.status import Status
 
 DEFAULT_CONCURRENCY = 2
 """How many investigations run at once, until the user changes Prefect's limit. Ask `tasks.slot.concurrency_limit`."""

@@ -1,6 +1,7 @@
 """One real local server, started as on a fresh machine."""
 
 import json
+import socket
 import stat
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import psutil
 import pytest
 
 from nightdesk.server.local import LocalServer
+from nightdesk.server.worker import Worker
 from tests.support.loopback import Loopback, Response
 from tests.support.processes import fresh_environment, plant_impostors, wait_for
 
@@ -137,3 +139,23 @@ def test_it_ends_by_itself_when_asked_with_no_signal(machine):
     """As on Windows."""
     (machine.server.folder / "stopped").touch()
     wait_for(lambda: not machine.server.daemon.process())
+
+
+@pytest.mark.slow
+def test_a_worker_follows_the_server_to_a_new_port_and_ends_when_asked_with_no_signal(machine):
+    worker, old_port = Worker.of(machine.home, machine.root), httpx.URL(machine.server.api().url).port
+    try:
+        up = machine.start(SCRIPTS / "nightdesk", "up", "--detach")
+        assert up.communicate() and up.returncode == 0
+        first = worker.daemon.process()
+        first.suspend()  # or it might start the server again before the port is taken
+        machine.server.stop()
+        with socket.create_server(("127.0.0.1", old_port)):
+            first.resume()
+            wait_for(lambda: worker.daemon.process() not in (None, first))
+        wait_for(lambda: not first.is_running() or first.status() == psutil.STATUS_ZOMBIE)
+        assert worker.orders()["api"] == machine.server.api().url
+        (worker.folder / "stopped").touch()
+        wait_for(lambda: not worker.daemon.process())
+    finally:
+        machine.start(SCRIPTS / "nightdesk", "down").communicate()

@@ -10,6 +10,7 @@
 # schedules:
 #   queue: "0 1 * * *"
 #   papers: "0 3 * * *"
+#   track: "0 4 * * *"              # standing questions that are due
 #   digest: "0 7 * * *"
 #   refresh: off
 #   discover: "0 5 * * 1"           # once topics or categories are set
