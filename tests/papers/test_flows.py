@@ -117,7 +117,7 @@ def test_throttling_in_mid_batch_leaves_that_paper_pending_and_redoes_no_other(p
     scholar.interfere, scholar.requests = lambda request: None, []
     assert papers("auto", *FREE).code == 0
     assert files.statuses() == 3 * ["complete"]
-    assert {request.path for request in scholar.requests} == {"/html/2302.00002v1"}
+    assert [request.path for request in scholar.requests] == ["/html/2302.00002v1"]
 
 
 @pytest.mark.slow
