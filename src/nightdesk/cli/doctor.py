@@ -5,7 +5,6 @@ from dataclasses import asdict
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
-from nightdesk.cli.progress import progress
 from nightdesk.server.doctor import diagnose
 from nightdesk.text import count
 
@@ -20,8 +19,7 @@ def doctor(ctx: click.Context, online: bool, repair: bool) -> None:
 
     Exits 1 if something would stop nightdesk from working. Warnings do not count.
     """
-    with progress("Checking"):
-        findings = diagnose(current_project, repair=repair, online=online)
+    findings = diagnose(current_project, repair=repair, online=online)
     failed = sum(finding.status == "fail" for finding in findings)
     table = columns([(finding.status.replace("fail", "FAIL"), finding.name, finding.message) for finding in findings])
     verdict = f"{count(failed, 'problem')} to mend." if failed else "Nothing stands in the way."
