@@ -17,7 +17,7 @@ from nightdesk.money import ZERO
 from nightdesk.papers.registry.file import PRIORITIES, Record, read_registry
 from nightdesk.queuefile.file import read_queue, require_budget
 from nightdesk.queuefile.parser import FAILED
-from nightdesk.report.listing import Listed, evidence_path, list_reports
+from nightdesk.report.listing import Listed, checkable_reports, list_reports
 from nightdesk.settings.project import Project
 from nightdesk.text import count
 
@@ -34,7 +34,7 @@ async def gather_digest(project: Project, hours: float = DEFAULT_HOURS, checks: 
     """The whole digest. `checks` are those of the standing questions in the period, from `track.state`."""
     reports = await asyncio.to_thread(list_reports, project)
     digest = gather_night(project, reports, hours, checks)
-    await _add_stale(project, digest, reports)
+    await _add_stale(project, digest)
     digest.problems = list(dict.fromkeys(digest.problems))
     return digest
 
@@ -222,20 +222,18 @@ def _check_writer(project: Project, digest: Digest) -> None:
         project.pick_writer(batch=True)
 
 
-async def _add_stale(project: Project, digest: Digest, reports: Sequence[Listed]) -> None:
+async def _add_stale(project: Project, digest: Digest) -> None:
     checker = Checker(project, online=False)
-    for listed in reports:
-        if not evidence_path(listed.path).is_file():
-            continue
+    for report in await asyncio.to_thread(checkable_reports, project):
         try:
-            verification = await verify_report(checker, listed.path)
+            verification = await verify_report(checker, report)
         except InputError as error:
             digest.problems.append(str(error))
             continue
         if stale := verification.counts["stale"]:
             record, checked = verification.record, verification.counts["checked"]
             message = f"{stale} of {count(checked, 'quotation')} no longer {'holds' if stale == 1 else 'hold'}."
-            where = project.relative(listed.path)
+            where = project.relative(report)
             digest.stale.append(
                 DigestEntry(job=record.job, question=record.question, status="stale", report=where, message=message)
             )

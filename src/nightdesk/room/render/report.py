@@ -115,10 +115,13 @@ def view_report(project: Project, report: Path, surroundings: Surroundings) -> R
     if record:
         markdown = _with_diagram_sources_as_links(markdown, record, words, cards)
     marks = {f"#{card.id}": "mark edited" if card.is_edited else "mark" for card in cards}
-    local = _local_links(Links(report.parent, project.root, record.repo if record else None), cards, surroundings)
+    plan = _plan_beside(report) if record and not record.plan else None
+    on_page = {PLAN_FILE: "#plan"} if plan or (record and record.plan) else {}
+    local = _local_links(
+        Links(report.parent, project.root, record.repo if record else None), cards, surroundings, on_page
+    )
     endnotes = (words.sources, words.methodology, "Research Methodology")
     prose = render_markdown(without_keys(markdown), Targets(local, marks, arrows), endnotes=endnotes)
-    plan = _plan_beside(report) if record and not record.plan else None
     return ReportView(record.title if record else report.stem, prose, cards, record, problem, plan)
 
 
@@ -162,21 +165,26 @@ def _shared(cards: list[Card], card: Card) -> Card:
     return card
 
 
-def _local_links(links: Links, cards: list[Card], surroundings: Surroundings) -> Callable[[str], str | None]:
-    """A link to a cited file leads to that source or, where sources cannot be opened, to its quote."""
-    cited: dict[str, str] = {}
+def _local_links(
+    links: Links, cards: list[Card], surroundings: Surroundings, on_page: dict[str, str]
+) -> Callable[[str], str | None]:
+    """A link to a cited file leads to that source or, where sources cannot be opened, to its quote.
+
+    `on_page` has the files that are shown on the page itself.
+    """
+    known = dict(on_page)
     for card in cards:
         for evidence in card.evidence:
             if evidence.search:
                 continue
             address = surroundings.to_source(evidence) or f"#{card.id}"
             for written in filter(None, [links.to_quote(evidence), links.to_source(evidence.locator)]):
-                cited.setdefault(unquote(written), address)
+                known.setdefault(unquote(written), address)
 
     def local(href: str) -> str | None:
         file = unquote(href.partition("#")[0])
         path = Path(os.path.normpath(links.folder / file))
-        return cited.get(unquote(href)) or cited.get(file) or surroundings.to_file(path)
+        return known.get(unquote(href)) or known.get(file) or surroundings.to_file(path)
 
     return local
 

@@ -26,6 +26,7 @@ function closeCard() {
   if (!chosenMark) return;
   cardOf(chosenMark).classList.remove("open");
   document.querySelector(".chosen")?.classList.remove("chosen");
+  for (const section of all(".covered")) section.classList.remove("covered");
   chosenMark.removeAttribute("aria-current");
   chosenMark.focus({ preventScroll: true });
   chosenMark = null;
@@ -55,6 +56,10 @@ function placeCard() {
   const statement = (document.querySelector(".chosen") ?? chosenMark).getBoundingClientRect();
   const top = Math.max(16, Math.min(statement.top - 8, innerHeight - card.offsetHeight - 16));
   card.style.setProperty("--top", `${top}px`);
+  for (const section of all(".report > aside > section")) {
+    const box = section.getBoundingClientRect();
+    section.classList.toggle("covered", box.bottom > top && box.top < top + card.offsetHeight);
+  }
   card.style.right = "";
   if (WIDE.matches && statement.right > card.offsetLeft && statement.left > card.offsetWidth + 24) {
     card.style.right = `${root.clientWidth - statement.left + 16}px`;
