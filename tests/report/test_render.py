@@ -40,7 +40,7 @@ def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
         "**It is closed.** Nothing drains it. [1, 2]\n\n"
         "## Why\n\n"
         "- There is no `__del__`. [3]\n"
-        "- Allow 167 s. (assumed: 3 cores) [4]\n"
+        "- Allow 167 s.† [4]\n"
         "- Read the body first.† [2]\n\n"
         "## Sources\n\n"
         "- [1] [Pools](https://example.org/pools), example.org: "
@@ -48,7 +48,7 @@ def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
         "(https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and)\n"
         "- [2] [pool.py:105](../pool.py#L105), `close`\n"
         "- [3] Search: `__del__`, \\*.py. Matches: 0\n"
-        "- [4] `10000 × 0.05 / 3 ≈ 167`\n\n"
+        "- [4] `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n\n"
         "† Reasoning or advice, not a statement of the sources.\n\n"
     )
     assert "SC1" not in report

@@ -1,27 +1,23 @@
 """What the research commands share: their flags, running a flow with live progress, and showing its result."""
 
 import asyncio
-import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, get_args
+from typing import Any, NoReturn, get_args
 
 import click
 
 from nightdesk.cli.output import Command, common_options, current_root, show, wants_json
+from nightdesk.cli.progress import progress, spinner
 from nightdesk.engine.request import NoReport, Request, Result, run_cap
 from nightdesk.errors import InputError
 from nightdesk.money import dollars, parse_dollars
-from nightdesk.server.connect import connect
+from nightdesk.server.connect import connecting
 from nightdesk.settings.project import Project
 from nightdesk.settings.schema import WriterChoice
-from nightdesk.text import count, one_line, printable
-
-if TYPE_CHECKING:
-    from rich.status import Status
+from nightdesk.text import count, printable
 
 
 def _budget(_: click.Context, __: click.Parameter, written: str | None) -> float | None:
@@ -59,12 +55,12 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
     """Run the flow `module:function` of `nightdesk.flows` on the project, and return what it returns."""
     from pkgutil import resolve_name
 
-    connect(project.home)
-    from prefect.exceptions import TerminationSignal
+    with progress("Starting"), connecting(project.home):
+        from prefect.exceptions import TerminationSignal
 
-    from nightdesk.engine.delivery import awaiting_delivery, confirm_delivery
+        from nightdesk.engine.delivery import awaiting_delivery, confirm_delivery
 
-    flow = resolve_name(f"nightdesk.flows.{name}")
+        flow = resolve_name(f"nightdesk.flows.{name}")
 
     async def run() -> Any:
         try:
@@ -73,7 +69,7 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
             return failure.result
 
     try:
-        with _live_progress(), awaiting_delivery() as awaited:
+        with spinner("Starting"), awaiting_delivery() as awaited:
             outcome = asyncio.run(run())
     except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
         click.echo("Terminated. The same command goes on from here.", err=True)
@@ -122,33 +118,3 @@ def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
     writer = "model" if request.writer == "claude" else request.writer
     show(data, f"Would research “{request.question}”: {what}, with the {writer} writer. {cost}")
     raise click.exceptions.Exit
-
-
-class _IntoStatus(logging.Filter):
-    def __init__(self, status: "Status") -> None:
-        super().__init__()
-        self._status = status
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        from rich.text import Text
-
-        if is_progress := getattr(record, "progress", False):
-            self._status.update(Text(one_line(record.getMessage())))
-        return not is_progress
-
-
-@contextmanager
-def _live_progress() -> Iterator[None]:
-    """On a terminal, each line of progress replaces the last."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.console import Console
-
-    handler = logging.getLogger("nightdesk").handlers[0]
-    with Console(stderr=True).status("Starting") as status:
-        handler.addFilter(diversion := _IntoStatus(status))
-        try:
-            yield
-        finally:
-            handler.removeFilter(diversion)

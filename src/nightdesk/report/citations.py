@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from nightdesk.evidence.calculations import show_calculation
-from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator, Search
 from nightdesk.report.addresses import Links, outside_address
@@ -16,7 +16,7 @@ from nightdesk.text import code_span, inline, link, one_line
 
 MARK = re.compile(r"(?<!\\)\[(\d{1,5}(?:, \d{1,5})*)\](?!\()")
 REASONING_MARK = "†"
-_QUOTE_SHOWN = 90  # characters
+_QUOTE_SHOWN = 320  # characters
 _MATCHES_SHOWN = 5
 
 
@@ -29,11 +29,11 @@ class Citations:
     words: Words = field(default_factory=Words)
     entries: list[SourceEntry] = field(default_factory=list)
 
-    def mark(self, ids: Iterable[str], calculations: Sequence[Calculation] = ()) -> str:
-        """Such as `[1, 4]`, or "" if there is nothing to cite."""
+    def mark(self, ids: Iterable[str], working_of: Claim | None = None) -> str:
+        """Such as `[1, 4]`, or "" if there is nothing to cite. A claim's sums and assumptions share one number."""
         numbers = {self._number_of_evidence(id) for id in ids}
-        if calculations:
-            numbers.add(self._number_of_calculations(list(calculations)))
+        if working_of and (working_of.calculations or working_of.assumptions):
+            numbers.add(self._number_of_working(working_of))
         return f"[{', '.join(map(str, sorted(numbers)))}]" if numbers else ""
 
     def location(self, evidence: Evidence) -> str:
@@ -56,7 +56,7 @@ class Citations:
         for entry in self.entries:
             cited = [self.evidence[id] for id in entry.cites]
             if not cited:
-                line = "; ".join(code_span(show_calculation(each)) for each in entry.calculations)
+                line = self._describe_working(entry)
             elif cited[0].search:
                 line = self._describe_search(cited[0].search)
             elif cited[0].locator.traits.in_repository:
@@ -89,20 +89,28 @@ class Citations:
                 return entry.number
         return self._add(SourceEntry(number=0, cites=[id]))
 
-    def _number_of_calculations(self, calculations: list[Calculation]) -> int:
+    def _number_of_working(self, claim: Claim) -> int:
         for entry in self.entries:
-            if entry.calculations == calculations:
+            if entry.calculations == claim.calculations and entry.assumptions == claim.assumptions:
                 return entry.number
-        return self._add(SourceEntry(number=0, calculations=calculations))
+        return self._add(SourceEntry(number=0, calculations=claim.calculations, assumptions=claim.assumptions))
 
     def _add(self, entry: SourceEntry) -> int:
         entry.number = self.entries[-1].number + 1 if self.entries else 1
         self.entries.append(entry)
         return entry.number
 
+    def _describe_working(self, entry: SourceEntry) -> str:
+        parts = [code_span(show_calculation(each)) for each in entry.calculations]
+        if entry.assumptions:
+            parts.append(inline(f"{self.words.assumed}: {'; '.join(entry.assumptions)}"))
+        return "; ".join(parts)
+
     def _describe_search(self, search: Search) -> str:
         more = ["…"] if search.count > min(len(search.matches), _MATCHES_SHOWN) else []
-        places = ", ".join([*(inline(one_line(each, 80)) for each in search.matches[:_MATCHES_SHOWN]), *more])
+        places = ", ".join(
+            [*(inline(one_line(each.replace("`", ""), 80)) for each in search.matches[:_MATCHES_SHOWN]), *more]
+        )
         return (
             f"{inline(self.words.search)}: {code_span(search.pattern)}, {inline(search.scope)}. "
             f"{inline(self.words.matches)}: {search.count:,}" + (f" ({places})" if search.matches else "")
@@ -115,7 +123,7 @@ class Citations:
         return self.location(evidence) + (f", {code_span(locator.symbol)}" if locator.symbol else "")
 
     def _describe_document(self, cited: list[Evidence], shown: set[str], *, is_first: bool) -> str:
-        """Its title and place, then the start of each quote that the text does not show itself."""
+        """Its title and place, then each quote that the text does not show itself."""
         locator = cited[0].locator
         quotes = dict.fromkeys(self._quote(each) for each in cited if each.id not in shown)
         title = one_line(locator.title or locator.source, 150 if is_first else 40)
@@ -129,10 +137,10 @@ class Citations:
             parts = [_link_or_text(title, address), *map(inline, details)]
         if locator.ocr:
             parts.append("OCR")
-        return ", ".join(parts) + (f": {' '.join(quotes)}" if quotes else "")
+        return ", ".join(parts) + (f": {' · '.join(quotes)}" if quotes else "")
 
     def _quote(self, evidence: Evidence) -> str:
-        """The quote's first words, which link to themselves on the web, or to their page of a PDF."""
+        """The quote, cut if it is long. It links to itself on the web, or to its page of a PDF."""
         words = one_line(evidence.quote.replace("`", ""))
         if len(words) > _QUOTE_SHOWN:
             start = words[:_QUOTE_SHOWN]

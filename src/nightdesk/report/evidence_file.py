@@ -30,11 +30,12 @@ class WrittenClaim(Claim):
 
 
 class SourceEntry(BaseModel):
-    """What a number in the text stands for: quotes from one location, a search, or a statement's calculations."""
+    """What a number in the text stands for: quotes from one location, a search, or a statement's working."""
 
     number: int
     cites: list[str] = []
     calculations: list[Calculation] = []
+    assumptions: list[str] = []
     markdown: str = ""
     """Its line in the list of sources."""
 

@@ -83,8 +83,10 @@ def list_reports(project: Project) -> list[Listed]:
 
 
 def checkable_reports(project: Project) -> list[Path]:
-    """The reports that have an evidence file."""
-    return [listed.path for listed in list_reports(project) if evidence_path(listed.path).is_file()]
+    """The reports that have an evidence file, without a standing question's earlier versions, which stay as written."""
+    reports = [listed for listed in list_reports(project) if evidence_path(listed.path).is_file()]
+    superseded = {(project.root / listed.parent, listed.question) for listed in reports if listed.parent}
+    return [listed.path for listed in reports if (listed.path, listed.question) not in superseded]
 
 
 def missing_reports(project: Project) -> list[Path]:

@@ -108,19 +108,17 @@ def _markdown(claim: Claim, citations: Citations) -> str:
 
 
 def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
-    """The text, then what it assumes, whether it is reasoning, and the citations that it has not placed itself."""
+    """The text, then whether it is reasoning, and the citations that it has not placed itself."""
     trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .")), None)
     if trailing:  # they join the last mark
         text = text[: trailing.start()] + text[trailing.end() :]
     markdown = _escaped(text, escape, citations)
-    if claim.assumptions:
-        markdown += f" ({escape(citations.words.assumed)}: {escape('; '.join(claim.assumptions))})"
-    if claim.inference:
+    if claim.inference or (claim.assumptions and claim.kind != "sketch"):
         markdown = citations.as_reasoning(markdown)
     last = ids_in(trailing[0]) if trailing else []
     placed = [] if claim.kind == "sketch" else claim.placed_ids
     ids = [id for id in claim.cites if id not in placed or id in last]
-    return f"{markdown} {citations.mark(ids, claim.calculations)}".strip()
+    return f"{markdown} {citations.mark(ids, claim)}".strip()
 
 
 def _escaped(text: str, escape: Callable[[str], str], citations: Citations) -> str:

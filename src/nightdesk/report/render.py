@@ -37,7 +37,7 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     sources = citations.listed(body.written)
     if sources:
         blocks += [f"## {inline(words.sources)}", "\n".join(f"- {entry.markdown}" for entry in sources)]
-    if any(claim.inference for claim in body.written):
+    if any(claim.inference or claim.assumptions for claim in body.written):
         blocks.append(reasoning_legend(words))
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
     blocks += [f"## {inline(heading)}", "\n".join(f"- {line}" for line in _methodology(content, words, path))]

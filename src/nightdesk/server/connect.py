@@ -4,7 +4,8 @@ import logging
 import os
 import sys
 import tempfile
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from importlib import import_module
 from pathlib import Path
 from urllib.request import getproxies
@@ -22,6 +23,18 @@ QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "PREFECT_INTERNAL
 def connect(home: Path) -> None:
     """Call this before importing a flow. It starts the local server if that is needed."""
     use(reach_api(home))
+
+
+@contextmanager
+def connecting(home: Path) -> Iterator[None]:
+    """As `connect`, but a local server starts while Prefect and whatever the block imports are loading."""
+    if own_api(home):
+        connect(home)
+        yield
+        return
+    with LocalServer(home).starting() as api:
+        use(api)
+        yield
 
 
 def own_api(home: Path) -> Api | None:

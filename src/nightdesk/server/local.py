@@ -7,7 +7,8 @@ import re
 import secrets
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -55,8 +56,16 @@ class LocalServer:
 
     def ensure(self) -> Api:
         """Start it unless it is running, and wait until it answers."""
-        if self.daemon.process() and (api := self.api()) and not api.problem():
+        with self.starting() as api:
             return api
+
+    @contextmanager
+    def starting(self) -> Iterator[Api]:
+        """Start it unless it is running. The block runs meanwhile, and ends once the server answers."""
+        api = self.api()
+        if api and self.daemon.process() and not api.problem():
+            yield api
+            return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.folder.chmod(0o700)
@@ -65,9 +74,13 @@ class LocalServer:
         with self._lock():
             api = self.api()
             if api and self.daemon.process() and self._answers(api):
-                return api
+                yield api
+                return
             self.daemon.stop()
-            return self._start()
+            api = self._start()
+            yield api
+            if not self._answers(api):
+                raise SetupError(f"The local Prefect server did not start: {self.daemon.last_log_line()}.")
 
     def stop(self) -> bool:
         """Says whether it was running."""
@@ -88,8 +101,6 @@ class LocalServer:
         self._record.chmod(0o600)
         api = self._api_at(port, password)
         self.daemon.start(self._environment(api))
-        if not self._answers(api):
-            raise SetupError(f"The local Prefect server did not start: {self.daemon.last_log_line()}.")
         return api
 
     def _answers(self, api: Api) -> bool:

@@ -25,6 +25,7 @@ class Mark:
     evidence: list[Evidence]
     """The statement's quotes and searches that it stands for."""
     calculations: list[Calculation]
+    assumptions: list[str]
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,13 @@ def _marks(markdown: str, claim: WrittenClaim, place: Place, cited: list[Evidenc
             entries = [entry for entry in citations.entries if str(entry.number) in label.split(", ")]
             evidence = [each for each in cited if any(each.id in entry.cites for entry in entries)]
             calculations = [each for entry in entries for each in entry.calculations]
+            assumptions = [each for entry in entries for each in entry.assumptions]
         else:
-            label, calculations = link_label(found[0]), []
+            label, calculations, assumptions = link_label(found[0]), [], []
             evidence = [each for each in cited if _cites(label, each, citations)]
-        if evidence or calculations:
-            marks.append(
-                Mark(start + found.start(), start + found.end(), label.replace("\\", ""), evidence, calculations)
-            )
+        if evidence or calculations or assumptions:
+            span = start + found.start(), start + found.end()
+            marks.append(Mark(*span, label.replace("\\", ""), evidence, calculations, assumptions))
     return marks
 
 
