@@ -9,6 +9,7 @@ from typing import NamedTuple
 import click
 
 from nightdesk.cli.output import DIRECTORY, columns, common_options, given_path, show
+from nightdesk.cli.progress import progress
 from nightdesk.code.index.contents import cell_at
 from nightdesk.code.index.index import CodeIndex, Snapshot
 from nightdesk.code.index.ranking import rank
@@ -72,7 +73,8 @@ def _folder(written: str) -> Path:
 def _open(root: Path, *, is_one_of_several: bool) -> CodeIndex:
     """Bring a repository's index up to date, and name what is not in it."""
     index = CodeIndex(Repository(root, home_dir(), root.resolve().name if is_one_of_several else None), home_dir())
-    unread = list(index.use(Snapshot.unread).items())
+    with progress("Indexing the repository"):
+        unread = list(index.use(Snapshot.unread).items())
     for path, reason in unread[:_MOST_NAMED]:
         log.warning("%s was not read: %s.", one_line(path), reason)
     if len(unread) > _MOST_NAMED:
