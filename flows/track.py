@@ -30,7 +30,7 @@ from nightdesk.track.look import watch
 from nightdesk.track.opening import what_changed
 from nightdesk.track.questions import TrackedQuestion, read_questions
 from nightdesk.track.request import look_request, research_request, writer_for
-from nightdesk.track.state import Check, Snapshot, TrackState, changed_first, is_due, read_state, write_state
+from nightdesk.track.state import Check, SourceSnapshot, TrackState, changed_first, is_due, read_state, write_state
 
 log = logging.getLogger(__name__)
 
@@ -82,44 +82,55 @@ async def _check(project: Project, tracked: TrackedQuestion, writer: WriterChoic
 
 async def _update(project: Project, tracked: TrackedQuestion, state: TrackState, request: Request) -> Check:
     """Looks for changes, unless an earlier run found some, and then researches if need be. It updates `state`."""
-    made = partial(Check, question=tracked.question, at=project.now(), report=state.report)
-    looked = Result(status="complete")
+    cap, looked = most_it_can_cost(project, request), Result(status="complete")
     if state.pending is None:
-        cap = most_it_can_cost(project, request)
         looked = await carry_out(project, look_request(request), cap, partial(_look, tracked, state, request))
-        if looked.status in ("failed", "deferred"):
-            return made(status=looked.status, cost_usd=looked.cost_usd, message=looked.message)
+    check = Check(
+        question=tracked.question,
+        at=project.now(),
+        status="unchecked" if looked.message else "unchanged",
+        report=state.report,
+        cost_usd=looked.cost_usd,
+        message=looked.message,
+    )
+    if looked.status in ("failed", "deferred"):
+        return check.model_copy(update={"status": looked.status})
     if state.pending is None:
-        return made(
-            status="unchecked" if looked.message else "unchanged", cost_usd=looked.cost_usd, message=looked.message
-        )
-
-    changes, previous = state.pending, state.report
-    has_parent = previous and (project.root / previous).is_file() and evidence_path(project.root / previous).is_file()
-    update: dict[str, object] = {"parent": previous if has_parent else None, "opening": what_changed(changes)}
+        return check
     if looked.cost_usd:  # the look and the new version share one cap
-        update["budget"] = most_it_can_cost(project, request) - looked.cost_usd
-    result = await result_of(investigation(request.model_copy(update=update)))
-    made = partial(made, cost_usd=looked.cost_usd + result.cost_usd, changes=changes)
-    sources_are_gone = bool(changes) and result.cause == "input"
-    if result.status in ("failed", "deferred") and not sources_are_gone:
-        return made(status=result.status, message=result.message)
-    is_first = not any(check.status in ("first", "changed", "unchanged") for check in state.checks) and not previous
-    state.pending = None
-    if result.report is None:
-        status = "first" if is_first else "changed" if previous else "unchanged"
-        return made(status=status, message=result.message, changes=changes if previous else [])
-    record = read_evidence(project.root / result.report)
-    state.report = result.report
-    state.snapshot = await watch(Checker(project, online=True), record, state.snapshot or Snapshot())
+        request = request.model_copy(update={"budget": cap - looked.cost_usd})
+    return await _write_version(project, state, request, check)
+
+
+async def _write_version(project: Project, state: TrackState, request: Request, looked: Check) -> Check:
+    """Researches the question again, as a follow-up that opens with the pending changes. It updates `state`."""
+    changes, previous = state.pending or [], state.report
+    has_parent = previous and (project.root / previous).is_file() and evidence_path(project.root / previous).is_file()
+    request = request.model_copy(update={"parent": previous if has_parent else None, "opening": what_changed(changes)})
+    result = await result_of(investigation(request))
     message = " ".join(filter(None, [looked.message, result.message]))
-    return made(status="first" if is_first else "changed", report=result.report, previous=previous, message=message)
+    check = looked.model_copy(update={"cost_usd": looked.cost_usd + result.cost_usd, "message": message})
+
+    sources_are_gone = bool(changes) and result.cause == "input"  # so trying again would not help
+    if result.status in ("failed", "deferred") and not sources_are_gone:
+        return check.model_copy(update={"status": result.status, "changes": changes})
+    state.pending = None
+    if result.report:
+        record = read_evidence(project.root / result.report)
+        state.snapshot = await watch(Checker(project, online=True), record, state.snapshot or SourceSnapshot())
+        state.report = result.report
+        check = check.model_copy(update={"report": result.report, "previous": previous})
+    if not previous and all(earlier.changed is None for earlier in state.checks):
+        return check.model_copy(update={"status": "first"})
+    if state.report is None:  # there was no answer, and there still is none
+        return check
+    return check.model_copy(update={"status": "changed", "changes": changes})
 
 
 async def _look(tracked: TrackedQuestion, state: TrackState, request: Request, run: Run) -> Result:
     """Sets `state.pending` if a new version is needed. The result's message names what could not be reached."""
     steps.current_run.set(replace(run, request=request))
-    found = await steps.find_differences(state.snapshot or Snapshot())
+    found = await steps.find_differences(state.snapshot or SourceSnapshot())
     if state.snapshot is None:
         state.pending = []
     elif found.gone or found.new:

@@ -12,14 +12,14 @@ from nightdesk.tasks.context import open_model
 from nightdesk.tasks.retrying import retrying_task
 from nightdesk.track.by_words import changes_by_words
 from nightdesk.track.look import Differences, look
-from nightdesk.track.state import AnswerChange, Snapshot
+from nightdesk.track.state import AnswerChange, SourceSnapshot
 
 current_run: ContextVar[Run] = ContextVar("look for changes")
 """Its request is the one that would research the question."""
 
 
 @retrying_task("Look at the sources")
-async def find_differences(before: Snapshot) -> Differences:
+async def find_differences(before: SourceSnapshot) -> Differences:
     run = current_run.get()
     checker = Checker(run.project, online=True)
     return await run.journal.remember("step:look", Differences, lambda: look(create_job(run), checker, before))

@@ -17,7 +17,7 @@ from nightdesk.track.by_words import changes_by_words
 from nightdesk.track.look import look, watch
 from nightdesk.track.questions import TrackedQuestion
 from nightdesk.track.request import research_request
-from nightdesk.track.state import Snapshot
+from nightdesk.track.state import SourceSnapshot
 
 
 class Tracker:
@@ -25,7 +25,7 @@ class Tracker:
 
     def __init__(self, root, **fields):
         self._project, self._tracked = load_project(root), TrackedQuestion(every="day", **fields)
-        self.snapshot = Snapshot()
+        self.snapshot = SourceSnapshot()
         self.changes()
         with self._job() as job:
             self.snapshot = asyncio.run(self._first_answer(job))

@@ -39,7 +39,8 @@ def test_with_no_model_a_change_gives_a_new_version_that_opens_with_it(run, root
     assert cli("track", "run", "--json").json()["questions"] == []
 
     web.pages = {"/policy": policy(stamp="4 March 2026")}
-    assert [run("--all")[key] for key in ("changed", "report")] == [False, first["report"]]
+    checked = run("--all")
+    assert (checked["changed"], checked["report"]) == (False, first["report"])
 
     web.pages = {"/policy": Response(status=503)}
     down = cli("track", "run", "--all")
@@ -60,7 +61,8 @@ def test_a_model_is_paid_only_for_a_changed_source_and_a_finding_only_once(run, 
     calls = len(model.calls)
 
     web.pages = {"/policy": policy(stamp="4 March 2026")}
-    assert [run("--all")[key] for key in ("changed", "cost_usd")] == [False, 0]
+    checked = run("--all")
+    assert (checked["changed"], checked["cost_usd"]) == (False, 0)
     web.pages = {"/policy": policy(other="The canteen closes at 4.")}
     assert run("--all")["changed"] is False
     assert model.steps()[calls:] == ["compare"]
@@ -73,6 +75,15 @@ def test_a_model_is_paid_only_for_a_changed_source_and_a_finding_only_once(run, 
     assert model.steps().count("compare") == 2
     assert changed["changed"] is True
     assert "**It is now 30 days.**" in (root / changed["report"]).read_text()
+
+
+def test_a_question_with_no_answer_yet_is_reported_once_it_has_one(run, web):
+    web.pages = {"/policy": page("Logs", "Our logs are made of pine, and sold by the lorry.")}
+    checked = run()
+    assert (checked["status"], checked["report"]) == ("first", None)
+    web.pages = {"/policy": policy()}
+    answered = run("--all")
+    assert (answered["changed"], bool(answered["report"])) == (True, True)
 
 
 def test_questions_are_listed_and_removed(root, cli):

@@ -9,7 +9,7 @@ from nightdesk.errors import InputError, NightdeskError, TransientError
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.settings.project import load_project
 from nightdesk.web.modes import MODES
-from nightdesk.web.sources.allowance import Allowance
+from nightdesk.web.sources.allowance import PageAllowance
 from nightdesk.web.sources.corpus import WebCorpus
 from nightdesk.web.sources.reread import search_again
 from tests.support.loopback import Response
@@ -34,7 +34,7 @@ def test_the_modes_reserve_what_the_queue_promises():
 @pytest.mark.parametrize("name", ["standard", "deep"])
 def test_every_reader_of_every_round_gets_pages_and_the_total_holds(investigation, name):
     mode = MODES[name]
-    allowance = Allowance(mode, investigation()[1].journal)
+    allowance = PageAllowance(mode, investigation()[1].journal)
     allowance.share(["question"], mode.survey_pages)
     rounds = [[f"{round}-{reader}" for reader in range(mode.sub_questions)] for round in range(1 + mode.gap_rounds)]
     for number, queries in enumerate(rounds):

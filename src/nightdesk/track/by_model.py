@@ -11,7 +11,7 @@ from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Step
 from nightdesk.prompts import render
 from nightdesk.text import one_line
-from nightdesk.track.by_words import excerpt
+from nightdesk.track.by_words import quote_of
 from nightdesk.track.look import Differences
 from nightdesk.track.state import AnswerChange
 from nightdesk.track.statements import SourceStatement
@@ -78,7 +78,7 @@ def _change(question: str, summary: str, before: list[SourceStatement], after: l
     quoted = "\n".join(each.quote for each in evidence.values())
     claim = Claim(text=one_line(summary, 400), cites=list(evidence))
     return AnswerChange(
-        before=excerpt(before) if before else None,
-        after=excerpt(after) if after else None,
+        before=quote_of(before) if before else None,
+        after=quote_of(after) if after else None,
         summary="" if check_claim(claim, evidence, lambda _: quoted, question) else claim.text,
     )

@@ -9,7 +9,7 @@ from itertools import pairwise
 from nightdesk.evidence.numbers import Numbers
 from nightdesk.language.terms import fold, language_of, question_terms, terms
 from nightdesk.track.look import Differences
-from nightdesk.track.state import AnswerChange, Excerpt
+from nightdesk.track.state import AnswerChange, ChangeQuote
 from nightdesk.track.statements import SourceStatement
 
 # Shares of the question's words, relative to the quoted statement that has most.
@@ -53,15 +53,15 @@ def changes_by_words(question: str, found: Differences) -> list[AnswerChange]:
     return changes
 
 
-def excerpt(statements: list[SourceStatement]) -> Excerpt:
+def quote_of(statements: list[SourceStatement]) -> ChangeQuote:
     locator = statements[0].locator
     text = ("\n" if locator.traits.is_code else " ").join(each.text for each in statements)
     source = "; ".join(dict.fromkeys(each.locator.label for each in statements))
-    return Excerpt(text=text, source=source, is_code=locator.traits.is_code)
+    return ChangeQuote(text=text, source=source, is_code=locator.traits.is_code)
 
 
 def _change(before: SourceStatement | None, after: SourceStatement | None) -> AnswerChange:
-    return AnswerChange(before=excerpt([before]) if before else None, after=excerpt([after]) if after else None)
+    return AnswerChange(before=quote_of([before]) if before else None, after=quote_of([after]) if after else None)
 
 
 class _Relevance:

@@ -13,7 +13,7 @@ from nightdesk.evidence.sources import Locator, Passage, Reading
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.report.evidence_file import EvidenceFile
 from nightdesk.text import digest
-from nightdesk.track.state import SeenSource, Snapshot
+from nightdesk.track.state import SeenSource, SourceSnapshot
 from nightdesk.track.statements import SourceStatement, align, spelled, split_statements
 
 _LEADING_PASSAGES = 8
@@ -31,11 +31,11 @@ class Differences(BaseModel):
     """What is new near those, or in the passages that rank for the question."""
     unreachable: dict[str, str] = {}
     """Why each source that could not be looked at could not, by its name."""
-    snapshot: Snapshot = Snapshot()
+    snapshot: SourceSnapshot = SourceSnapshot()
     """For the next look."""
 
 
-async def look(job: Job, checker: Checker, before: Snapshot) -> Differences:
+async def look(job: Job, checker: Checker, before: SourceSnapshot) -> Differences:
     comparison = _Comparison(job.run.request.question, before)
     failure = ""
     try:
@@ -55,7 +55,7 @@ async def look(job: Job, checker: Checker, before: Snapshot) -> Differences:
     return comparison.finish(reading)
 
 
-async def watch(checker: Checker, record: EvidenceFile, snapshot: Snapshot) -> Snapshot:
+async def watch(checker: Checker, record: EvidenceFile, snapshot: SourceSnapshot) -> SourceSnapshot:
     """The snapshot for a new version: it watches what that version cites."""
     cited = {id for claim in record.claims for id in claim.cites}
     watched = [each for each in record.evidence if each.id in cited]
@@ -65,13 +65,13 @@ async def watch(checker: Checker, record: EvidenceFile, snapshot: Snapshot) -> S
         is_known = locator.name in sources and sources[locator.name].content_hash == locator.content_hash
         if digest(checked.text) == locator.content_hash and not (is_known or checked.evidence.search):
             sources[locator.name] = _seen(checked.text, _whole_source(checked.text, locator, record.question))
-    return Snapshot(watched=watched, repo=record.repo, sources=sources, unread=snapshot.unread)
+    return SourceSnapshot(watched=watched, repo=record.repo, sources=sources, unread=snapshot.unread)
 
 
 @dataclass
 class _Comparison:
     question: str
-    before: Snapshot
+    before: SourceSnapshot
     found: Differences = field(default_factory=Differences)
     seen: dict[str, SeenSource] = field(default_factory=dict)
     old_words: str = ""

@@ -1,7 +1,7 @@
 """The section that a new version opens with."""
 
 from nightdesk.text import fenced, inline, one_line
-from nightdesk.track.state import AnswerChange, Excerpt
+from nightdesk.track.state import AnswerChange, ChangeQuote
 
 
 def what_changed(changes: list[AnswerChange]) -> str:
@@ -17,6 +17,6 @@ def what_changed(changes: list[AnswerChange]) -> str:
     return "\n\n".join([*blocks, "## The answer now"])
 
 
-def _quoted(when: str, excerpt: Excerpt) -> str:
-    quote = fenced(excerpt.text) if excerpt.is_code else f"> {inline(one_line(excerpt.text))}"
-    return f"{when}, in {inline(excerpt.source)}:\n\n{quote}"
+def _quoted(when: str, quote: ChangeQuote) -> str:
+    block = fenced(quote.text) if quote.is_code else f"> {inline(one_line(quote.text))}"
+    return f"{when}, in {inline(quote.source)}:\n\n{block}"

@@ -26,16 +26,19 @@ _MAX_BYTES = 64 * 2**20
 _CHECKS_KEPT = 100
 
 
-class Excerpt(BaseModel, frozen=True):
+class ChangeQuote(BaseModel, frozen=True):
     text: str
     source: str
     """Where it is, such as `docs/a.md:3` or a URL."""
     is_code: bool = False
 
 
+Excerpt = ChangeQuote
+
+
 class AnswerChange(BaseModel, frozen=True):
-    before: Excerpt | None = None
-    after: Excerpt | None = None
+    before: ChangeQuote | None = None
+    after: ChangeQuote | None = None
     summary: str = ""
     """A model's sentence on it, if that passed the checks."""
 
@@ -89,7 +92,7 @@ class SeenSource(BaseModel):
     """Of each of its statements, with spaces between."""
 
 
-class Snapshot(BaseModel):
+class SourceSnapshot(BaseModel):
     """The sources as they were last seen."""
 
     watched: list[Evidence] = []
@@ -102,7 +105,7 @@ class Snapshot(BaseModel):
 
 class TrackState(BaseModel):
     report: str | None = None
-    snapshot: Snapshot | None = None
+    snapshot: SourceSnapshot | None = None
     pending: list[AnswerChange] | None = None
     """Set from when a new version is found to be needed until it is written, so that the finding is paid for once."""
     checks: list[Check] = []

@@ -10,7 +10,7 @@ from nightdesk.web.modes import Mode
 Spare = Literal["page", "search"]
 
 
-class Allowance:
+class PageAllowance:
     """Shares follow from the plan alone, so a resumed run gets the same. Spares go to whoever asks first."""
 
     def __init__(self, mode: Mode, journal: Journal) -> None:

@@ -14,7 +14,7 @@ from nightdesk.net.search import Keyless, NoAnswer, SearchHit, is_only_encyclope
 from nightdesk.settings.project import Project
 from nightdesk.text import digest, one_line
 from nightdesk.web.modes import Mode
-from nightdesk.web.sources.allowance import Allowance
+from nightdesk.web.sources.allowance import PageAllowance
 from nightdesk.web.sources.base import DocumentCorpus, ReadArguments, SearchArguments
 from nightdesk.web.sources.framing import urls_in
 from nightdesk.web.sources.variety import page_key, site_of, spread
@@ -36,7 +36,7 @@ class WebCorpus(DocumentCorpus):
         """`known` are the pages of the report that this follows up. They come on top of the mode's."""
         super().__init__(project, budget, sources=mode.sources, room=mode.sources + len(known))
         self._service, self._known = search_service(project), known
-        self.allowance = Allowance(mode, budget.journal)
+        self.allowance = PageAllowance(mode, budget.journal)
         self._search_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def survey(self, question: str) -> Reading:
