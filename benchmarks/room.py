@@ -48,7 +48,7 @@ def run(data):
         project = load_project(folder)
         report = fill(project)
         pages = ["/", "/library", "/library?q=how", "/papers", "/queue", "/tracked", "/ask"]
-        pages = {page: page for page in pages} | {"a report": f"/reports/{report_name(project, report)}"}
+        pages = {f"page {page}": page for page in pages} | {"a report": f"/reports/{report_name(project, report)}"}
         command = [sys.executable, "-m", "nightdesk", "-C", folder, "reports"]
         room = RoomProcess.of(project.home, project.root)
         room.ensure(project.root)
@@ -61,7 +61,9 @@ def run(data):
                     for name, page in pages.items():
                         times[name] = seconds(lambda page=page: browser.get(page).raise_for_status())
                     report.touch()
-                    times["/, just after a report has changed"] = seconds(lambda: browser.get("/").raise_for_status())
+                    times["page /, just after a report has changed"] = seconds(
+                        lambda: browser.get("/").raise_for_status()
+                    )
                     return times
 
                 _, *rounds = (one_round() for _ in range(1 + ROUNDS))
@@ -73,7 +75,7 @@ def run(data):
     listing = medians.pop("reports")
     figures = [
         Figure(
-            f"{name} / nightdesk reports", taken / listing, at_most=0.333, note=f"{taken:.3f} s against {listing:.2f} s"
+            f"{name} against `reports`", taken / listing, at_most=0.333, note=f"{taken:.3f} s against {listing:.2f} s"
         )
         for name, taken in medians.items()
     ]

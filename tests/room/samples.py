@@ -24,7 +24,13 @@ def publish_orders(root, name="orders.md", question="How is an order placed?"):
     wait = Calculation(expression="3 * 2", result="6")
     claims = [
         Claim(kind="text", text=ANSWER, cites=[order.id]),
-        Claim(section="Paying", text="Three tries take 6 seconds.", cites=[tries.id, bank.id], calculations=[wait]),
+        Claim(
+            section="Paying",
+            text="Three tries take 6 seconds.",
+            cites=[tries.id, bank.id],
+            calculations=[wait],
+            assumptions=["0 seconds between tries"],
+        ),
         Claim(section="Paying", text="Nothing gives the stock back.", cites=[search.id]),
         Claim(section="Paying", kind="excerpt", cites=[tries.id]),
         Claim(section="Calls", kind="edge", text="place_order -> reserve_stock: first", cites=[order.id]),

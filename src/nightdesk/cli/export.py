@@ -5,6 +5,7 @@ import logging
 import click
 
 from nightdesk.cli.output import common_options, current_project, given_path, show
+from nightdesk.cli.progress import progress
 from nightdesk.cli.reports import given_report
 from nightdesk.errors import InputError
 from nightdesk.report.listing import evidence_path
@@ -51,7 +52,8 @@ def _export_report(written: str, output: str | None, force: bool) -> None:
 
 def _export_site(site: str, force: bool) -> None:
     project, folder = current_project(), given_path(site)
-    written = export_site(project, folder, force=force)
+    with progress("Writing the site"):
+        written = export_site(project, folder, force=force)
     log.info(_HOLDS_SOURCE, f"The site has {count(written, 'report')}, and holds")
     index = project.relative(folder / INDEX)
     show({"reports": written, "path": index}, index)

@@ -6,6 +6,7 @@ import webbrowser
 import click
 
 from nightdesk.cli.output import can_ask, common_options, current_project, show, wants_json
+from nightdesk.cli.progress import progress
 from nightdesk.cli.reports import given_report
 from nightdesk.errors import InputError
 from nightdesk.report.listing import evidence_path, note_published
@@ -29,7 +30,9 @@ def open_room(report: str | None, port: int | None, no_browser: bool) -> None:
     project = current_project()
     page = _page_of(project, report) if report else "/"
     room = RoomProcess.of(project.home, project.root)
-    if room.ensure(project.root, port):
+    with progress("Starting the reading room"):
+        was_started = room.ensure(project.root, port)
+    if was_started:
         log.info("Started the reading room. It stops after an idle day, or with `nightdesk down`.")
     address = room.address(page)
     show({"url": address}, address)

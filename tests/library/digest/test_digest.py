@@ -10,7 +10,7 @@ from nightdesk.ledger.ledger import Ledger, Payer
 from nightdesk.library.digest.night import gather_digest
 from nightdesk.library.digest.page import headline, render_digest
 from nightdesk.storage.database import investigations
-from nightdesk.track.state import AnswerChange, Check, Excerpt
+from nightdesk.track.state import AnswerChange, ChangeQuote, Check
 from tests.library.digest.nights import ended, register
 from tests.queuefile.files import queue_text, save, waiting
 from tests.room.samples import ANSWER, publish_orders
@@ -107,7 +107,9 @@ def test_changed_answers_lead_and_a_source_that_was_not_reached_is_never_no_chan
     def check(question, status, **more):
         return Check(question=question, status=status, at=project.now(), **more)
 
-    change = AnswerChange(before=Excerpt(text="30 days", source="a.md"), after=Excerpt(text="90 days", source="a.md"))
+    change = AnswerChange(
+        before=ChangeQuote(text="30 days", source="a.md"), after=ChangeQuote(text="90 days", source="a.md")
+    )
     checks = [
         check("How long?", "changed", report="reports/long.md", changes=[change]),
         check("How much?", "unchanged", report="reports/much.md"),

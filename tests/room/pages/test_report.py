@@ -26,6 +26,7 @@ def test_a_citation_shows_its_quote_marked_among_the_lines_around_it(room, addre
 def test_a_calculation_shows_its_working_and_the_quotes_that_it_uses(room, address):
     card = card_of(parsed(room.get(address).text), "Three tries")
     assert "3 × 2 = 6" in words(card)
+    assert "0 seconds between tries" in words(card)
     assert [words(each) for each in card.xpath(".//mark")] == ["A bank answers within 2 seconds."]
     assert "Refunds take longer." in words(card)
     assert card.xpath(".//a[starts-with(@href, 'https://example.org/pools#:~:text=')]")

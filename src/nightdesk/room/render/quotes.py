@@ -20,7 +20,8 @@ def quote_in_surroundings(evidence: Evidence) -> Markup:
     if evidence.quote.lstrip().startswith("|") and not evidence.locator.traits.is_code:
         return _table(evidence)
     before, after = _surroundings(evidence)
-    if evidence.locator.traits.is_code:
+    is_commit_message = evidence.locator.traits.is_commit and not evidence.locator.section
+    if evidence.locator.traits.is_code and not is_commit_message:
         return _code(evidence, before, after)
     if len(before) > CHARACTERS_AROUND:
         before = "… " + before[-CHARACTERS_AROUND:].split(" ", 1)[-1]
@@ -56,7 +57,8 @@ def _surroundings(evidence: Evidence) -> tuple[str, str]:
 
 def _unwrapped(text: str) -> str:
     """Lines that were only wrapped are joined. Paragraphs, list items and rows stay apart."""
-    joined = re.sub(r"(?<=[^\n|])\n(?![\n|*#-]|\d+\. )", " ", printable(text))
+    unfenced = re.sub(r"(?m)^```\w*$", "", printable(text))
+    joined = re.sub(r"(?<=[^\n|])\n(?![\n|*#>-]|\d+\. )", " ", unfenced)
     return re.sub(r"\n{2,}", "\n", joined)
 
 

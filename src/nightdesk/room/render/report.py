@@ -106,11 +106,11 @@ def view_report(project: Project, report: Path, surroundings: Surroundings) -> R
     statements = find_statements(markdown, record) if record else []
     cards: list[Card] = []
     markdown = _with_marks_as_links(markdown, statements, cards)
-    arrows = {
-        statement.claim.markdown.strip(): f"#{_card(cards, statement, statement.evidence, []).id}"
-        for statement in statements
-        if statement.claim.kind == "edge" and statement.evidence and not statement.edited
-    }
+    arrows = {}
+    for statement in statements:
+        if statement.claim.kind == "edge" and statement.evidence and not statement.edited:
+            card = _shared(cards, Card(statement.evidence, is_reasoning=statement.claim.inference))
+            arrows[statement.claim.markdown.strip()] = f"#{card.id}"
     words = (record.words if record else None) or Words()
     if record:
         markdown = _with_diagram_sources_as_links(markdown, record, words, cards)
@@ -130,7 +130,10 @@ def _with_marks_as_links(markdown: str, statements: list[Statement], cards: list
     pieces, position = [], 0
     for statement in statements:
         for mark in statement.marks:
-            card = _card(cards, statement, mark.evidence, mark.calculations)
+            support = Card(
+                mark.evidence, mark.calculations, mark.assumptions, statement.claim.inference, statement.edited
+            )
+            card = _shared(cards, support)
             label = _FOLDERS.sub("", mark.label.strip("[]"))
             before = re.sub(r"(?<=[^\s|>-]) \Z", "\u00a0", markdown[position : mark.start])  # never alone on a line
             pieces += [before, f"[{cell(label)}](#{card.id})"]
@@ -148,12 +151,6 @@ def _with_diagram_sources_as_links(markdown: str, record: EvidenceFile, words: W
         return f"{line[1]}[{line[2]}](#{_shared(cards, Card(evidence)).id})" if evidence else line[0]
 
     return re.sub(rf"(?m)^(\*{re.escape(words.sources)}:\* ){MARK.pattern}", linked, markdown)
-
-
-def _card(cards: list[Card], statement: Statement, evidence: list[Evidence], calculations: list[Calculation]) -> Card:
-    claim = statement.claim
-    assumptions = claim.assumptions if calculations else []
-    return _shared(cards, Card(evidence, calculations, assumptions, claim.inference, statement.edited))
 
 
 def _shared(cards: list[Card], card: Card) -> Card:
