@@ -33,9 +33,6 @@ class ChangeQuote(BaseModel, frozen=True):
     is_code: bool = False
 
 
-Excerpt = ChangeQuote
-
-
 class AnswerChange(BaseModel, frozen=True):
     before: ChangeQuote | None = None
     after: ChangeQuote | None = None
