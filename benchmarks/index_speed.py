@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.figures import CACHE, Figure, unpacked_wheel
+from benchmarks.figures import Figure, peer_python, unpacked_wheel
 
 PEER = "aider-chat==0.86.2"
 QUESTION = "How does URL routing work?"
@@ -46,7 +46,7 @@ class Cost(NamedTuple):
 
 
 def run(data):
-    django, python = unpacked_wheel("django==5.2.4"), peer_python()
+    django, python = unpacked_wheel("django==5.2.4"), peer_python(PEER)
     with tempfile.TemporaryDirectory() as folder:
         once, tenfold = Path(folder) / "once", Path(folder) / "tenfold"
         for target in (once, *(tenfold / f"copy{number}" for number in range(10))):
@@ -92,13 +92,3 @@ def copy_python_files(source, target):
         copy = target / path.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, copy)
-
-
-def peer_python():
-    """The interpreter of an environment that holds aider-chat, made once."""
-    folder = CACHE / "aider-env"
-    python = folder / "bin" / "python"
-    if not (folder / "bin" / "aider").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", PEER], check=True)
-    return python

@@ -5,7 +5,7 @@ import re
 from frostwork import encoding as charsets
 
 from nightdesk.decoding import Unreadable, decode_text
-from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, PageLink, Place
+from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, PageLink, TextPlace
 from nightdesk.documents.formats import READABLE, format_of
 from nightdesk.documents.html_text import read_html, rough_text
 from nightdesk.documents.notebooks import read_notebook
@@ -88,7 +88,7 @@ def _from_notebook(text: str, name: str) -> Extracted:
     for cell in notebook.cells:
         page = fenced(cell.source, language) if cell.kind == "code" else cell.source
         pages.append(f"{page}\n\n{fenced(cell.output, 'output')}" if cell.output else page)
-    return Extracted(title="", pages=pages, places=[Place(name=f"cell {cell.number}") for cell in notebook.cells])
+    return Extracted(title="", pages=pages, places=[TextPlace(name=f"cell {cell.number}") for cell in notebook.cells])
 
 
 def as_text(body: bytes, charset: str | None, name: str, *, html: bool) -> str:

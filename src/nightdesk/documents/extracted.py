@@ -15,7 +15,7 @@ class PageLink(NamedTuple):
     """As it is written, so it may be relative."""
 
 
-class Place(BaseModel, frozen=True):
+class TextPlace(BaseModel, frozen=True):
     """Where one of a document's texts lies."""
 
     name: str = ""
@@ -31,7 +31,7 @@ class Extracted(BaseModel, frozen=True):
     title: str
     pages: list[str]
     """A text for each page of a PDF, slide, sheet or notebook cell. Any other document has one."""
-    places: list[Place] = []
+    places: list[TextPlace] = []
     """One for each text, or none."""
     paged: bool = False
     """Whether it is a PDF."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from nightdesk.documents.extracted import Extracted, Place
+from nightdesk.documents.extracted import Extracted, TextPlace
 from nightdesk.documents.ranking import sentences
 from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import one_line
@@ -43,7 +43,7 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     found: list[Passage] = []
     section, references_level = None, 0
     for number, page in enumerate(document.pages, 1):
-        place = document.places[number - 1] if document.places else Place()
+        place = document.places[number - 1] if document.places else TextPlace()
         where = {"page": number if document.paged else None, "place": place.name or None, "ocr": place.ocr}
         on_page = source.model_copy(update=where)
         if place.rows:
@@ -73,7 +73,7 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
     return found
 
 
-def _sheet_passages(text: str, place: Place, source: Locator) -> Iterator[Passage]:
+def _sheet_passages(text: str, place: TextPlace, source: Locator) -> Iterator[Passage]:
     """A few rows each, under the sheet's header. A row that is not in the table, such as a title, stands alone."""
     sheet = f"{place.name}, " if place.name else ""
     for rows in _row_groups(list(zip(place.rows, text.split("\n"), strict=True))):

@@ -1,10 +1,7 @@
-"""Whether a file may be read, and what part it plays in its repository."""
+"""Whether a file may be read, going by its name and by any private key in it."""
 
 import os
 import re
-from typing import Literal
-
-Role = Literal["source", "test", "example", "docs", "config", "vendored", "generated"]
 
 THIRD_PARTY_FOLDERS = (
     *("node_modules", "bower_components", "site-packages", "__pycache__", ".venv", ".tox", ".nox", ".eggs"),
@@ -34,25 +31,6 @@ _PRIVATE = re.compile("|".join((_SECRET, _OURS, _UNPRINTABLE)), re.VERBOSE)
 _EXCLUDED = re.compile(f"{_PRIVATE.pattern}|{_BINARY}", re.VERBOSE)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}(?:[A-Za-z0-9+/]{40}|Proc-Type:)")
 
-_ROLES: dict[Role, re.Pattern[str]] = {
-    "generated": re.compile(
-        r"([.-]min\.(m?js|css)|\.(map|lock|pot?|svg|snap)|[.-]lock\.(json|yaml)|go\.sum|-info/(RECORD|SOURCES\.txt))$"
-    ),
-    "vendored": re.compile(
-        r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|dist/(cjs|umd|esm5))/|(_pb2\.py|\.pb\.go)$"
-    ),
-    "test": re.compile(
-        r"(^|/)(tests|__tests__|testdata|e2e)/|^((packages|crates)/[^/]+/)?(test|spec)/|(^|/)src/test/"
-        r"|(^|/)(test_[^/]*|conftest|tests)\.py$|[._](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs)$"
-    ),
-    "example": re.compile(r"^((packages|crates)/[^/]+/)?(examples?|samples?|demos?|benchmarks?|benches)/"),
-    "config": re.compile(
-        r"(\.(toml|ya?ml|json[c5l]?|ini|cfg|conf|properties|xml|csv|tsv)|(^|/)(Dockerfile|Makefile|go\.mod|\.[\w.-]+)"
-        r"|(^|/)(requirements[\w-]*|entry_points)\.txt)$"
-    ),
-    "docs": re.compile(r"(\.(mdx?|markdown|rst|txt|adoc)|(^|/)[A-Z][A-Z_-]+)$|^docs?/"),
-}
-
 
 def is_private(path: str) -> bool:
     """Whether a file is a secret, version control's or nightdesk's own output, by its name alone."""
@@ -71,12 +49,3 @@ def is_report(path: str) -> bool:
 
 def holds_private_key(text: str) -> bool:
     return _PRIVATE_KEY.search(text) is not None
-
-
-def role_of(path: str) -> Role:
-    return next((role for role, pattern in _ROLES.items() if pattern.search(path)), "source")
-
-
-def suffix_of(path: str) -> str:
-    """The extension without its dot, or the whole name where there is none."""
-    return path.rpartition("/")[2].rpartition(".")[2].lower()

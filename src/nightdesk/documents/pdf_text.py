@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from nightdesk.documents.extracted import Extracted, Place
+from nightdesk.documents.extracted import Extracted, TextPlace
 from nightdesk.documents.pdf import PdfLayout, PdfPage, paragraphs, read_layout
 from nightdesk.documents.pdf_glyphs import PdfLine
 from nightdesk.text import one_line
@@ -15,7 +15,7 @@ def read_pdf(data: bytes, name: object = "The PDF") -> Extracted:
     """A text for each page, with an empty line between paragraphs. It blocks, and is safe in any thread."""
     layout = read_layout(data, name)
     pages = [_page_text(page, layout) for page in layout.pages]
-    places = [Place(ocr=page.ocr) for page in layout.pages]
+    places = [TextPlace(ocr=page.ocr) for page in layout.pages]
     opening = pages[0].strip().replace(":\n\n", ": ", 1).partition("\n\n")[0]
     title = one_line(opening) if len(opening) < 200 and not places[0].ocr else ""
     return Extracted(title=title, pages=pages, places=places, paged=True, gaps=layout.gaps)

@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from nightdesk.decoding import Unreadable
-from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, Place, table_row
+from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, TextPlace, table_row
 
 SheetRows = Iterable[tuple[int, list[str]]]
 """Each row's number and cells."""
@@ -43,7 +43,7 @@ def from_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Extracted:
                 rows, characters = rows + 1, characters + sum(map(len, cells))
         if filled:
             pages.append("\n".join(_lines(filled)))
-            places.append(Place(name=place, rows=tuple(filled)))
+            places.append(TextPlace(name=place, rows=tuple(filled)))
         if gaps:
             break
     return Extracted(title="", pages=pages, places=places, gaps=gaps)

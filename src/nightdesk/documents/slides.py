@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from nightdesk.documents.extracted import Extracted, Place, table_row
+from nightdesk.documents.extracted import Extracted, TextPlace, table_row
 from nightdesk.text import one_line
 
 Node = dict[str, Any]
@@ -13,7 +13,7 @@ Node = dict[str, Any]
 def from_slides(slides: Iterable[list[str]]) -> Extracted:
     """A text for each slide, given its paragraphs."""
     pages = ["\n\n".join(filter(None, paragraphs)) for paragraphs in slides]
-    return Extracted(title="", pages=pages, places=[Place(name=f"slide {n}") for n in range(1, len(pages) + 1)])
+    return Extracted(title="", pages=pages, places=[TextPlace(name=f"slide {n}") for n in range(1, len(pages) + 1)])
 
 
 def read_powerpoint(body: bytes, format: Literal["pptx", "ppt"]) -> Extracted:

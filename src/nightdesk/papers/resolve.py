@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from nightdesk.errors import InputError
-from nightdesk.papers.lists.requests import PaperRequest, cited_paper, urls_in, without_urls
+from nightdesk.papers.lists.requests import PaperRequest, cited_paper, urls_in, words_around_urls
 from nightdesk.papers.lookup.matching import contradicts
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
@@ -63,7 +63,7 @@ def read_reference(
             raise InputError("Name a paper: its title, URL, arXiv id, DOI or file.")
         paper = cited_paper(one_line(text), [], re.split(r"[,;&]| and ", authors or ""), year)
     elif not (one_word or paper.arxiv_id or paper.doi):
-        paper = cited_paper(one_line(without_urls(text)).strip(" -–—:"), places)
+        paper = cited_paper(one_line(words_around_urls(text)).strip(" -–—:"), places)
     return PaperReference(paper=paper)
 
 

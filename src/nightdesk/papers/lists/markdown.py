@@ -19,7 +19,7 @@ from nightdesk.papers.lists.requests import (
     cited_paper,
     read_priority,
     urls_in,
-    without_urls,
+    words_around_urls,
 )
 from nightdesk.papers.lists.tables import ListCell, columns_of, read_row
 from nightdesk.papers.metadata import ids, titles
@@ -202,7 +202,7 @@ def _is_detail(span: Inline) -> bool:
     if phrases.field_name(span) in ("year", "priority"):
         return True
     links = phrases.all_links(span)
-    bare = all(phrases.is_label(link.text) for link in links) and len(without_urls(span.unlinked).split()) <= 2
+    bare = all(phrases.is_label(link.text) for link in links) and len(words_around_urls(span.unlinked).split()) <= 2
     return bare and bool(links or phrases.mentioned_ids(span))
 
 

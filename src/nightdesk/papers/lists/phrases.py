@@ -3,7 +3,7 @@
 import re
 
 from nightdesk.papers.lists.markdown_spans import Inline, MarkdownLink
-from nightdesk.papers.lists.requests import cited_paper, read_priority, urls_in, without_urls
+from nightdesk.papers.lists.requests import cited_paper, read_priority, urls_in, words_around_urls
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.identity import ids_differ
 from nightdesk.papers.metadata.paper import Paper
@@ -47,7 +47,7 @@ def all_links(span: Inline) -> list[MarkdownLink]:
 
 def mentioned_ids(span: Inline, in_prose: bool = False) -> list[str]:
     """Ids without a link: those that begin the text and, in a list, those marked "arXiv:" or "doi:"."""
-    text, found = without_urls(_LEAD_IN.sub("", span.unlinked)), []
+    text, found = words_around_urls(_LEAD_IN.sub("", span.unlinked)), []
     for word in re.split(r"[\s,;]+", re.sub(r"(?i)\b(arxiv|doi): ", r"\1:", text.strip())):
         if not (ids.arxiv_id(word) or ids.doi(word)):
             break
@@ -95,7 +95,7 @@ def own_title(span: Inline) -> str:
     elif quoted:
         title = quoted[1]
     else:
-        words = one_line(without_urls(_LEAD_IN.sub("", span.unlinked[: titles.MAX_TITLE])))
+        words = one_line(words_around_urls(_LEAD_IN.sub("", span.unlinked[: titles.MAX_TITLE])))
         words = " ".join(word for word in words.split() if not (ids.arxiv_id(word) or ids.doi(word)))
         title = _GIVES_REASON.split(_untagged(words).lstrip(_PUNCTUATION))[0]
     title = re.sub(r"[(\[<][\s\[\](),|/]{0,20}[)\]>]", "", _untagged(title)).strip(_PUNCTUATION + '"“”')

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nightdesk.papers.lists import phrases
 from nightdesk.papers.lists.markdown_spans import Inline, MarkdownLink
-from nightdesk.papers.lists.requests import PaperRequest, cited_paper, urls_in, without_urls
+from nightdesk.papers.lists.requests import PaperRequest, cited_paper, urls_in, words_around_urls
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.papers.metadata.paper import Paper
 
@@ -64,7 +64,7 @@ def _without_comment(text: str) -> str:
 
 def _with_ids_as_links(span: Inline) -> Inline:
     """The line with each bare arXiv id or DOI taken as a link, wherever it stands and whatever quotes it."""
-    found = [word for word in _BARE_ID.findall(without_urls(span.unlinked)) if ids.arxiv_id(word) or ids.doi(word)]
+    found = [word for word in _BARE_ID.findall(words_around_urls(span.unlinked)) if ids.arxiv_id(word) or ids.doi(word)]
     text, unlinked = span.text, span.unlinked
     for word in found:
         text, unlinked = text.replace(word, ""), unlinked.replace(word, "")

@@ -87,7 +87,8 @@ def urls_in(text: str) -> list[str]:
     return [url for found in _URL.findall(text) if (url := ids.web_url(ids.trimmed(found[: ids.MAX_URL + 1])))]
 
 
-def without_urls(text: str) -> str:
+def words_around_urls(text: str) -> str:
+    """The text with a space for each address, also one written without `https://`, as lists often have them."""
     return _URL.sub(" ", text)
 
 

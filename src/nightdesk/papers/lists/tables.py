@@ -15,7 +15,7 @@ from nightdesk.papers.lists.requests import (
     given_name_first,
     read_priority,
     urls_in,
-    without_urls,
+    words_around_urls,
 )
 from nightdesk.papers.metadata import ids, titles
 from nightdesk.settings.schema import Priority
@@ -71,7 +71,7 @@ def read_row(columns: dict[str, list[int]], row: Sequence[ListCell], line: int, 
     places = [place for place in places if place not in rounded]
     places += [place for cell in cells("title") for place in (*cell.links, *urls_in(cell.text))]
     places += ids.arxiv_ids(text("venue"))
-    title = one_line(without_urls(text("title"))).strip(" -–—")
+    title = one_line(words_around_urls(text("title"))).strip(" -–—")
     paper = cited_paper(
         title, places, _authors(text("authors")), _year(text("year"), line, requests) or titles.year_in(text("date"))
     )

@@ -70,7 +70,7 @@ def nearest_first(topic: str, papers: Sequence[Paper]) -> list[Paper]:
 
 
 @dataclass
-class _Candidate:
+class _MergedHit:
     paper: Paper
     """With what every index that has it says of it."""
 
@@ -83,10 +83,10 @@ class _CandidateFinder:
             raise InputError("A search needs arxiv, semanticscholar, openalex or crossref in `paper_sources`.")
         self.answered: set[str] = set()
         self.faults: dict[str, str] = {}
-        self._found: list[_Candidate] = []
-        self._known: IdentityIndex[_Candidate] = IdentityIndex()
+        self._found: list[_MergedHit] = []
+        self._known: IdentityIndex[_MergedHit] = IdentityIndex()
         for paper in chosen:
-            self._known.add(paper, _Candidate(paper))
+            self._known.add(paper, _MergedHit(paper))
 
     @property
     def papers(self) -> list[Paper]:
@@ -120,7 +120,7 @@ class _CandidateFinder:
         if candidate := self._known.find(hit):
             candidate.paper = candidate.paper.filled_from(hit)
         else:
-            candidate = _Candidate(hit)
+            candidate = _MergedHit(hit)
             self._found.append(candidate)
         self._known.add(hit, candidate)
 
