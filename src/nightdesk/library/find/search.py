@@ -53,7 +53,7 @@ class LibraryHit(BaseModel):
     """The other project's root, if it is not this project's."""
 
 
-class Found(BaseModel):
+class FindResult(BaseModel):
     hits: list[LibraryHit]
     searched: int
     """Files."""
@@ -69,13 +69,13 @@ def find(
     kinds: Sequence[Kind] = KINDS,
     embeddings: bool = True,
     reindex: bool = False,
-) -> Found:
+) -> FindResult:
     """Brings the index up to date and searches it. It blocks. `reindex` builds the whole index afresh."""
     if len(text) > MAX_QUERY:
         raise InputError(f"The text to find is longer than {MAX_QUERY:,} characters. Give a few words or a question.")
     sources, notes, embed = sources_of(project), [], None
     if not sources:
-        return Found(hits=[], searched=0, embeddings=False, notes=[])
+        return FindResult(hits=[], searched=0, embeddings=False, notes=[])
     try:
         embed = load_embedder(project.home, retry=reindex) if embeddings else None
     except NoEmbeddings as error:
@@ -84,7 +84,7 @@ def find(
     if reindex:
         path.unlink(missing_ok=True)
 
-    def attempt() -> Found:
+    def attempt() -> FindResult:
         with opened(path) as db:
             update(db, sources)
             searcher = Searcher(db, project.root, embed)
@@ -94,7 +94,7 @@ def find(
                     "Each search embeds more, and --reindex does them all."
                 )
             hits = searcher.search(text, limit, kinds or KINDS)
-        return Found(hits=hits, searched=len(sources), embeddings=bool(embed), notes=notes)
+        return FindResult(hits=hits, searched=len(sources), embeddings=bool(embed), notes=notes)
 
     try:
         return attempt()
@@ -105,7 +105,7 @@ def find(
 
 
 @dataclass
-class _Candidate:
+class _NamedHit:
     hit: LibraryHit
     """Its excerpt is the whole passage."""
     name: str
@@ -181,7 +181,7 @@ class Searcher:
         meaning = keywords | {number: cosine / best for number, cosine in cosines.items()}
         return {number: (keywords.get(number, 0) + score) / 2 for number, score in meaning.items()}
 
-    def _best_of_each(self, scores: dict[int, float]) -> list[_Candidate]:
+    def _best_of_each(self, scores: dict[int, float]) -> list[_NamedHit]:
         """Each file or paper by its best passage. A paper that is both in the registry and held comes once."""
         best = sorted(scores, key=lambda number: -scores[number])[:_CANDIDATES]
         rows = self._db.execute(
@@ -189,7 +189,7 @@ class Searcher:
             "WHERE p.id IN (SELECT value FROM json_each(?))",
             (json.dumps(best),),
         )
-        found: dict[str, _Candidate] = {}
+        found: dict[str, _NamedHit] = {}
         for number, kind, title, path, root, address, *passage in sorted(rows, key=lambda row: -scores[row[0]]):
             key = " ".join(terms(title)) or title if kind == "paper" else path
             if key not in found:
@@ -197,7 +197,7 @@ class Searcher:
                 shown = self._shown_path(root, address or path)
                 details = dict(zip(("line", "section", "page", "excerpt"), passage, strict=True))
                 hit = LibraryHit(kind=kind, title=title, path=shown, library=library, score=scores[number], **details)
-                found[key] = _Candidate(hit, " ".join(terms(re.split(r": | \(", title, maxsplit=1)[0])))
+                found[key] = _NamedHit(hit, " ".join(terms(re.split(r": | \(", title, maxsplit=1)[0])))
         return list(found.values())
 
     def _shown_path(self, root: str, place: str) -> str:
@@ -224,7 +224,7 @@ def _match_expression(query: str) -> str:
     return " OR ".join(dict.fromkeys(phrases + prefixes))
 
 
-def _weigh_names(candidates: list[_Candidate], query: str) -> None:
+def _weigh_names(candidates: list[_NamedHit], query: str) -> None:
     """Lifts what the query names by its title, and then what the best passages name."""
     asked = f" {' '.join(terms(query))} "
     for candidate in candidates:

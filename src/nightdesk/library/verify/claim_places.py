@@ -18,37 +18,41 @@ _CITATION = re.compile(rf"(?P<code>`[^`]+`)|{LINK.pattern}|{MARK.pattern}")
 _LIST_MARKER = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
 _LINE = re.compile(rf"^{_LIST_MARKER}(\S[^\r\n]*)", re.MULTILINE)
 _CELL = re.compile(r"(?<=\|) *((?:\\.|[^|\\\r\n])*[^|\s]) *(?=\|)")
-_OURS = re.compile(
-    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\[\d+\] |\*[^*]+:\* \[[\d, ]+\]\s*$|> \*\*Changed"
+_NOT_A_CLAIM = re.compile(
+    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\[\d+\] |\*[^*]+:\* \[[^\]]+\]\s*$|> \*\*Changed"
 )
-_ALIKE = 70
+"""The lines that we write round the statements: a diagram's citation, the methodology, sources and notices."""
+_ALIKE = 70  # of 100
 
 
 @dataclass(frozen=True)
-class Place:
+class ClaimPlace:
     state: Literal["intact", "edited", "deleted"]
     start: int = 0
     end: int = 0
     """For an edited claim, these enclose the line or the cell that is most like it."""
 
 
-def find_places(claims: list[WrittenClaim], report: str) -> list[Place]:
+Place = ClaimPlace
+
+
+def find_places(claims: list[WrittenClaim], report: str) -> list[ClaimPlace]:
     """A claim is intact if it still fills whole lines, however they are wrapped. Words put around it are an edit."""
     taken = bytearray(len(report))  # 1 for each character that belongs to a claim
 
     def is_free(span: Span) -> bool:
         return taken.find(1, *span) < 0
 
-    intact: list[Place | None] = []
+    intact: list[ClaimPlace | None] = []
     for claim in claims:
         span = next(filter(is_free, _whole_occurrences(claim, report)), None)
-        intact.append(Place("intact", *span) if span else None)
+        intact.append(ClaimPlace("intact", *span) if span else None)
         if span:
             taken[span[0] : span[1]] = b"\1" * (span[1] - span[0])
     if all(intact):
         return list(filter(None, intact))
 
-    lines = [line.span(1) for line in _LINE.finditer(report) if not _OURS.match(line[1])]
+    lines = [line.span(1) for line in _LINE.finditer(report) if not _NOT_A_CLAIM.match(line[1])]
     free_lines = list(filter(is_free, lines))
     free_cells = list(filter(is_free, (cell.span(1) for cell in _CELL.finditer(report))))
     return [
@@ -86,7 +90,7 @@ def _whole_occurrences(claim: WrittenClaim, report: str) -> Iterator[Span]:
             yield found.span()
 
 
-def _edited(claim: WrittenClaim, report: str, candidates: list[Span]) -> Place:
+def _edited(claim: WrittenClaim, report: str, candidates: list[Span]) -> ClaimPlace:
     """The candidate that is most like the claim, which no other claim can then have."""
     line = cited_line(claim)
     citations, words = [found[0] for found in citations_in(line)], without_citations(line)[:1000]
@@ -98,6 +102,6 @@ def _edited(claim: WrittenClaim, report: str, candidates: list[Span]) -> Place:
 
     best = max(candidates, key=likeness, default=None)
     if best is None or likeness(best) < _ALIKE:
-        return Place("deleted")
+        return ClaimPlace("deleted")
     candidates.remove(best)
-    return Place("edited", *best)
+    return ClaimPlace("edited", *best)

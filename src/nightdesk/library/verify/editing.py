@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.library.verify.claim_places import Place, cited_line, find_places, without_citations
+from nightdesk.library.verify.claim_places import ClaimPlace, cited_line, find_places, without_citations
 from nightdesk.library.verify.evidence_check import Checked
 from nightdesk.library.verify.relinking import Relinker
 from nightdesk.library.verify.today import checks_today, without_advice
@@ -70,7 +70,7 @@ class Editor:
                 text = self._with_diagram_citation(text, list(run))
         return text, [claim for claim in after if claim]
 
-    def _revise(self, claim: WrittenClaim, place: Place, *, is_stale: bool) -> WrittenClaim | None:
+    def _revise(self, claim: WrittenClaim, place: ClaimPlace, *, is_stale: bool) -> WrittenClaim | None:
         """The claim as it will stand, or None if it will not."""
         if place.state == "deleted":
             return None
@@ -112,7 +112,7 @@ class Editor:
         checked = self._verification.evidence
         return [checked[id] for id in claim.cites if id in checked]
 
-    def _adopt(self, claim: WrittenClaim, place: Place, name: str) -> WrittenClaim:
+    def _adopt(self, claim: WrittenClaim, place: ClaimPlace, name: str) -> WrittenClaim:
         """Make the user's words the claim, if they pass the checks."""
         line = self._before[place.start : place.end].rstrip()
         words = _OUR_MARKUP.sub("", without_citations(line).strip(" |")).strip()
@@ -137,7 +137,7 @@ class Editor:
         reason = checks_today(claims, verification.evidence.values(), verification.record.question).fault(edited)
         return without_advice(reason) if reason else None
 
-    def _remove(self, claim: WrittenClaim, place: Place, name: str) -> None:
+    def _remove(self, claim: WrittenClaim, place: ClaimPlace, name: str) -> None:
         start = self._before.rfind("\n", 0, place.start) + 1
         end = self._before.find("\n", place.end) + 1 or len(self._before)
         if claim.kind in ("text", "excerpt", "sketch") and self._before.startswith("\n", end):
@@ -146,7 +146,7 @@ class Editor:
         self.rejected.append(Rejected(text=claim.text, cites=claim.cites, reason="its source changed"))
         self.changes.removed.append(name)
 
-    def _replace(self, claim: WrittenClaim, place: Place, new: Claim, name: str) -> WrittenClaim:
+    def _replace(self, claim: WrittenClaim, place: ClaimPlace, new: Claim, name: str) -> WrittenClaim:
         written = write_claim(new.model_copy(update={"section": claim.section}), self._citations)
         self._splices.append((place.start, place.end, written.markdown))
         if claim.kind == "edge" and new.cites:  # a diagram's citations stand apart from its edges
@@ -158,7 +158,7 @@ class Editor:
             self.changes.renewed.append(f"{name} → {one_line(new.wording, 200)}")
         return written
 
-    def _follow_moves(self, claim: WrittenClaim, place: Place) -> WrittenClaim:
+    def _follow_moves(self, claim: WrittenClaim, place: ClaimPlace) -> WrittenClaim:
         """Give a file that was renamed its new name in the claim's words, and an excerpt with no link its new lines."""
         text, markdown = claim.text, claim.markdown
         for each in self._cited(claim):

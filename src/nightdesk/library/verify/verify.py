@@ -10,7 +10,7 @@ from typing import Any
 
 from nightdesk.errors import InputError
 from nightdesk.evidence.calculations import BadCalculation, work_out
-from nightdesk.library.verify.claim_places import SOURCE_LINE, Place, find_places
+from nightdesk.library.verify.claim_places import SOURCE_LINE, ClaimPlace, find_places
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.statements import read_report
 from nightdesk.library.verify.today import check_cited, faults_as_written
@@ -25,7 +25,7 @@ COUNTS = ("checked", "ok", "moved", "stale", "unchecked", "edited", "changed", "
 class Verification:
     report: Path
     record: EvidenceFile
-    places: list[Place]
+    places: list[ClaimPlace]
     """One for each of the record's claims."""
     evidence: dict[str, Checked]
     """What the claims that are still in the report cite, by id."""
