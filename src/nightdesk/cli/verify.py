@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from nightdesk.cli.output import common_options, current_project, show
+from nightdesk.cli.progress import progress
 from nightdesk.cli.reports import given_report
 from nightdesk.errors import InputError
 from nightdesk.library.verify.evidence_check import Checked
@@ -21,10 +22,11 @@ def verify(reports: tuple[str, ...], online: bool) -> None:
     """Re-check REPORTS (default: all; `last` is the newest) against their sources, with no model.
 
     Looks for each quote, runs each search again and recomputes each calculation. Exits 1 if any evidence is stale or
-    a statement was edited after it was checked, else 2 if a report could not be read.
+    a statement or heading was edited after it was checked, else 2 if a report could not be read.
     """
     project = current_project()
-    results, problems = verify_reports(project, [given_report(report) for report in reports], online=online)
+    with progress("Checking the reports against their sources"):
+        results, problems = verify_reports(project, [given_report(report) for report in reports], online=online)
     if problems and len(reports) == 1:
         raise InputError(problems[0])
     for problem in problems:
@@ -50,6 +52,7 @@ def _describe(project: Project, result: Verification) -> Iterator[str]:
     for index in result.edited:
         claim = result.record.claims[index]
         findings.append(("edited", one_line(claim.wording or claim.markdown, 100)))
+    findings += [("edited", f"the heading “{one_line(each.checked, 100)}”") for each in result.edited_headings]
     findings += [("edited", f"the line of source [{entry.number}]") for entry in result.edited_sources]
     findings += [("wrong", reason) for reason in result.miscalculated.values()]
     for verdict, detail in dict.fromkeys(findings):

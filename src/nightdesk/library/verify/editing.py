@@ -70,6 +70,17 @@ class Editor:
                 text = self._with_diagram_citation(text, list(run))
         return text, [claim for claim in after if claim]
 
+    def adopt_headings(self) -> dict[str, str]:
+        """The user's words for each edited heading that passes the checks, by the words that they replace."""
+        adopted = {}
+        for heading in self._verification.edited_headings:
+            if fault := self._fault(Claim(kind="heading", text=heading.now)):
+                self.changes.left.append(f"{one_line(heading.checked, 100)}: your edit was kept, but {fault}")
+            else:
+                self.changes.kept_edits.append(one_line(heading.now, 100))
+                adopted[heading.checked] = heading.now
+        return adopted
+
     def _revise(self, claim: WrittenClaim, place: ClaimPlace, *, is_stale: bool) -> WrittenClaim | None:
         """The claim as it will stand, or None if it will not."""
         if place.state == "deleted":
@@ -121,7 +132,7 @@ class Editor:
             fault: str | None = "a sketch that you changed cannot be checked; delete the line above it to make it yours"
         elif line.startswith(">") or find_places([edited], self._before)[0].state != "intact":
             fault = "the quotation is no longer the source's"
-        elif claim.is_label or claim.kind == "edge":
+        elif claim.kind == "edge":
             fault = None
         else:
             fault = self._fault(edited, instead_of=claim)
@@ -131,7 +142,7 @@ class Editor:
         self.changes.kept_edits.append(one_line(words, 100))
         return edited.model_copy(update={"by_user": True})
 
-    def _fault(self, edited: WrittenClaim, instead_of: WrittenClaim) -> str | None:
+    def _fault(self, edited: Claim, instead_of: WrittenClaim | None = None) -> str | None:
         verification = self._verification
         claims = [edited if claim == instead_of else claim for claim in verification.standing.values()]
         reason = checks_today(claims, verification.evidence.values(), verification.record.question).fault(edited)

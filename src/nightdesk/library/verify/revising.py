@@ -42,6 +42,9 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
 
     editor = Editor(before, verification, citations, renewals)
     text, claims = editor.edit()
+    reworded = editor.adopt_headings()
+    record.title = reworded.get(record.title, record.title)
+    claims = [claim.model_copy(update={"section": reworded.get(claim.section, claim.section)}) for claim in claims]
     if isinstance(citations, InlineCitations):
         text, record.source_numbers = without_uncited_sources(text, claims, citations), citations.numbers
     else:
@@ -49,7 +52,8 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
     text = without_what_was_emptied(text, before)
 
     changes = editor.changes
-    changes.changed = [*dict.fromkeys(f"{each.evidence.locator.source}: {_how(each)}" for each in verification.changed)]
+    changed = [f"{each.evidence.locator.source}: {_how(each)}" for each in verification.changed]
+    changes.changed = list(dict.fromkeys(changed))
     changes.left += [f"source [{entry.number}]: you changed its line" for entry in verification.edited_sources]
     changes.left += verification.miscalculated.values()
     text = _with_note(_with_notice(text, verification), changes, checker.project.now().date().isoformat())

@@ -12,6 +12,7 @@ from nightdesk.errors import InputError
 from nightdesk.evidence.calculations import BadCalculation, work_out
 from nightdesk.library.verify.claim_places import SOURCE_LINE, ClaimPlace, find_places
 from nightdesk.library.verify.evidence_check import Checked, Checker
+from nightdesk.library.verify.headings import EditedHeading, edited_headings
 from nightdesk.library.verify.statements import read_report
 from nightdesk.library.verify.today import check_cited, faults_as_written
 from nightdesk.report.evidence_file import EvidenceFile, SourceEntry, WrittenClaim
@@ -31,6 +32,7 @@ class Verification:
     """What the claims that are still in the report cite, by id."""
     edited_sources: list[SourceEntry]
     """The lines under Sources that no longer say what was checked."""
+    edited_headings: list[EditedHeading]
 
     @property
     def standing(self) -> dict[int, WrittenClaim]:
@@ -39,8 +41,11 @@ class Verification:
 
     @property
     def edited(self) -> list[int]:
-        """The indexes of the statements that were reworded after they were checked."""
-        return [n for n, claim in self.standing.items() if self.places[n].state == "edited" and not claim.is_label]
+        """The indexes of the claims that were reworded after they were checked. In format 1, no label was checked."""
+        edited = [index for index, place in enumerate(self.places) if place.state == "edited"]
+        if self.record.version == 1:
+            return [index for index in edited if not self.record.claims[index].is_label]
+        return edited
 
     @cached_property
     def miscalculated(self) -> dict[int, str]:
@@ -78,7 +83,7 @@ class Verification:
         tally: Counter[str] = Counter(checked.verdict for checked in self.evidence.values())
         tally.update(
             checked=len(self.evidence) - tally["unchecked"],
-            edited=len(self.edited) + len(self.edited_sources),
+            edited=len(self.edited) + len(self.edited_sources) + len(self.edited_headings),
             changed=len(self.changed),
             calculations=sum(len(claim.calculations) for claim in self.standing.values()),
             miscalculated=len(self.miscalculated),
@@ -102,6 +107,7 @@ class Verification:
             for id, checked in self.evidence.items()
         ]
         edited = [self.record.claims[index].wording for index in self.edited]
+        edited += [heading.checked for heading in self.edited_headings]
         return {"report": project.relative(self.report), **self.counts, "evidence": evidence, "edited_claims": edited}
 
 
@@ -130,7 +136,9 @@ async def verify_report(checker: Checker, report: Path) -> Verification:
     places = find_places(record.claims, text)
     standing = [claim for claim, place in zip(record.claims, places, strict=True) if place.state != "deleted"]
     evidence = await check_cited(checker, standing, record)
-    return Verification(report, record, places, evidence, _edited_sources(record, text))
+    return Verification(
+        report, record, places, evidence, _edited_sources(record, text), edited_headings(record, places, text)
+    )
 
 
 def _edited_sources(record: EvidenceFile, text: str) -> list[SourceEntry]:
