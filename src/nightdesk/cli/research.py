@@ -2,7 +2,8 @@
 
 import asyncio
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NoReturn, get_args
@@ -16,7 +17,7 @@ from nightdesk.errors import InputError
 from nightdesk.money import dollars, parse_dollars
 from nightdesk.server.connect import connecting
 from nightdesk.settings.project import Project
-from nightdesk.settings.schema import WriterChoice
+from nightdesk.settings.schema import WriterChoice, WriterName
 from nightdesk.text import count, printable
 
 
@@ -33,9 +34,12 @@ writer_option = click.option(
     "--writer",
     type=click.Choice(get_args(WriterChoice), case_sensitive=False),
     default="auto",
-    help="model (or claude) writes; extractive only quotes, for free. auto takes a model if one is set up.",
+    help="Who writes the report. With model (or claude), a model does. With extractive, it is made of quotes, for "
+    "free. The default, auto, uses a model if one is set up.",
 )
-budget_option = click.option("--budget", metavar="USD", callback=_budget, help="This run's cap.")
+budget_option = click.option(
+    "--budget", metavar="USD", callback=_budget, help="The most that this run may cost, in dollars."
+)
 
 
 def research_options(command: Command) -> Command:
@@ -74,8 +78,19 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
     except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
         click.echo("Terminated. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(128 + stop.signal) from None
-    click.get_current_context().call_on_close(lambda: confirm_delivery(awaited))  # by then it has been printed
+    click.get_current_context().with_resource(_once_printed(lambda: confirm_delivery(awaited)))
     return outcome
+
+
+@contextmanager
+def _once_printed(confirm: Callable[[], None]) -> Iterator[None]:
+    """Calls `confirm` if the command gets to its own end, but not after Ctrl-C, a closed pipe or an error."""
+    try:
+        yield
+    except click.exceptions.Exit:
+        confirm()
+        raise
+    confirm()
 
 
 def finish(result: Result) -> NoReturn:
@@ -101,6 +116,11 @@ def _print_answer(report: Path) -> None:
         Console().print(Markdown(answer, hyperlinks=False), "", width=min(100, Console().width))
 
 
+def writer_in_words(writer: WriterName) -> str:
+    """Any model's writer is stored as "claude", the first release's name for it."""
+    return "model" if writer == "claude" else writer
+
+
 def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
     from nightdesk.job_registry import most_it_can_cost
     from nightdesk.ledger.ledger import Ledger
@@ -115,6 +135,6 @@ def show_dry_run(project: Project, request: Request, what: str) -> NoReturn:
     if most:
         data["left_today_usd"] = left = Ledger(project).left()
         cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
-    writer = "model" if request.writer == "claude" else request.writer
+    writer = writer_in_words(request.writer)
     show(data, f"Would research “{request.question}”: {what}, with the {writer} writer. {cost}")
     raise click.exceptions.Exit
