@@ -7,18 +7,24 @@ import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
 from nightdesk.ledger.ledger import Ledger, RunSpend
-from nightdesk.ledger.spend_file import sync_spend_file
+from nightdesk.ledger.spend_file import spend_path, sync_spend_file
 from nightdesk.money import ZERO, dollars
 from nightdesk.text import one_line
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(1, 36_500), default=7, show_default=True, help="How far back to list.")
+@click.option(
+    "--days",
+    type=click.IntRange(1, 36_500),
+    default=7,
+    show_default=True,
+    help="How many days to list, counting today.",
+)
 @common_options
 def budget(days: int) -> None:
     """Show today's spend against the daily caps, and spend by day and run."""
     project = current_project()
-    if (project.queue_path.parent / "meta" / "daily_spend.json").exists():
+    if spend_path(project).exists():
         sync_spend_file(project)
     ledger = Ledger(project)
     lines, caps = [], []
@@ -34,17 +40,9 @@ def budget(days: int) -> None:
         runs = list(group)
         total = sum((run.cost_usd for run in runs), ZERO)
         by_day.append({"date": day, "spent": total, "runs": [run._asdict() for run in runs]})
-        rows = [
-            (
-                f"  {dollars(run.cost_usd)}",
-                run.job or "other",
-                run.status or "",
-                _describe(run),
-            )
-            for run in runs
-        ]
+        rows = [(f"  {dollars(run.cost_usd)}", run.job or "other", run.status or "", _describe(run)) for run in runs]
         lines += ["", f"{day}  {dollars(total)}", columns(rows)]
-    data = {"date": ledger.today(), **caps[0], "overall": caps[1] if caps[1:] else None, "days": by_day}
+    data = {"date": ledger.today(), **caps[0], "overall": caps[1] if len(caps) > 1 else None, "days": by_day}
     show(data, "\n".join(lines))
 
 

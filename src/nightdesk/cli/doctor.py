@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, show
+from nightdesk.cli.progress import progress
 from nightdesk.server.doctor import diagnose
 from nightdesk.text import count
 
@@ -19,7 +20,8 @@ def doctor(ctx: click.Context, online: bool, repair: bool) -> None:
 
     Exits 1 if something would stop nightdesk from working. Warnings do not count.
     """
-    findings = diagnose(current_project, repair=repair, online=online)
+    with progress("Checking the set-up"):
+        findings = diagnose(current_project, repair=repair, online=online)
     failed = sum(finding.status == "fail" for finding in findings)
     table = columns([(finding.status.replace("fail", "FAIL"), finding.name, finding.message) for finding in findings])
     verdict = f"{count(failed, 'problem')} to mend." if failed else "Nothing stands in the way."

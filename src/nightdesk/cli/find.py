@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nightdesk.cli.output import common_options, current_project, show
+from nightdesk.cli.progress import progress
 from nightdesk.text import count
 
 if TYPE_CHECKING:
@@ -17,7 +18,15 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @click.argument("text", nargs=-1)
-@click.option("-k", "limit", type=click.IntRange(min=1), default=10, show_default=True, help="How many results.")
+@click.option(
+    "-k",
+    "limit",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    help="Show at most N results.",
+)
 @click.option(
     "--kind",
     "kinds",
@@ -30,12 +39,13 @@ log = logging.getLogger(__name__)
 @common_options
 def find(text: tuple[str, ...], limit: int, kinds: "tuple[Kind, ...]", keywords: bool, reindex: bool) -> None:
     """Search reports, summaries and papers, here and in the other projects under `libraries`. It costs nothing."""
-    from nightdesk.library.find import search
-
     query = " ".join(text).strip()
     if not query and not reindex:
         raise click.UsageError('Say what to find, such as: nightdesk find "agent memory"')
-    found = search.find(current_project(), query, limit, kinds=kinds, embeddings=not keywords, reindex=reindex)
+    with progress("Searching the library"):
+        from nightdesk.library.find import search
+
+        found = search.find(current_project(), query, limit, kinds=kinds, embeddings=not keywords, reindex=reindex)
     for note in found.notes:
         log.info("%s", note)
     files = count(found.searched, "file")

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from nightdesk.cli.output import current_project, show
-from nightdesk.cli.research import research_options, run_flow
+from nightdesk.cli.progress import progress
+from nightdesk.cli.research import research_options, run_flow, writer_in_words
 from nightdesk.engine.request import run_cap
 from nightdesk.money import dollars
 from nightdesk.queue.dispatch import current_position
@@ -47,15 +48,15 @@ def _with_position(record: logging.LogRecord) -> bool:
 
 
 def _show_dry_run(project: Project, writer: WriterName, once: bool, budget: Decimal | None, fresh: bool) -> None:
-    plan = plan_dry_run(project, writer, once=once, budget=budget, fresh=fresh)
+    with progress("Working out what would run"):
+        plan = plan_dry_run(project, writer, once=once, budget=budget, fresh=fresh)
     items: list[dict[str, Any]] = [
         {"mode": work.item.mode, "query": work.item.question, "max_cost_usd": work.reserved, "outlook": forecast}
         for work, forecast in plan.items
     ]
     lines = [f"{forecast:<12}  {work.item.label} ({work.price})" for work, forecast in plan.items]
-    shown = "model" if writer == "claude" else writer
     lines.append(
-        f"{count(len(items), 'item')} for the {shown} writer. "
+        f"{count(len(items), 'item')} for the {writer_in_words(writer)} writer. "
         f"The run could cost at most {dollars(plan.max_cost)}; {dollars(plan.left_today)} is left today."
     )
     data = {

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from nightdesk.cli.output import current_project, show
+from nightdesk.cli.progress import progress
 from nightdesk.cli.reports import given_report
 from nightdesk.cli.research import research_options, run_flow
 from nightdesk.engine.request import EXIT_CODES, run_cap
@@ -17,6 +18,8 @@ from nightdesk.library.verify.verify import verify_report
 from nightdesk.money import ZERO, dollars
 from nightdesk.settings.project import Project
 from nightdesk.text import count
+
+_CHECKING = "Checking the report against its sources"
 
 
 @click.command()
@@ -32,7 +35,8 @@ def refresh(report: str, offline: bool, dry_run: bool, **options: Any) -> None:
     if dry_run:
         _show_dry_run(project, path, offline, options["budget"])
         return
-    outcome, stale = asyncio.run(mend_for_free(Checker(project, online=not offline), path))
+    with progress(_CHECKING):
+        outcome, stale = asyncio.run(mend_for_free(Checker(project, online=not offline), path))
     if stale:  # only then is there anything for Prefect to run
         result = run_flow(project, "refresh:refresh_reports", report=outcome.report, offline=offline, **options)
         free = outcome.changes.model_dump(include={"moved", "kept_edits", "changed"})
@@ -49,7 +53,8 @@ def refresh(report: str, offline: bool, dry_run: bool, **options: Any) -> None:
 
 
 def _show_dry_run(project: Project, path: Path, offline: bool, budget: float | None) -> None:
-    found = asyncio.run(verify_report(Checker(project, online=not offline), path))
+    with progress(_CHECKING):
+        found = asyncio.run(verify_report(Checker(project, online=not offline), path))
     moved, stale = found.counts["moved"], len(renewable(found))
     most = (run_cap(budget) or CAP) if stale and found.record.writer == "claude" else ZERO
     show(

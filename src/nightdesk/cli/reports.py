@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from nightdesk.cli.output import columns, common_options, current_project, given_path, show
+from nightdesk.cli.progress import progress
 from nightdesk.report.listing import LAST, list_reports, resolve_report
 from nightdesk.text import one_line
 
@@ -16,12 +17,13 @@ def given_report(written: str) -> Path:
 
 
 @click.command()
-@click.option("-n", "limit", type=click.IntRange(min=1), help="Only the newest N.")
+@click.option("-n", "limit", metavar="N", type=click.IntRange(min=1), help="Only the newest N.")
 @common_options
 def reports(limit: int | None) -> None:
     """List the project's reports and summaries, newest first."""
     project = current_project()
-    listed = list_reports(project)[:limit]
+    with progress("Reading the reports"):
+        listed = list_reports(project)[:limit]
     data = [
         {"report": project.relative(each.path), "created_at": each.created_at.isoformat()}
         | {key: value for key, value in asdict(each).items() if key not in ("path", "created_at")}
