@@ -63,9 +63,10 @@ def add(question: tuple[str, ...], **modes: bool) -> None:
     Start it with `code:` to ask about the project's code, or with `paper:` to have a paper summarised.
     `-` reads it from stdin.
     """
-    mode, *more = [name for name in MODES if modes[name]] or ["standard"]
-    if more:
+    chosen = [name for name in MODES if modes[name]]
+    if len(chosen) > 1:
         raise click.UsageError("Give only one of --quick, --standard and --deep.")
+    mode = chosen[0] if chosen else "standard"
     try:
         item = QueueItem(mode, clean_question(given_question(question) if question == ("-",) else " ".join(question)))
     except NotAnItem as reason:
@@ -136,7 +137,8 @@ def _described(item: QueueItem) -> dict[str, Any]:
 def _listing(file: Queue, section: str) -> str:
     items = file.items(section)
     shown = items if section == QUEUED else items[-FINISHED_SHOWN:]
-    lines = [f"{section} ({len(items):,}{f', the last {len(shown)} shown' if len(shown) < len(items) else ''})"]
+    cut_short = f", the last {len(shown)} shown" if len(shown) < len(items) else ""
+    lines = [f"{section} ({len(items):,}{cut_short})"]
     for item in shown:
         lines.append(f"  {item.mode:<8}  {item.question}")
         if item.outcome:

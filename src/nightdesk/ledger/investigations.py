@@ -65,8 +65,8 @@ class Investigations:
             row = None if fresh else connection.execute(investigations.select().where(same_key, resumable())).first()
             if row:
                 found = Investigation(*row)
-                changes: dict[str, Any] = {"state": "running", "crashes": found.crashes + (found.state == "running")}
-                changes["updated_at"] = now
+                crashes = found.crashes + 1 if found.state == "running" else found.crashes
+                changes: dict[str, Any] = {"state": "running", "crashes": crashes, "updated_at": now}
                 connection.execute(_update(found.id).values(changes))
                 return replace(found, **changes)
             unfinished = same_key & investigations.c.state.in_(UNFINISHED)
@@ -96,7 +96,8 @@ class Investigations:
         latest = self.latest(key)
         if latest is None or latest.state not in UNFINISHED:
             return 0
-        return latest.crashes + (latest.state == "running" and not self.is_running(key))
+        has_just_crashed = latest.state == "running" and not self.is_running(key)
+        return latest.crashes + 1 if has_just_crashed else latest.crashes
 
     def park(self, key: str, message: str) -> None:
         """Call crashing work failed. Its journal stays, so asking again resumes it with a clean count."""

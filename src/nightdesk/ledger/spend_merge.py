@@ -31,8 +31,11 @@ class SpendMerge:
 
     def book(self, found: Tally | None) -> tuple[str, Stamp]:
         """Count what is new in `found`. Returns the day, and the stamp to write."""
+        foreign = ZERO
         with self._counted() as (connection, counted):
-            if foreign := counted.take(found, self._ledger.database.id) if found and found.day == self._day else ZERO:
+            if found and found.day == self._day:
+                foreign = counted.take(found, self._ledger.database.id)
+            if foreign:
                 self._ledger.book(connection, foreign, "spent elsewhere, from daily_spend.json")
         if foreign:
             log.info("Counted %s that another tool or machine spent today.", dollars(foreign))

@@ -30,9 +30,8 @@ class Work:
         """With its report named for its position in the run."""
         if self.item.job != "web":
             return self
-        details = WebDetails(name=report_name(self.request.question, project.now(), index)).model_dump(
-            exclude_none=True
-        )
+        name = report_name(self.request.question, project.now(), index)
+        details = WebDetails(name=name).model_dump(exclude_none=True)
         return Work(self.item, self.request.model_copy(update={"details": details}), self.reserved)
 
     @property
@@ -43,7 +42,8 @@ class Work:
     def price(self) -> str:
         if not self.reserved:
             return "free"
-        return f"{f'about {dollars(self.estimate)}, ' if self.estimate else ''}at most {dollars(self.reserved)}"
+        cap = f"at most {dollars(self.reserved)}"
+        return f"about {dollars(self.estimate)}, {cap}" if self.estimate else cap
 
     def destination(self, project: Project) -> str:
         """The report's path, or its folder where the job names it later."""

@@ -182,7 +182,8 @@ def _git(project: Project) -> Verdict:
     inside = _ask_git(project.root, "rev-parse", "--is-inside-work-tree")
     if inside.returncode:
         if (project.root / ".git").exists():
-            raise SetupError(f"git cannot read the repository: {inside.stderr.strip().partition(chr(10))[0]}")
+            first_line = inside.stderr.strip().partition("\n")[0]
+            raise SetupError(f"git cannot read the repository: {first_line}")
         return "ok", "The project is a plain folder, not a git repository."
     has_env_keys = (project.root / ".env").is_file() and b"_API_KEY" in (project.root / ".env").read_bytes()
     if has_env_keys and _ask_git(project.root, "check-ignore", "-q", ".env").returncode:
