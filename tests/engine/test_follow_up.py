@@ -4,7 +4,10 @@ import pytest
 
 from nightdesk.engine.opening import opening_answer
 from nightdesk.errors import InputError
+from nightdesk.papers.summary.job import summary_request
+from nightdesk.settings.project import load_project
 from tests.engine.replies import first_id, last_call, report, script, section
+from tests.papers.fulltext.papers import LANTERN, as_html
 from tests.support import model as usual
 from tests.support.model import block
 
@@ -76,3 +79,17 @@ def test_the_command_follows_up_the_last_report(research, cli, model):
     ran = cli("follow-up", "last", "And the stock?")
     assert ran.code == 0 and ran.out.strip().endswith("report.md")
     assert "And the stock?" in parent.report
+
+
+def test_a_paper_summary_and_then_its_answer_are_followed_up_from_the_papers_held(ask, model, cli, scholar, root):
+    scholar.add(LANTERN, html=as_html())
+    parent = ask.run(summary_request(load_project(root), LANTERN, "claude"))
+    for question in ("Which workloads can the forecast not follow?", "How is the eviction forecast learned?"):
+        model.calls.clear()
+        child = ask.follow_up(parent, question)
+        assert (child.result.status, child.record.job) == ("complete", "ask")
+        assert f"Asked: {parent.record.question}" in last_call(model, "plan").text
+        assert "**Reused:**" in child.report and question in parent.report
+        assert child.record.parent.report == parent.result.report
+        parent = child
+    assert cli("verify").code == 0

@@ -94,3 +94,14 @@ def test_a_program_resumes_a_run_through_the_flow(stored, model, prefect_server)
     assert (stored / result.report).is_file()
     assert result.cost_usd > model.bill
     assert "plan" not in model.steps()
+
+
+@pytest.mark.parametrize("job", ["code", "web", "paper"])
+def test_a_report_can_be_followed_up(cli, stored, model, prefect_server, job):
+    parent = next(each for each in cli("reports", "--json").json() if (each["job"], each["writer"]) == (job, "claude"))
+    ran = cli("follow-up", parent["report"], f"In more detail: {parent['question']}", "--json")
+    assert ran.code == 0, ran.err
+    assert f"Asked: {parent['question']}" in model.calls[0].text
+    assert "**Reused:**" in (stored / ran.json()["report"]).read_text()
+    assert "In more detail" in (stored / parent["report"]).read_text()
+    assert cli("verify", "--online").code == 0
