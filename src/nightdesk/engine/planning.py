@@ -133,7 +133,7 @@ def _tidy(text: str, longest: int) -> str:
 
 def _subtask(assignment: Assignment) -> Subtask:
     return Subtask(
-        objective=_tidy(assignment.objective, 500),
+        objective=_tidy(assignment.objective, 1500),
         boundaries=_tidy(assignment.boundaries, 500),
         queries=[_tidy(query, 300) for query in assignment.queries[:2] if query.strip()],
     )

@@ -1,5 +1,5 @@
 name: code_cookbook
-purpose: a step-by-step guide to making a change in a codebase, following the patterns that it already uses.
+purpose: a step-by-step guide to doing something in or with a codebase, following the patterns that it already uses.
 criterion: can guide step by step
 methodology_heading: Research Methodology
 planning: >-

@@ -5,7 +5,7 @@ gathering: >-
   Keep the date, version or condition that limits a fact. Attribute an opinion or a vendor's own claim to whoever
   makes it. If two sources disagree, report both, with their dates.
 writing: >-
-  Use no headings. Where sources disagree, say so, and which is newer or closer to the facts. If the evidence answers
+  So short an answer seldom needs a heading. Where sources disagree, say so, and which is newer or closer to the facts. If the evidence answers
   only part of the question, say which part.
 lists_sources: true
 sections:

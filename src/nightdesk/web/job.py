@@ -45,7 +45,7 @@ class WebJob(Job):
     def size(self, survey: Reading) -> Limits:
         mode = self._mode
         if mode.name == "quick":
-            return Limits(tier=mode.name, cap=mode.reserved, words=mode.words, findings=8, quick=True)
+            return Limits(tier=mode.name, cap=mode.reserved, words=mode.words, findings=8, turns=2, quick=True)
         return Limits(
             tier=mode.name,
             cap=mode.reserved,
