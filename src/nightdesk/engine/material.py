@@ -28,7 +28,7 @@ class Material:
 
 
 def choose_material(progress: Progress, characters: int) -> Material:
-    """Each reader's best findings in turn, each with its passages while they fit, and then with its quotes alone.
+    """Each reader's best findings in turn, with their passages as far as all the findings leave room for those.
 
     What room is left for passages goes to those that nobody quoted, in case the readers passed something over.
     """
@@ -38,7 +38,7 @@ def choose_material(progress: Progress, characters: int) -> Material:
     chosen: dict[str, Claim] = {}
     shown: dict[str, str] = {}
     passages: list[Passage] = []
-    room_for_passages = characters * 2 // 3
+    room_for_passages = max(characters // 5, characters - _size_without_passages(progress))
 
     for finding in _best_first(progress):
         new_passages: list[Passage] = []
@@ -95,6 +95,13 @@ def _as_found(progress: Progress, lines: set[str]) -> list[Claim]:
     """The findings that are shown as those lines, once each, in the order in which they were found."""
     by_line = {show_finding(finding): finding for finding in progress.findings}
     return [finding for line, finding in by_line.items() if line in lines]
+
+
+def _size_without_passages(progress: Progress) -> int:
+    findings, evidence = _best_first(progress), progress.evidence
+    cited = {id for finding in findings for id in finding.cites}
+    quotes = [show_evidence(evidence[id], LONGEST_QUOTE) for id in cited]
+    return sum(map(len, [*map(show_finding, findings), *quotes]))
 
 
 def _size(passages: list[Passage]) -> int:

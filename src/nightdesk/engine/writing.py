@@ -26,8 +26,8 @@ TOKENS_A_WORD = 3
 """A report's words come with JSON and evidence ids around them."""
 THINKING_TOKENS = 4_000
 CHARACTERS_A_TOKEN = 2.5
-CHARACTERS_A_DOLLAR = 110_000
-"""Of material, for each dollar of the cap. At the default lead's price that is about a tenth of the cap."""
+CHARACTERS_A_DOLLAR = 140_000
+"""Of material, for each dollar of the cap. At the default lead's price that is about an eighth of the cap."""
 _MOST_CHARACTERS = 100_000
 _INSTRUCTION_CHARACTERS = 16_000
 _LEAST_BESIDE_INSTRUCTIONS = 6_000
