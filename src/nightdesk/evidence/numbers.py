@@ -104,12 +104,7 @@ class Numbers:
 def figures(text: str) -> list[Figure]:
     """The numbers that a statement gives in digits. Those that end a name, as in `sha256`, are not figures."""
     text = plain_digits(text)
-    return [
-        _figure(match, text)
-        for match in _NUMERAL.finditer(text)
-        if not re.fullmatch(r"[A-Za-z_]", text[max(0, match.start() - 1) : match.start()])
-        or re.search(r"\b[vVx]$", text[max(0, match.start() - 2) : match.start()])
-    ]
+    return [_figure(match, text) for match in _NUMERAL.finditer(text) if not _ends_a_name(text, match.start())]
 
 
 def is_rounding(figure: Figure, exact: Decimal) -> bool:
@@ -129,6 +124,12 @@ def plain_digits(text: str) -> str:
         text = unicodedata.normalize("NFKC", re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text))
         text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
     return text.replace("{,}", ",")
+
+
+def _ends_a_name(text: str, start: int) -> bool:
+    """Whether a letter stands before the digits at `start`, other than a lone one as in `v2` or `x3`."""
+    before = text[max(0, start - 2) : start]
+    return bool(re.fullmatch(r"[A-Za-z_]", before[-1:])) and not re.search(r"\b[vVx]$", before)
 
 
 def _last_place(value: Decimal) -> Decimal:
@@ -193,6 +194,8 @@ def _spelled_out(text: str) -> Iterator[Decimal]:
         value = _WORDS.get(word)
         if value is not None:
             yield Decimal(value)
-            if previous:
-                yield Decimal(previous * value if value >= 100 else previous + value if previous >= 20 else value)
+            if previous and value >= 100:
+                yield Decimal(previous * value)
+            elif previous >= 20:
+                yield Decimal(previous + value)
         previous = value or 0

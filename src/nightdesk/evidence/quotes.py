@@ -56,6 +56,9 @@ def cite_span(passage: Passage, start: int, end: int) -> Evidence:
     if locator.start is not None:
         first = locator.start + text.count("\n", 0, start)
         locator = locator.model_copy(update={"start": first, "end": first + quote.count("\n")})
+    for page_start, page in passage.page_starts:
+        if page_start <= start:
+            locator = locator.model_copy(update={"page": page})
     if passage.row_numbers:
         locator = locator.model_copy(update={"place": _rows_quoted(passage, start, end)})
     context = text if locator.traits.is_code else "\n".join(_without_other_rows(text, start, end))
@@ -115,12 +118,14 @@ def _find_abridged(quote: str, text: str) -> tuple[int, int] | None:
         return None
     if span := find_quote(quote, text):
         return span
-    start, end = None, 0
+    starts, end = [], 0
     for piece in pieces:
-        if not (span := next((found for found in find_quotes(piece, text) if found[0] >= end), None)):
+        span = next((found for found in find_quotes(piece, text) if found[0] >= end), None)
+        if span is None:
             return None
-        start, end = span[0] if start is None else start, span[1]
-    return (start or 0, end)
+        starts.append(span[0])
+        end = span[1]
+    return starts[0], end
 
 
 @lru_cache(maxsize=16)
@@ -133,7 +138,8 @@ def _fold(text: str) -> tuple[str, list[int]]:
         for character in plain if plain.isascii() else unicodedata.normalize("NFKD", plain):
             if character.isspace():
                 continue
-            if character.isalpha() and characters[-1:] == ["-"] and "".join(characters[-2:-1]).isalpha():
+            follows_hyphen = len(characters) > 1 and characters[-1] == "-" and characters[-2].isalpha()
+            if follows_hyphen and character.isalpha():
                 del characters[-1], positions[-1]
             characters.append(character)
             positions.append(position)

@@ -74,6 +74,8 @@ class Passage(BaseModel, frozen=True):
     score: float = 0
     row_numbers: tuple[int, ...] = ()
     """For part of a sheet, the sheet's row for each line of the text."""
+    page_starts: tuple[tuple[int, int], ...] = ()
+    """For a paragraph that runs over a page break: where in the text each later page starts, and its number."""
 
     @property
     def id(self) -> str:

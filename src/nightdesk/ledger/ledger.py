@@ -203,15 +203,17 @@ def _used(connection: sa.Connection, key: str, states: tuple[str, ...]) -> Decim
 
 
 def _spend(connection: sa.Connection, day: str, project: str | None, except_key: str | None = None) -> Spend:
-    scope = [charges.c.day == day, *([charges.c.project == project] if project else [])]
+    scope = [charges.c.day == day]
+    if project:
+        scope.append(charges.c.project == project)
     living = living_leases(connection)
     keys = [lease.name.removeprefix(LEASE_PREFIX) for lease in living]
     running = sa.select(investigations.c.id).where(investigations.c.key.in_(keys), investigations.c.state == "running")
-    flying = (charges.c.state == "reserved") & charges.c.investigation.in_(running)
+    is_in_flight = (charges.c.state == "reserved") & charges.c.investigation.in_(running)
     # One statement, so that a reader with no lock cannot see a settlement half done.
-    in_flight = sa.func.coalesce(sa.func.sum(sa.case((flying, charges.c.amount), else_=0)), 0)
-    query = sa.select(_total, sa.type_coerce(in_flight, charges.c.amount.type)).where(*scope)
-    total, flown = connection.execute(query).one()
+    in_flight_sum = sa.func.coalesce(sa.func.sum(sa.case((is_in_flight, charges.c.amount), else_=0)), 0)
+    query = sa.select(_total, sa.type_coerce(in_flight_sum, charges.c.amount.type)).where(*scope)
+    total, in_flight = connection.execute(query).one()
 
     def unused_holds() -> Iterator[Decimal]:
         for lease in living:
@@ -219,7 +221,7 @@ def _spend(connection: sa.Connection, day: str, project: str | None, except_key:
                 states = ("settled", "reserved") if lease.hold_key in keys else ("settled",)
                 yield max(ZERO, lease.hold - _used(connection, lease.hold_key, states))
 
-    return Spend(total - flown, flown, sum(unused_holds(), ZERO))
+    return Spend(total - in_flight, in_flight, sum(unused_holds(), ZERO))
 
 
 def _check_daily_caps(

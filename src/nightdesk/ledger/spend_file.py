@@ -50,7 +50,8 @@ def sync_spend_file(project: Project) -> None:
         found, stamp, notice = None, None, None
         try:
             if spend_path(project).exists():
-                found = _tally(document := _document(data))
+                document = _document(data)
+                found = _tally(document)
         except (InputError, ValueError) as damage:
             time.sleep(_WRITE_SECONDS)  # another program may be half way through writing it
             notice = logging.WARNING, f"{name} was damaged ({damage}), and is rebuilt from the ledger."
@@ -106,6 +107,7 @@ def _stamp(written: Any) -> Stamp | None:
 
 def _amount(value: object, key: str) -> Decimal:
     with suppress(ArithmeticError):
-        if 0 <= (amount := round(Decimal(str(value).strip().removeprefix("$")), 9)) <= MAX_AMOUNT:
+        amount = round(Decimal(str(value).strip().removeprefix("$")), 9)
+        if 0 <= amount <= MAX_AMOUNT:
             return amount
     raise ValueError(f"its {key} is not an amount from 0 to {MAX_AMOUNT:,}")

@@ -56,4 +56,7 @@ def _left_behind(queue: Queue, item: QueueItem, encoding: str) -> str:
 
 
 def _line_end(text: str) -> str:
-    return "\r\n" if text.endswith("\r\n") else text[-1] if text.endswith(("\r", "\n")) else ""
+    for ending in ("\r\n", "\r", "\n"):
+        if text.endswith(ending):
+            return ending
+    return ""

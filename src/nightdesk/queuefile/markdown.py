@@ -69,7 +69,8 @@ def read_lines(file: Decoded) -> tuple[list[QueueLine], list[Notice]]:
             else:
                 warnings.append(Notice(number, _never_closed("code fence", opening[0][:10])))
         else:
-            lines.append(line := _read_line(number, raw, text, comment))
+            line = _read_line(number, raw, text, comment)
+            lines.append(line)
             comment = next((start for start in _COMMENT_ENDS if line.open_comment.startswith(start)), "")
             if comment and number >= last_comment_end[comment]:
                 warnings.append(Notice(number, _never_closed("comment", _COMMENT_ENDS[comment])))

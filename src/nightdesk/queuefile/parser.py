@@ -82,7 +82,9 @@ def _find_sections(queue: Queue) -> list[QueueLine]:
         elif section and not 0 < level <= section.level:
             section.lines.append(line)
         else:
-            section, under_other_heading = None, level > 1 if level else under_other_heading
+            section = None
+            if level:
+                under_other_heading = level > 1
             outside.append(line)
             if starts_like_item(line.text) and not (under_other_heading and has_queued):
                 queue.warn(line, "Skipped: it is outside the sections; move it under ## Queued.")

@@ -33,7 +33,8 @@ def _value_spans(text: str) -> dict[str, tuple[int, int]]:
     while text[position] != "}":
         key, position = _decode(text, position)
         start = past_space(past_space(position) + 1)
-        spans[key] = start, (end := _decode(text, start)[1])
+        _, end = _decode(text, start)
+        spans[key] = start, end
         position = past_space(end)
         position = past_space(position + 1) if text[position] == "," else position
     return spans
@@ -43,7 +44,8 @@ def _appended(text: str, closing: int, addition: str, depth: int) -> str:
     before = text[:closing].rstrip()
     indent, newline = _style(text)
     comma = "" if before.endswith(("{", "[")) else ","
-    return f"{before}{comma}{newline + indent * depth if indent else ' '}{addition}{text[len(before) :]}"
+    gap = newline + indent * depth if indent else " "
+    return f"{before}{comma}{gap}{addition}{text[len(before) :]}"
 
 
 def _styled(value: object, text: str, depth: int) -> str:

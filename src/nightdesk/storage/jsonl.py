@@ -18,6 +18,7 @@ MAX_BYTES = 100 * 2**20
 MAX_LINES = 200_000
 MAX_LINE_BYTES = 2**20
 _SPLITS_LINES = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_ARRAY_OR_INDENTED = re.compile(rb'\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n]+\s*"(?:[^{\r\n]|\r?\n[ \t]+)*[\r\n]+\})')
 
 Answer = TypeVar("Answer")
 
@@ -48,7 +49,7 @@ class JsonLines:
         data = data.removeprefix(self._bom)
         if b"\0" in data[:2] and b"{" in data[:2]:
             raise InputError(f"{name} is UTF-16 without a BOM. Save it as UTF-8.")
-        if re.match(rb'\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n]+\s*"(?:[^{\r\n]|\r?\n[ \t]+)*[\r\n]+\})', data[:4096]):
+        if _ARRAY_OR_INDENTED.match(data[:4096]):
             raise InputError(
                 f"{name} is a JSON array or indented JSON, but must hold one object a line. "
                 "Convert it with `jq -c '.[]'` (an array) or `jq -c .` (indented objects)."
@@ -57,7 +58,8 @@ class JsonLines:
         self._lines = [JsonLine(number, raw) for number, raw in enumerate(data.splitlines(keepends=True), 1)]
         if long := next((line for line in self._lines if len(line.raw) > MAX_LINE_BYTES), None):
             raise InputError(f"{name}, line {long.number}: it is longer than the limit of 1 MB. Shorten or delete it.")
-        self._newline = _line_end(self._lines[0].raw) or b"\n" if self._lines else b"\n"
+        first_line = self._lines[0].raw if self._lines else b""
+        self._newline = _line_end(first_line) or b"\n"
 
     def __iter__(self) -> Iterator[JsonLine]:
         return (line for line in self._lines if line.raw.strip())
@@ -84,9 +86,8 @@ class JsonLines:
 
 
 def read_lines(project: Project, path: Path) -> JsonLines:
-    return JsonLines(
-        read_bytes(path, MAX_BYTES, "Archive its old lines.") if path.exists() else b"", project.relative(path)
-    )
+    data = read_bytes(path, MAX_BYTES, "Archive its old lines.") if path.exists() else b""
+    return JsonLines(data, project.relative(path))
 
 
 def edit_lines(project: Project, path: Path, change: Callable[[JsonLines], Answer]) -> Answer:

@@ -30,6 +30,7 @@ MAX_QUERY = 2_000
 EMBED_SECONDS = 15
 """How long one search spends on passages that have no vector yet."""
 _MAX_WORDS = 64
+_PASSAGES_A_COMMIT = 20
 _CANDIDATES = 1_000
 _RELATED = 0.3  # the least cosine at which a passage with none of the query's words is shown
 _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
@@ -128,12 +129,13 @@ class Searcher:
         first = dict(list(self._by_keywords(query, KINDS).items())[:100]) if rows else {}
         rows.sort(key=lambda row: -first.get(row[0], 0))
         started = time.monotonic()
-        for done in range(0, len(rows), 20):
+        for done in range(0, len(rows), _PASSAGES_A_COMMIT):
             if done and seconds is not None and time.monotonic() - started > seconds:
                 return len(rows) - done
-            batch = [
-                (row[1], self._embed(to_embed(*row[2:])).astype("<f2").tobytes()) for row in rows[done : done + 20]
-            ]
+            batch = []
+            for _, text_hash, title, section, text in rows[done : done + _PASSAGES_A_COMMIT]:
+                vector = self._embed(to_embed(title, section, text))
+                batch.append((text_hash, vector.astype("<f2").tobytes()))
             with self._db:
                 self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", batch)
         return 0
@@ -191,7 +193,7 @@ class Searcher:
         )
         found: dict[str, _NamedHit] = {}
         for number, kind, title, path, root, address, *passage in sorted(rows, key=lambda row: -scores[row[0]]):
-            key = " ".join(terms(title)) or title if kind == "paper" else path
+            key = (" ".join(terms(title)) or title) if kind == "paper" else path
             if key not in found:
                 library = None if Path(root) == self._root else root
                 shown = self._shown_path(root, address or path)

@@ -92,10 +92,8 @@ def _requote_prose(old: Evidence, passage: Passage) -> Evidence | None:
 
 def _requote_lines(old: Evidence, passage: Passage) -> Evidence | None:
     """The lines that a diff of the old passage and this one puts in the old quote's place."""
-    before, now = (
-        [line.strip() for line in old.context.split("\n")],
-        [line.strip() for line in passage.text.split("\n")],
-    )
+    before = [line.strip() for line in old.context.split("\n")]
+    now = [line.strip() for line in passage.text.split("\n")]
     matcher = SequenceMatcher(None, before, now, autojunk=False)
     if not (old.locator.symbol and old.locator.symbol == passage.locator.symbol) and matcher.ratio() < _ALIKE:
         return None
