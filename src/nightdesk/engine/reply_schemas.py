@@ -47,7 +47,7 @@ class AssessReply(BaseModel):
     criteria: list[CriterionState]
     gaps: list[str] = Field(description="What is still unknown and matters, each in one line. Often empty.")
     subtasks: list[Assignment] = Field(description="Work that would close the gaps. Empty to stop and write.")
-    challenge: Assignment | None = Field(None, description="Null unless you are asked for one.")
+    challenge: Assignment | None = Field(None, description="Null, unless your instructions describe it.")
 
 
 class NewQuote(BaseModel):

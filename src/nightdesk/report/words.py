@@ -28,7 +28,7 @@ class Words(BaseModel):
     follows: str = "Follows up on"
     follow_up: str = "Follow-up"
     assumed: str = "assumed"
-    sketch: str = "This sketch has not been run."
+    sketch: str = "Untested:"
     open_questions: str = "Open questions"
     sources: str = "Sources"
     reasoning: str = "Reasoning or advice, not a statement of the sources."
