@@ -2,70 +2,45 @@
 
 import json
 import re
-import subprocess
-import sys
-import uuid
-from pathlib import Path
 from typing import Any
 
-from nightdesk.errors import InputError, NightdeskError
-from nightdesk.processes import DETACHED
+from nightdesk.errors import InputError
+from nightdesk.room.runs import DIED, RunOrder, Runs
 from nightdesk.settings.project import Project
+from nightdesk.text import digest
+
+_DIED = {"status": "failed", "message": "Its process died. Start the same research again, and it resumes."}
 
 
 class Commands:
     def __init__(self, project: Project) -> None:
-        self._project = project
-        self._started: dict[str, subprocess.Popen[bytes]] = {}
+        self._root = project.root
+        self._runs = Runs(project.home / "mcp" / digest(str(project.root), length=12), project.root, most_at_once=None)
 
     def run(self, *arguments: str) -> Any:
         """A command's JSON. Raises its error."""
-        done = subprocess.run(self._line(arguments), stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()
-            raise NightdeskError(said.rpartition("Error: ")[2])
-        return json.loads(done.stdout)
+        return self._runs.call(*arguments)
 
     def start(self, *arguments: str) -> str:
         """Start a command that outlives this server, and return an id for `status`."""
-        run_id = uuid.uuid4().hex[:12]
-        log, output = self._files(run_id)
-        log.parent.mkdir(exist_ok=True)
-        with log.open("wb") as errors, output.open("wb") as results:
-            process = subprocess.Popen(
-                self._line(arguments), stdin=subprocess.DEVNULL, stdout=results, stderr=errors, **DETACHED
-            )
-        log.with_suffix(".pid").write_text(str(process.pid))
-        self._started[run_id] = process
-        return run_id
+        return self._runs.start(RunOrder(title=arguments[0], arguments=list(arguments)))
 
     def status(self, run_id: str) -> dict[str, Any]:
-        log, output = self._files(run_id)
-        if not re.fullmatch("[0-9a-f]{12}", run_id) or not log.exists():
-            raise InputError(f"No research has the id {run_id[:40]!r}. Use the one that start_research gave.")
-        is_running = self._is_running(run_id, log.with_suffix(".pid"))
-        progress = log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
-        try:
-            result: dict[str, Any] = json.loads(output.read_bytes())
-        except ValueError:
-            died = {"status": "failed", "message": "Its process died. Start the same research again, and it resumes."}
-            result = {"status": "running", "progress": progress} if is_running else died
+        run = self._runs.get(run_id)
+        if run is None:
+            result = self._result_from_first_release(run_id)
+        elif run.status == "running":
+            result = {"status": "running", "progress": run.steps[-1] if run.steps else ""}
+        else:
+            result = _DIED if run.result.get("message") == DIED else run.result
         return result | {"run_id": run_id}
 
-    def _is_running(self, run_id: str, pid_file: Path) -> bool:
-        if process := self._started.get(run_id):
-            return process.poll() is None
-        import psutil
-
+    def _result_from_first_release(self, run_id: str) -> dict[str, Any]:
+        """That release kept each run's result in the project, under a shorter id."""
+        path = self._root / ".nightdesk" / "mcp" / f"{run_id}.json"
+        if not (re.fullmatch("[0-9a-f]{12}", run_id) and path.is_file()):
+            raise InputError(f"No research has the id {run_id[:40]!r}. Use the one that start_research gave.")
         try:
-            return "nightdesk" in psutil.Process(int(pid_file.read_text())).cmdline()
-        except (psutil.Error, OSError, ValueError):
-            return False
-
-    def _files(self, run_id: str) -> tuple[Path, Path]:
-        folder = self._project.state_dir() / "mcp"
-        return folder / f"{run_id}.log", folder / f"{run_id}.json"
-
-    def _line(self, arguments: tuple[str, ...]) -> list[str]:
-        safe = [argument.replace("\0", " ") for argument in arguments]
-        return [sys.executable, "-P", "-m", "nightdesk", "-C", str(self._project.root), "--json", *safe]
+            return dict(json.loads(path.read_bytes()))
+        except ValueError:
+            return _DIED

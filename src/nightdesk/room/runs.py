@@ -1,4 +1,4 @@
-"""Work that the room starts. Each run is one of our own commands in a child process, so it is just what a user gets."""
+"""Work that the room or the MCP server starts: our own commands in a child process, so just what a user gets."""
 
 import json
 import re
@@ -23,7 +23,7 @@ from nightdesk.storage.files import write_file
 RUNS_KEPT = 100
 MOST_AT_ONCE = 6
 _STEPS_SHOWN = 40
-_DIED = "Its process ended before it had a result. Retry goes on from the last answered call."
+DIED = "Its process ended before it had a result. Retry goes on from the last answered call."
 _CANCELLED = "What was answered before is kept, so Retry does not pay for it again."
 
 
@@ -55,8 +55,9 @@ class RoomRun:
 class Runs:
     """They are kept under the home, where a cloned repository cannot plant a command for Retry."""
 
-    def __init__(self, folder: Path, root: Path) -> None:
+    def __init__(self, folder: Path, root: Path, most_at_once: int | None = MOST_AT_ONCE) -> None:
         self._folder, self._root, self._lock = folder, root, threading.Lock()
+        self._most_at_once = most_at_once
 
     def start(self, order: RunOrder) -> str:
         """Returns the run's id. If the same command is running already, that run's."""
@@ -65,8 +66,8 @@ class Runs:
             for run in running:
                 if run.order.arguments == order.arguments:
                     return run.id
-            if len(running) >= MOST_AT_ONCE:
-                raise InputError(f"{MOST_AT_ONCE} runs are under way. Wait for one of them, or use the queue.")
+            if self._most_at_once is not None and len(running) >= self._most_at_once:
+                raise InputError(f"{self._most_at_once} runs are under way. Wait for one of them, or use the queue.")
             for old in self._ids()[RUNS_KEPT:]:
                 shutil.rmtree(self._folder / old, ignore_errors=True)
             return self._spawn(order)
@@ -150,4 +151,4 @@ def _result(folder: Path, steps: list[str]) -> dict[str, Any]:
         if (folder / "cancelled").exists():
             return {"status": "cancelled", "message": _CANCELLED}
         refusal = steps[-1].partition("Error: ")[2] if steps else ""
-        return {"status": "failed", "message": refusal or _DIED}
+        return {"status": "failed", "message": refusal or DIED}
