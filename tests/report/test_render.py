@@ -37,18 +37,18 @@ def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
     )
     assert report.partition("## Methodology")[0] == (
         "# What happens?\n\n"
-        "**It is closed.** Nothing drains it. [1, 2]\n\n"
+        "**It is closed.** Nothing drains it. [pool.py:105, 1]\n\n"
         "## Why\n\n"
-        "- There is no `__del__`. [3]\n"
-        "- Allow 167 s.† [4]\n"
-        "- Read the body first.† [2]\n\n"
+        "- There is no `__del__`. [2]\n"
+        "- Allow 167 s.† [3]\n"
+        "- Read the body first.† [pool.py:105]\n\n"
         "## Sources\n\n"
+        "- [pool.py:105](../pool.py#L105), `close`\n"
         "- [1] [Pools](https://example.org/pools), example.org: "
         "[“A half-read connection is closed, and not reused, by the pool.”]"
         "(https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and)\n"
-        "- [2] [pool.py:105](../pool.py#L105), `close`\n"
-        "- [3] Search: `__del__`, \\*.py. Matches: 0\n"
-        "- [4] `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n\n"
+        "- [2] Search: `__del__`, \\*.py. Matches: 0\n"
+        "- [3] `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n\n"
         "† Reasoning or advice, not a statement of the sources.\n\n"
     )
     assert "SC1" not in report
@@ -60,8 +60,8 @@ def test_a_writer_may_place_a_mark_in_a_sentence_or_a_cell():
         Claim(kind="columns", text="| | Sync | Async |"),
         Claim(kind="row", text=f"Close | at once [{CODE.id}] | later", cites=[PAGE.id]),
     )
-    assert "It closes [1]. It is not reused. [2]\n" in report
-    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once [1] | later [2] |" in report
+    assert "It closes [pool.py:105]. It is not reused. [1]\n" in report
+    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once [pool.py:105] | later [1] |" in report
 
 
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
@@ -70,7 +70,7 @@ def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
         Claim(kind="sketch", text="response.read()", language="python"),
     )
     assert "The close. ([pool.py:105](../pool.py#L105))\n\n```python\nself.socket.close()\n```" in report
-    assert "*This sketch has not been run.*\n\n```python\nresponse.read()\n```" in report
+    assert "*Untested:*\n\n```python\nresponse.read()\n```" in report
     assert "## Sources" not in report
 
 

@@ -53,7 +53,7 @@ def _describe(project: Project, result: Verification) -> Iterator[str]:
         claim = result.record.claims[index]
         findings.append(("edited", one_line(claim.wording or claim.markdown, 100)))
     findings += [("edited", f"the heading “{one_line(each.checked, 100)}”") for each in result.edited_headings]
-    findings += [("edited", f"the line of source [{entry.number}]") for entry in result.edited_sources]
+    findings += [("edited", f"the line of source [{entry.label}]") for entry in result.edited_sources]
     findings += [("wrong", reason) for reason in result.miscalculated.values()]
     for verdict, detail in dict.fromkeys(findings):
         yield f"  {verdict:<10} {detail}"

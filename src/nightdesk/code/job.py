@@ -94,7 +94,7 @@ class CodeJob(Job):
             f"Planned {count(len(progress.plan.subtasks), 'subagent')} in 1 batch; "
             f"ran {len(progress.subtasks)} in {count(len(progress.rounds), 'batch', 'batches')}."
         )
-        byline = " · ".join([*map(_what_was_read, self._corpora), f"{self.run.started:%Y-%m-%d}"])
+        byline = " · ".join([*map(_what_was_read, self._corpora), f"read on {self.run.started:%Y-%m-%d}"])
         return ReportParts(
             title=self.run.request.question,
             preface=f"{byline}\n\n{inline(self._meaning())}".strip(),

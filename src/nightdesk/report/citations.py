@@ -1,4 +1,8 @@
-"""Short numbered marks in the text, and the list of sources that they stand for."""
+"""Short marks in the text, and the list of sources that they stand for.
+
+Code is marked with its file and lines, and a commit with its hash, since engineers read those at a glance.
+Everything else is marked with a number.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +18,8 @@ from nightdesk.report.evidence_file import SourceEntry
 from nightdesk.report.words import Words
 from nightdesk.text import code_span, inline, link, one_line
 
-MARK = re.compile(r"(?<!\\)\[(\d{1,5}(?:, \d{1,5})*)\](?!\()")
+LABEL = r"(?:\d{1,5}|[0-9a-f]{8}|[\w.@/+\\-]{1,300}:\d{1,7}(?:-\d{1,7})?)"
+MARK = re.compile(rf"(?<!\\)\[({LABEL}(?:, {LABEL})*)\](?!\()")
 REASONING_MARK = "†"
 _QUOTE_SHOWN = 320  # characters
 _MATCHES_SHOWN = 5
@@ -22,7 +27,7 @@ _MATCHES_SHOWN = 5
 
 @dataclass
 class Citations:
-    """Numbers each location as it is first cited. Quotes from one location share its number."""
+    """Labels each location as it is first cited. Quotes from one location share its label."""
 
     links: Links
     evidence: Mapping[str, Evidence]
@@ -30,11 +35,28 @@ class Citations:
     entries: list[SourceEntry] = field(default_factory=list)
 
     def mark(self, ids: Iterable[str], working_of: Claim | None = None) -> str:
-        """Such as `[1, 4]`, or "" if there is nothing to cite. A claim's sums and assumptions share one number."""
-        numbers = {self._number_of_evidence(id) for id in ids}
+        """Such as `[pool.py:12, 4]`, or "" if there is nothing to cite. A claim's working has one number."""
+        entries = [self._entry_of_evidence(id) for id in ids]
         if working_of and (working_of.calculations or working_of.assumptions):
-            numbers.add(self._number_of_working(working_of))
-        return f"[{', '.join(map(str, sorted(numbers)))}]" if numbers else ""
+            entries.append(self._entry_of_working(working_of))
+        labels = dict.fromkeys(entry.label for entry in sorted(entries, key=lambda entry: entry.number))
+        return f"[{', '.join(labels)}]" if labels else ""
+
+    def relabel_moved(self) -> dict[str, str]:
+        """Name each entry for where its code is now. Returns the new labels by the old.
+
+        If one moves to the lines that another names, the later entry gets a number.
+        """
+        labels = {}
+        named = [(entry, entry.name) for entry in self.entries if entry.name]
+        for entry, _ in named:
+            entry.name = ""
+        for entry, old in named:
+            entry.name = self._free_name(self.evidence[entry.cites[0]])
+            if not entry.name:
+                entry.number = self._next_number()
+            labels[old] = entry.label
+        return labels
 
     def location(self, evidence: Evidence) -> str:
         """A link that says where the quote is, such as `app.py:10-24`."""
@@ -55,16 +77,23 @@ class Citations:
         entries, seen, shown = [], set(), self._shown(claims)
         for entry in self.entries:
             cited = [self.evidence[id] for id in entry.cites]
+            lead = f"[{entry.label}]"
             if not cited:
                 line = self._describe_working(entry)
             elif cited[0].search:
                 line = self._describe_search(cited[0].search)
+            elif entry.name and cited[0].locator.traits.is_commit:
+                address = self.links.to_quote(cited[0])
+                lead = link(entry.name, address) if address else lead
+                line = _describe_commit(cited)
             elif cited[0].locator.traits.in_repository:
                 line = self._describe_code(cited[0])
+                if entry.name and re.match(rf"\[{LABEL}\]\(", line):  # its link says the name already
+                    lead = ""
             else:
                 line = self._describe_document(cited, shown, is_first=cited[0].locator.source not in seen)
                 seen.add(cited[0].locator.source)
-            entries.append(entry.model_copy(update={"markdown": f"[{entry.number}] {line}"}))
+            entries.append(entry.model_copy(update={"markdown": f"{lead} {line}".lstrip()}))
         return entries
 
     def _shown(self, claims: Iterable[Claim]) -> set[str]:
@@ -78,27 +107,45 @@ class Citations:
             }
         return shown
 
-    def _number_of_evidence(self, id: str) -> int:
+    def _entry_of_evidence(self, id: str) -> SourceEntry:
         for entry in self.entries:
             if id in entry.cites:
-                return entry.number
+                return entry
         location = _location_key(self.evidence[id])
         for entry in self.entries:
             if entry.cites and _location_key(self.evidence[entry.cites[0]]) == location:
                 entry.cites.append(id)
-                return entry.number
-        return self._add(SourceEntry(number=0, cites=[id]))
+                return entry
+        return self._add(SourceEntry(name=self._free_name(self.evidence[id]), cites=[id]))
 
-    def _number_of_working(self, claim: Claim) -> int:
+    def _entry_of_working(self, claim: Claim) -> SourceEntry:
         for entry in self.entries:
             if entry.calculations == claim.calculations and entry.assumptions == claim.assumptions:
-                return entry.number
-        return self._add(SourceEntry(number=0, calculations=claim.calculations, assumptions=claim.assumptions))
+                return entry
+        return self._add(SourceEntry(calculations=claim.calculations, assumptions=claim.assumptions))
 
-    def _add(self, entry: SourceEntry) -> int:
-        entry.number = self.entries[-1].number + 1 if self.entries else 1
+    def _add(self, entry: SourceEntry) -> SourceEntry:
+        if not entry.name:
+            entry.number = self._next_number()
         self.entries.append(entry)
-        return entry.number
+        return entry
+
+    def _next_number(self) -> int:
+        return max((entry.number for entry in self.entries), default=0) + 1
+
+    def _free_name(self, evidence: Evidence) -> str:
+        """The shortest name for code or a commit that means nothing else in this report, or "" if there is none."""
+        locator = evidence.locator
+        if evidence.search or not locator.traits.in_repository:
+            return ""
+        if locator.traits.is_commit:
+            name = locator.name
+        else:
+            file = locator.name.rpartition("/")[2]
+            namesakes = {each.locator.name for each in self.evidence.values() if each.locator.name.endswith(f"/{file}")}
+            name = inline(locator.label if namesakes - {locator.name} else locator.label.rpartition("/")[2])
+        is_taken = any(entry.name == name for entry in self.entries)
+        return name if re.fullmatch(LABEL, name) and not is_taken else ""
 
     def _describe_working(self, entry: SourceEntry) -> str:
         parts = [code_span(show_calculation(each)) for each in entry.calculations]
@@ -150,7 +197,18 @@ class Citations:
 
 
 def _location_key(evidence: Evidence) -> str:
-    return evidence.id if evidence.search else evidence.locator.label
+    if evidence.search:
+        return evidence.id
+    locator = evidence.locator
+    return locator.name if locator.traits.is_commit and re.fullmatch(LABEL, locator.name) else locator.label
+
+
+def _describe_commit(cited: list[Evidence]) -> str:
+    """What follows a commit's hash: its subject, and the files whose changes are quoted."""
+    title = cited[0].locator.title
+    commit = f"commit “{inline(one_line(title, 100))}”" if title else "commit"
+    files = dict.fromkeys(inline(each.locator.section) for each in cited if each.locator.section)
+    return ", ".join([commit, *files])
 
 
 def _link_or_text(label: str, address: str | None) -> str:

@@ -30,14 +30,21 @@ class WrittenClaim(Claim):
 
 
 class SourceEntry(BaseModel):
-    """What a number in the text stands for: quotes from one location, a search, or a statement's working."""
+    """What a mark in the text stands for: quotes from one location, a search, or a statement's working."""
 
-    number: int
+    number: int = 0
+    name: str = ""
+    """Code and commits go by a name, such as `pool.py:12-20`, and have no number."""
     cites: list[str] = []
     calculations: list[Calculation] = []
     assumptions: list[str] = []
     markdown: str = ""
     """Its line in the list of sources."""
+
+    @property
+    def label(self) -> str:
+        """What marks call it, as Markdown."""
+        return self.name or str(self.number)
 
 
 class ReportLink(BaseModel):

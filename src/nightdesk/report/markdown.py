@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from nightdesk.evidence.claims import PLACED_IDS, Claim, ids_in, parse_edge
 from nightdesk.report.citations import Citations
@@ -109,6 +109,7 @@ def _markdown(claim: Claim, citations: Citations) -> str:
 
 def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
     """The text, then whether it is reasoning, and the citations that it has not placed itself."""
+    text = _without_repeated_marks(text, citations)
     trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .")), None)
     if trailing:  # they join the last mark
         text = text[: trailing.start()] + text[trailing.end() :]
@@ -124,6 +125,7 @@ def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations:
 def _escaped(text: str, escape: Callable[[str], str], citations: Citations) -> str:
     """The text as it is, but for its **bold**, its `code`, and a mark where it has placed ids."""
     text = re.sub(f"[{_BOLD_START}{_BOLD_END}{_MARK}]", "", text)
+    text = _without_repeated_marks(text, citations)
     marks = iter([citations.mark(ids_in(ids)) for ids in PLACED_IDS.findall(text)])
     text = PLACED_IDS.sub(f" {_MARK}", text)
     text = _CODE_OR_BOLD.sub(lambda found: f"{_BOLD_START}{found[1]}{_BOLD_END}" if found[1] else found[0], text)
@@ -131,6 +133,15 @@ def _escaped(text: str, escape: Callable[[str], str], citations: Citations) -> s
     # A space keeps a mark from becoming a link, and lets bold end before a letter in a script without spaces.
     markdown = re.sub(rf"{_MARK}(?=\()|^{_MARK}(?=:)|(?<=\W){_BOLD_END}(?=\w)", r"\g<0> ", markdown)
     return re.sub(_MARK, lambda _: next(marks), markdown).replace(_BOLD_START, "**").replace(_BOLD_END, "**")
+
+
+def _without_repeated_marks(text: str, citations: Citations) -> str:
+    """Of several marks in a row that say the same, only the last is needed."""
+    placed = [(found, citations.mark(ids_in(found[0]))) for found in PLACED_IDS.finditer(text)]
+    for (found, mark), (_, following) in reversed(list(pairwise(placed))):
+        if mark == following:
+            text = text[: found.start()] + text[found.end() :]
+    return text
 
 
 def _header(claim: Claim) -> list[str]:

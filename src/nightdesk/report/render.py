@@ -35,8 +35,9 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
 
     sources = citations.listed(body.written)
+    in_order = sorted(sources, key=lambda entry: entry.number)  # code first, as it was cited, and then the numbers
     if sources:
-        blocks += [f"## {inline(words.sources)}", "\n".join(f"- {entry.markdown}" for entry in sources)]
+        blocks += [f"## {inline(words.sources)}", "\n".join(f"- {entry.markdown}" for entry in in_order)]
     if any(claim.inference or claim.assumptions for claim in body.written):
         blocks.append(reasoning_legend(words))
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading

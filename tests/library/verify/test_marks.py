@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from nightdesk.code.index.repository import Repository
@@ -58,7 +58,7 @@ def test_a_statement_knows_what_each_of_its_marks_stands_for(root, quotes):
     ]
     markdown, record = read_report(publish(root, claims, quotes))
     first, excerpt = find_statements(markdown, record)
-    assert [markdown[mark.start : mark.end] for mark in first.marks] == ["[1]", "[2, 3]"]
+    assert [markdown[mark.start : mark.end] for mark in first.marks] == ["[pool.py:1]", "[pool.py:5, 1]"]
     assert [(mark.evidence, mark.calculations) for mark in first.marks] == [([size], []), ([close], [total])]
     assert [(mark.label, mark.evidence) for mark in excerpt.marks] == [("pool.py:5", [close])]
 
@@ -88,8 +88,8 @@ def test_removing_claims_leaves_no_empty_heading_table_or_diagram_and_no_uncited
     (root / "retry.py").unlink()
     assert len(refreshed(project, report).removed) == 3
     assert report.read_text().partition("## Methodology")[0] == (
-        "# What happens?\n\n## My notes\n\n## Size\n\n- It holds 20. [2]\n\n"
-        "## Sources\n\n- [2] [pool.py:1](../pool.py#L1)\n\n"
+        "# What happens?\n\n## My notes\n\n## Size\n\n- It holds 20. [pool.py:1]\n\n"
+        "## Sources\n\n- [pool.py:1](../pool.py#L1)\n\n"
     )
     assert verdicts(cli) == (0, {"ok": 1})
     assert read_evidence(report).answer == "It holds 20."
@@ -107,10 +107,10 @@ def test_a_changed_input_takes_the_statements_that_use_its_result_with_it(root, 
     change(root / "pool.py", "20", "30")
     new_size = from_file(root, "pool.py", "SIZE = 30")
     new = Claim(text="In all, 240.", cites=[new_size.id], calculations=[Calculation(expression="30 * 8", result="240")])
-    changes = refreshed(project, report, {"In all, 160. [1, 2]": new}, [new_size])
+    changes = refreshed(project, report, {"In all, 160. [pool.py:1, 1]": new}, [new_size])
     assert changes.removed == ["Allow for 160 sockets."]
     text = report.read_text()
-    assert "160" not in text and "- In all, 240. [1, 4]" in text and "- [4] `30 × 8 = 240`" in text
+    assert "160" not in text and "- In all, 240. [pool.py:1, 2]" in text and "- [2] `30 × 8 = 240`" in text
     assert verdicts(cli) == (0, {"ok": 2, "calculations": 1})
 
 
@@ -119,7 +119,7 @@ def test_a_sum_that_does_not_come_out_and_a_changed_source_line_are_faults(root,
     report = publish(root, [wrong], quotes)
     change(report, "pool.py#L1", "pool.py#L2")
     ran = cli("verify", "last")
-    assert ran.code == 1 and "`20 * 2` is 40, not 50" in ran.out and "the line of source [1]" in ran.out
+    assert ran.code == 1 and "`20 * 2` is 40, not 50" in ran.out and "the line of source [pool.py:1]" in ran.out
 
 
 def test_a_search_is_run_again(root, project, quotes, cli):
@@ -146,7 +146,7 @@ def test_a_commit_holds_until_it_leaves_the_repository(root, project, quotes, cl
     report = publish(
         root, [Claim(text="Sockets leaked.", cites=[why.id]), Claim(cites=[quotes[0].id], text="20.")], [why, *quotes]
     )
-    assert f"- [1] commit {hash[:8]}, “Add a pool”" in report.read_text()
+    assert f"- [{hash[:8]}] commit “Add a pool”\n" in report.read_text()
     assert verdicts(cli) == (0, {"ok": 2})
     commit("Start again")
     assert verdicts(cli) == (1, {"ok": 1, "stale": 1})
@@ -165,15 +165,57 @@ def test_a_moved_line_keeps_a_link_that_a_colleague_can_open(root, project, cli)
     assert verdicts(cli) == (0, {"ok": 1})
 
 
+def test_a_moved_quote_renames_its_mark_in_kept_edited_and_renewed_statements(root, project, quotes, cli):
+    size, close, times = quotes
+    claims = [
+        Claim(text="`pool.py` holds 20.", cites=[size.id]),
+        Claim(text="It shuts the socket.", cites=[close.id]),
+        Claim(text="It tries 3 times.", cites=[times.id, size.id]),
+    ]
+    report = publish(root, claims, quotes)
+    change(report, "It shuts the socket.", "It shuts the socket down.")
+    (root / "pool.py").unlink()
+    (root / "pools.py").write_text(f"\n\n\n\n{POOL}")
+    change(root / "retry.py", "3", "4")
+    now = from_file(root, "retry.py", "times=4")
+    renewed = Claim(text="It tries 4 times.", cites=[now.id, size.id])
+    refreshed(project, report, {"It tries 3 times. [retry.py:2, pool.py:1]": renewed}, [now])
+    assert report.read_text().partition("## Methodology")[0] == (
+        "# What happens?\n\n- `pools.py` holds 20. [pools.py:5]\n- It shuts the socket down. [pools.py:9]\n"
+        "- It tries 4 times. [retry.py:2, pools.py:5]\n\n## Sources\n\n- [pools.py:5](../pools.py#L5)\n"
+        "- [pools.py:9](../pools.py#L9)\n- [retry.py:2](../retry.py#L2)\n\n"
+    )
+    assert verdicts(cli) == (0, {"ok": 3})
+
+
+@pytest.mark.parametrize(("order", "label"), [(1, "1"), (-1, "pool.py:1")])
+def test_code_that_moves_to_a_stale_quotes_line_keeps_a_mark_of_its_own(root, project, cli, order, label):
+    (root / "pool.py").write_text("SIZE = 20\nTIMEOUT = 5\nRETRIES = 3\n")
+    size, wait = (from_file(root, "pool.py", quote) for quote in ("SIZE = 20", "TIMEOUT = 5"))
+    claims = [Claim(text="It holds 20.", cites=[size.id]), Claim(text="It waits 5.", cites=[wait.id])]
+    report = publish(root, claims[::order], [size, wait])
+    change(root / "pool.py", "SIZE = 20\n", "")
+    assert refreshed(project, report).removed == ["It holds 20."]
+    assert f"- It waits 5. [{label}]\n" in report.read_text()
+    assert report.read_text().count("[pool.py:1](../pool.py#L1)") == 1
+    assert verdicts(cli) == (0, {"ok": 1})
+
+
+def test_a_deleted_statement_is_not_mistaken_for_its_line_under_sources(root, quotes, cli):
+    report = publish(root, [Claim(text="It holds 20.", cites=[quotes[0].id])], quotes)
+    change(report, "- It holds 20. [pool.py:1]\n", "")
+    assert verdicts(cli) == (0, {})
+
+
 def test_a_stale_cell_goes_and_its_row_stays(root, project, quotes, cli):
     row = ["A", Claim(kind="cell", text="20", cites=[quotes[0].id]), Claim(kind="cell", text="3", cites=[quotes[2].id])]
     report = publish(root, [], quotes, parts=ReportParts(title="T", grid=Grid("Table", ["", "Size", "Times"], [row])))
-    change(report, "| 20 [1]", "| 21 [1]")
+    change(report, "| 20 [pool.py:1]", "| 21 [pool.py:1]")
     assert verdicts(cli) == (1, {"ok": 2, "edited": 1})
-    change(report, "| 21 [1]", "| 20 [1]")
+    change(report, "| 21 [pool.py:1]", "| 20 [pool.py:1]")
     (root / "retry.py").unlink()
     refreshed(project, report)
-    assert "| A | 20 [1] | – |" in report.read_text()
+    assert "| A | 20 [pool.py:1] | – |" in report.read_text()
 
 
 def test_a_page_that_changed_around_a_quote_is_said_to_have(root, project, web, cli):
@@ -234,8 +276,14 @@ def test_a_follow_up_is_linked_once_and_its_parent_stays_unedited(root, project,
 SHAPES = st.sampled_from(["text", "bullet", "step", "row", "edge", "excerpt"])
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
+@settings(
+    max_examples=25,
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+    deadline=None,
+)
 @given(st.lists(st.tuples(SHAPES, st.sampled_from("AB"), st.integers(0, 2)), min_size=1, max_size=6), st.booleans())
+@example([("edge", "A", 0), ("text", "A", 0), ("edge", "A", 0)], False)
 def test_after_mending_every_mark_has_its_line_and_every_line_its_mark(root, project, quotes, shapes, is_crlf):
     (root / "pool.py").write_text(f"# Moved.\n{POOL}")
     (root / "retry.py").unlink(missing_ok=True)
@@ -251,8 +299,9 @@ def test_after_mending_every_mark_has_its_line_and_every_line_its_mark(root, pro
     assert len(verification.standing) == sum(cited < 2 for _, _, cited in shapes)
     assert (b"\n" not in report.read_bytes().replace(b"\r\n", b"")) == is_crlf
     body, _, listing = report.read_text().partition("## Sources")
-    marked = {number for mark in re.findall(r"\[([\d, ]+)\]", body) for number in mark.split(", ")}
-    assert marked == set(re.findall(r"(?m)^- \[(\d+)\]", listing))
+    marked = {label for mark in re.findall(r"\[([\w.:, ]+)\](?!\()", body) for label in mark.split(", ")}
+    assert marked == set(re.findall(r"(?m)^- \[([\w.:]+)\]", listing))
+    assert marked == {["pool.py:2", "pool.py:6"][cited] for kind, _, cited in shapes if cited < 2 and kind != "excerpt"}
     assert not re.search(r"(?m)^## .*\n+## ", report.read_text())
 
 

@@ -7,21 +7,21 @@ from typing import Literal
 
 from rapidfuzz import fuzz
 
-from nightdesk.report.citations import MARK
+from nightdesk.report.citations import LABEL, MARK
 from nightdesk.report.evidence_file import WrittenClaim
 
 Span = tuple[int, int]
 
 LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,500}\]\([^)\s]*\)")
-SOURCE_LINE = re.compile(r"^[-*+] \[(\d{1,5})\] [^\r\n]*", re.MULTILINE)
+SOURCE_LINE = re.compile(rf"^[-*+] \[({LABEL})\][ (][^\r\n]*", re.MULTILINE)
 _CITATION = re.compile(rf"(?P<code>`[^`]+`)|{LINK.pattern}|{MARK.pattern}")
 _LIST_MARKER = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
 _LINE = re.compile(rf"^{_LIST_MARKER}(\S[^\r\n]*)", re.MULTILINE)
 _CELL = re.compile(r"(?<=\|) *((?:\\.|[^|\\\r\n])*[^|\s]) *(?=\|)")
 _NOT_A_CLAIM = re.compile(
-    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\[\d+\] |\*[^*]+:\* \[[^\]]+\]\s*$|> \*\*Changed"
+    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\*[^*]+:\* \[[^\]]+\]\s*$|> \*\*Changed"
 )
-"""The lines that we write round the statements: a diagram's citation, the methodology, sources and notices."""
+"""The lines that we write round the statements: a diagram's citation, the methodology and notices."""
 _ALIKE = 70  # of 100
 
 
@@ -31,9 +31,6 @@ class ClaimPlace:
     start: int = 0
     end: int = 0
     """For an edited claim, these enclose the line or the cell that is most like it."""
-
-
-Place = ClaimPlace
 
 
 def find_places(claims: list[WrittenClaim], report: str) -> list[ClaimPlace]:
@@ -52,13 +49,23 @@ def find_places(claims: list[WrittenClaim], report: str) -> list[ClaimPlace]:
     if all(intact):
         return list(filter(None, intact))
 
-    lines = [line.span(1) for line in _LINE.finditer(report) if not _NOT_A_CLAIM.match(line[1])]
+    lines = [
+        line.span(1)
+        for line in _LINE.finditer(report)
+        if not (SOURCE_LINE.match(line[0]) or _NOT_A_CLAIM.match(line[1]))
+    ]
     free_lines = list(filter(is_free, lines))
     free_cells = list(filter(is_free, (cell.span(1) for cell in _CELL.finditer(report))))
     return [
         place or _edited(claim, report, free_cells if claim.kind == "cell" else free_lines)
         for claim, place in zip(claims, intact, strict=True)
     ]
+
+
+def listed_as(line: str) -> str:
+    """What an entry's line under Sources begins with: its number, its hash or its whole location."""
+    found = SOURCE_LINE.match(f"- {line}")
+    return found[1] if found else ""
 
 
 def citations_in(markdown: str) -> Iterator[re.Match[str]]:

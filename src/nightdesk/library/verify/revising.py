@@ -54,7 +54,7 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
     changes = editor.changes
     changed = [f"{each.evidence.locator.source}: {_how(each)}" for each in verification.changed]
     changes.changed = list(dict.fromkeys(changed))
-    changes.left += [f"source [{entry.number}]: you changed its line" for entry in verification.edited_sources]
+    changes.left += [f"source [{entry.label}]: you changed its line" for entry in verification.edited_sources]
     changes.left += verification.miscalculated.values()
     text = _with_note(_with_notice(text, verification), changes, checker.project.now().date().isoformat())
 

@@ -7,7 +7,7 @@ from nightdesk.decoding import decode, read_bytes
 from nightdesk.errors import InputError
 from nightdesk.evidence.claims import Calculation
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.library.verify.claim_places import Place, citations_in, cited_line, find_places
+from nightdesk.library.verify.claim_places import ClaimPlace, citations_in, cited_line, find_places
 from nightdesk.report.addresses import Links
 from nightdesk.report.citations import MARK, Citations
 from nightdesk.report.evidence_file import MAX_BYTES, EvidenceFile, WrittenClaim, read_evidence
@@ -70,7 +70,9 @@ def link_label(link: str) -> str:
     return link[1:].rpartition("](")[0]
 
 
-def _marks(markdown: str, claim: WrittenClaim, place: Place, cited: list[Evidence], citations: Citations) -> list[Mark]:
+def _marks(
+    markdown: str, claim: WrittenClaim, place: ClaimPlace, cited: list[Evidence], citations: Citations
+) -> list[Mark]:
     start, end = place.start, place.end
     if claim.kind == "edge":
         return []
@@ -84,7 +86,7 @@ def _marks(markdown: str, claim: WrittenClaim, place: Place, cited: list[Evidenc
     for found in citations_in(markdown[start:end]):
         if MARK.fullmatch(found[0]):
             label = found[0][1:-1]
-            entries = [entry for entry in citations.entries if str(entry.number) in label.split(", ")]
+            entries = [entry for entry in citations.entries if entry.label in label.split(", ")]
             evidence = [each for each in cited if any(each.id in entry.cites for entry in entries)]
             calculations = [each for entry in entries for each in entry.calculations]
             assumptions = [each for entry in entries for each in entry.assumptions]

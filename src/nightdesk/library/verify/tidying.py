@@ -7,15 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from nightdesk.library.verify.claim_places import SOURCE_LINE, citations_in
+from nightdesk.library.verify.claim_places import SOURCE_LINE, citations_in, listed_as
+from nightdesk.library.verify.headings import headings_in, without_code
 from nightdesk.report.citations import MARK, REASONING_MARK, Citations
 from nightdesk.report.evidence_file import SourceEntry, WrittenClaim
 from nightdesk.report.inline_citations import InlineCitations
 from nightdesk.report.render import reasoning_legend
 from nightdesk.text import inline
 
-_FENCED = re.compile(r"^(`{3,})[^\n]*\n.*?^\1`*[ \t]*$", re.MULTILINE | re.DOTALL)
-_HEADING = re.compile(r"^(#{1,6}) [^\n]*", re.MULTILINE)
 _EMPTY_TABLE = re.compile(r"^\|[^\n]*\n\|[-| :]+\n(?!\|)\n?", re.MULTILINE)
 _EMPTY_DIAGRAM = re.compile(r"^```mermaid\nflowchart TD\n```\n\n?(?:Drawn from [^\n]*\n\n?)?", re.MULTILINE)
 
@@ -23,13 +22,13 @@ _EMPTY_DIAGRAM = re.compile(r"^```mermaid\nflowchart TD\n```\n\n?(?:Drawn from [
 def with_true_sources(
     text: str, claims: list[WrittenClaim], citations: Citations, relink: Callable[[str], str]
 ) -> tuple[str, list[SourceEntry]]:
-    """The text and its entries, with a line for each number that is cited and for no other. Edited lines stay."""
-    cited, numbers = dict.fromkeys(id for claim in claims for id in claim.cites), _numbers_cited(text)
+    """The text and its entries, with a line for each label that is cited and for no other. Edited lines stay."""
+    cited, labels = dict.fromkeys(id for claim in claims for id in claim.cites), _labels_cited(text)
     for entry in list(citations.entries):
         entry.cites = [id for id in cited if id in entry.cites] or entry.cites
-        if entry.number not in numbers:
+        if entry.label not in labels:
             citations.entries.remove(entry)
-            text = re.sub(rf"(?m)^[-*+] \[{entry.number}\] [^\n]*\n?", "", text)
+            text = _without_source_line(text, relink(entry.markdown))
 
     entries = citations.listed(claims)
     for old, new in zip(citations.entries, entries, strict=True):
@@ -73,22 +72,26 @@ def without_what_was_emptied(text: str, before: str) -> str:
     return text
 
 
-def _without_code(text: str) -> str:
-    """The text at the same length, with what is in code blocks blotted out."""
-    return _FENCED.sub(lambda block: "x" * len(block[0]), text)
-
-
-def _numbers_cited(text: str) -> set[int]:
-    numbers: set[int] = set()
-    for line in SOURCE_LINE.sub("", _without_code(text)).split("\n"):
+def _labels_cited(text: str) -> set[str]:
+    labels: set[str] = set()
+    for line in SOURCE_LINE.sub("", without_code(text)).split("\n"):
         for found in citations_in(line):
             if mark := MARK.fullmatch(found[0]):
-                numbers.update(map(int, mark[1].split(", ")))
-    return numbers
+                labels.update(mark[1].split(", "))
+    return labels
+
+
+def _without_source_line(text: str, markdown: str) -> str:
+    """Code may have moved to the very lines that a stale entry names, so only the likeliest line goes."""
+    lines = [line for line in SOURCE_LINE.finditer(text) if line[1] == listed_as(markdown)]
+    if not lines:
+        return text
+    line = next((line for line in lines if line[0].endswith(markdown)), lines[-1])
+    return text[: line.start()] + text[line.end() :].removeprefix("\n")
 
 
 def _with_source_line(text: str, line: str, heading: str) -> str:
-    prose = _without_code(text)
+    prose = without_code(text)
     if listed := list(SOURCE_LINE.finditer(prose)):
         return f"{text[: listed[-1].end()]}\n{line}{text[listed[-1].end() :]}"
     if f"\n{heading}\n\n" in text:
@@ -99,6 +102,6 @@ def _with_source_line(text: str, line: str, heading: str) -> str:
 
 def _empty_headings(text: str) -> Iterator[tuple[int, int]]:
     """The span of each heading, with its blank lines, that is followed at once by one of its level or above."""
-    for this, following in pairwise(_HEADING.finditer(_without_code(text))):
-        if len(following[1]) <= len(this[1]) and not text[this.end() : following.start()].strip():
+    for this, following in pairwise(headings_in(text)):
+        if len(following["level"]) <= len(this["level"]) and not text[this.end() : following.start()].strip():
             yield this.start(), following.start()

@@ -69,9 +69,9 @@ class _SummaryCopy:
             return create_file(self.path, text)
         record = read_evidence(self.original.path)
         evidence = self._evidence(record, whole, text)
-        kept_numbers = {entry.number for entry in evidence.sources}
+        kept = {entry.label for entry in evidence.sources}
         for entry in record.sources:
-            if entry.number not in kept_numbers:
+            if entry.label not in kept:
                 text = text.replace(f"- {self._relinked(entry.markdown)}\n", "")
         if not create_file(self.path, text):
             return False

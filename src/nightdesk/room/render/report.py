@@ -82,7 +82,7 @@ class ReportView:
 
 
 def source_numbers(record: EvidenceFile) -> dict[str, int]:
-    """The number under which the report lists each piece of evidence, by its id. Format 1 numbers no code."""
+    """The number under which the report lists each piece of evidence, by its id. Code has none."""
     numbers = {id: entry.number for entry in record.sources for id in entry.cites}
     for evidence in record.evidence:
         if number := record.source_numbers.get(evidence.locator.source):
@@ -145,8 +145,8 @@ def _with_diagram_sources_as_links(markdown: str, record: EvidenceFile, words: W
     """The line under a diagram has a mark too, though it is no statement."""
 
     def linked(line: re.Match[str]) -> str:
-        numbers = line[2].split(", ")
-        ids = {id for entry in record.sources if str(entry.number) in numbers for id in entry.cites}
+        labels = line[2].split(", ")
+        ids = {id for entry in record.sources if entry.label in labels for id in entry.cites}
         evidence = [each for each in record.evidence if each.id in ids]
         return f"{line[1]}[{line[2]}](#{_shared(cards, Card(evidence)).id})" if evidence else line[0]
 
