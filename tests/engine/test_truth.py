@@ -50,7 +50,7 @@ def test_bad_claims_are_removed_whole_and_listed(research, model):
 
     model.override = override
     done = research(question="How does charge_card work?")
-    assert "`charge_card` tries 3 times. [1]" in done.report and "[shop/payments.py:6-9]" in done.report
+    assert "`charge_card` tries 3 times. [payments.py:6-9]" in done.report and "[shop/payments.py:6-9]" in done.report
     assert "FAKE" not in done.report
     rejected = done.file("report.evidence.json")["rejected"]
     assert len({each["text"] for each in rejected}) == 11

@@ -38,7 +38,7 @@ def test_the_lead_reads_the_passage_round_a_quote_and_may_quote_it(ask, model):
 
     script(model, gather=gather, write=write)
     done = ask.code(CARDS)
-    assert "It tries 3 times [1], then raises `RuntimeError`. [2]" in done.body
+    assert "It tries 3 times [payments.py:6], then raises `RuntimeError`. [payments.py:9]" in done.body
     assert "shop/payments.py:9]" in done.report
 
 
