@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from pydantic import BaseModel
@@ -129,10 +130,10 @@ def _find_abridged(quote: str, text: str) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=16)
-def _fold(text: str) -> tuple[str, list[int]]:
+def _fold(text: str) -> tuple[str, Sequence[int]]:
     """The text without what we forgive, and where each of its characters came from."""
     characters: list[str] = []
-    positions: list[int] = []
+    positions = array("I")  # a ninth of a list's memory, and whole sources are cached
     for position, original in enumerate(text):
         plain = original.translate(_TYPOGRAPHY)
         for character in plain if plain.isascii() else unicodedata.normalize("NFKD", plain):
