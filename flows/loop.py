@@ -71,7 +71,7 @@ class Loop:
         round = Round(subtasks=rounds.numbered(subtasks, progress))
         progress.rounds.append(round)
         self._job.start_round(len(progress.rounds))
-        await self._enter("researching", f"Round {len(progress.rounds)}: {count(len(subtasks), 'subagent')}")
+        await self._enter("researching", f"Round {len(progress.rounds)}: {count(len(subtasks), 'reader')}")
         for subtask in round.subtasks:
             log.info("  %s %s", subtask.id, one_line(subtask.objective, 110))
         await show_markdown("plan", self._run.request.subject, render_plan(self._run))
@@ -102,7 +102,7 @@ class Loop:
         self._job.observer.on_reader(gathered)
         self._job.observer.on_progress()
         outcome = f"failed: {gathered.error}" if gathered.error else f"made {count(len(gathered.findings), 'finding')}"
-        self._say(f"Subagent {subtask.id} {outcome}")
+        self._say(f"Reader {subtask.id} {outcome}")
 
     async def _assess(self, round: Round) -> None:
         progress, journal, number = self._progress, self._run.journal, len(self._progress.rounds)
@@ -128,7 +128,7 @@ class Loop:
         if failed := rounds.failed_twice(gathered):
             anew = [key for each in failed for key in (steps.gather_key(each.subtask), *each.retry_keys)]
             self._run.journal.forget([*anew, steps.assess_key(1)])
-            message = f"No subagent found anything, and {len(failed)} failed twice. {failed[-1].error}"
+            message = f"No reader found anything, and {len(failed)} failed twice. {failed[-1].error}"
             raise TransientError(message) if all(each.outage for each in failed) else BadReply(message)
         if rejected := sum(len(each.rejected) for each in gathered):
             return self._nothing_passed(rejected)

@@ -82,7 +82,7 @@ def _read(progress: Progress) -> str:
         return "nothing new."
     readers = []
     if progress.gathered:
-        readers.append(f"{count(len(progress.gathered), 'subagent')} in {count(len(progress.rounds), 'round')}")
+        readers.append(f"{count(len(progress.gathered), 'reader')} in {count(len(progress.rounds), 'round')}")
     if progress.draft and progress.draft.look and progress.draft.look.examined:
         readers.append("the lead")
     sources = count(len(progress.sources_read), "source")

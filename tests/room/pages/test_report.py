@@ -41,7 +41,7 @@ def test_the_diagram_is_drawn_and_its_arrows_have_quotes(room, address):
     [diagram] = page.find_class("diagram")
     assert {words(box) for box in diagram.find_class("box")} == {"place_order", "reserve_stock", "charge_card"}
     assert len(diagram.xpath(".//a[@data-cites]")) == 2
-    assert diagram.getnext().xpath("a[@data-cites]/text()") == ["1"]
+    assert diagram.getnext().xpath("a[@data-cites]/text()") == ["orders.py:11-12"]
 
 
 def test_what_was_removed_and_the_plan_are_on_the_page(room, address):

@@ -11,7 +11,7 @@ def test_an_artifact_holds_the_quotes_and_links_only_to_the_web(project, report)
     assert {href.partition("#")[0] for href in page.xpath("//@href")} == {"https://example.org/pools"}
     assert "f[0](x) and my notes g[1](y)" in words(page)
     quotes = words(page).partition("Quotes")[2]
-    assert "[1] shop/orders.py:11-12 reserve_stock(basket)" in quotes
+    assert "shop/orders.py:11-12 reserve_stock(basket)" in quotes
     assert "A bank answers within 2 seconds." in quotes
 
 
