@@ -134,6 +134,7 @@ def test_an_unreadable_ledger_stops_spending(research, model, home):
     assert model.calls == []
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
     (root / "shop/more.py").write_text("ORDER = 1\n")
     question, stuck, release = (
@@ -168,15 +169,9 @@ def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
     assert resumed.result["cost_usd"] == float(model.bill) < spent(root)
 
 
-@pytest.mark.parametrize(
-    ("command", "stop"),
-    [
-        (["code", QUESTION], signal.SIGTERM),
-        pytest.param(["code", QUESTION], signal.SIGINT, marks=pytest.mark.slow),
-        pytest.param(["queue", "run"], signal.SIGTERM, marks=pytest.mark.slow),
-        pytest.param(["queue", "run"], signal.SIGINT, marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("command", [["code", QUESTION], ["queue", "run"]])
 def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop, model, root, cli, prefect_server):
     make_shop(root)
     cli("queue", "add", f"code: {QUESTION}")
@@ -203,6 +198,7 @@ def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop,
     assert model.steps()[before:] == ["write", "judge"]
 
 
+@pytest.mark.slow
 def test_four_racing_processes_never_pass_the_cap(model, root, prefect_server):
     model.bill_at_max_tokens = True
     (make_shop(root) / "nightdesk.yaml").write_text("budget: 0.35\n")
@@ -212,6 +208,7 @@ def test_four_racing_processes_never_pass_the_cap(model, root, prefect_server):
     assert Decimal("0.2") < model.bill == spent(root) <= Decimal("0.35")
 
 
+@pytest.mark.slow
 def test_asking_for_running_research_waits_for_its_answer(model, root, prefect_server):
     make_shop(root)
     asked, release = threading.Event(), threading.Event()

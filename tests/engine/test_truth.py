@@ -21,7 +21,7 @@ def test_nothing_found_is_no_evidence_and_nothing_is_written(research, model):
     assert done.file("state.json")["outcome"] == "no_evidence"
 
 
-def test_bad_claims_are_removed_whole_and_listed(research, model):
+def test_bad_claims_are_removed_whole_and_listed(ask, model):
     def override(call):
         if call.step == "gather":
             id = id_with(call, "passage", "range(3)")
@@ -49,12 +49,12 @@ def test_bad_claims_are_removed_whole_and_listed(research, model):
         return usual.judge(call, lambda text: "emails" in text) if call.step == "judge" else None
 
     model.override = override
-    done = research(question="How does charge_card work?")
+    done = ask.code("How does charge_card work?")
     assert "`charge_card` tries 3 times. [payments.py:6-9]" in done.report and "[shop/payments.py:6-9]" in done.report
     assert "FAKE" not in done.report
-    rejected = done.file("report.evidence.json")["rejected"]
-    assert len({each["text"] for each in rejected}) == 11
-    assert done.result["claims"] == {"kept": 1, "removed": len(rejected)}
+    rejected = done.record.rejected
+    assert len({each.text for each in rejected}) == 11
+    assert done.result.claims.model_dump() == {"kept": 1, "removed": len(rejected)}
     assert model.steps().count("mend") == 1
 
 
@@ -105,14 +105,14 @@ def test_a_refusal_fails_with_its_cause_and_is_not_repaired(research, model):
 
 
 @pytest.mark.parametrize("stop_reason", ["schema_enforcement_failed", "max_tokens"])
-def test_a_discarded_reply_runs_none_of_its_tools(research, model, stop_reason):
+def test_a_discarded_reply_runs_none_of_its_tools(ask, model, stop_reason):
     discarded = iter([Say(use_tools(("grep", {"pattern": "shelf"})).content, stop_reason)])
     model.override = lambda call: next(discarded, None) if call.step == "gather" else None
-    assert research().result["status"] == "complete"
+    assert ask.code().result.status == "complete"
     assert "tool_result" not in json.dumps([call.body for call in model.calls])
 
 
-def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, model, root):
+def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(ask, model, root):
     (root / ".env").write_text("PASSWORD=hunter2-hunter2\n")
     (root.parent / "outside.py").write_text("hunter2-hunter2\n")
 
@@ -129,7 +129,7 @@ def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, mod
         )
 
     model.override = override
-    assert research().result["status"] == "complete"
+    assert ask.code().result.status == "complete"
     second = next(call for call in model.calls if call.turn == 2)
     assert "hunter2" not in second.text
     assert "There is no such tool" in second.text and "item.shelf.hold(item)" in second.text
@@ -137,29 +137,29 @@ def test_tools_cannot_read_secrets_and_there_is_none_to_fetch_with(research, mod
     assert second.body["messages"][:1] == first.body["messages"] and second.body["cache_control"]
 
 
-def test_a_reader_that_never_stops_using_tools_is_bounded(research, model):
+def test_a_reader_that_never_stops_using_tools_is_bounded(ask, model):
     model.override = lambda call: (
         use_tools(("grep", {"pattern": f"order{call.turn}"})) if call.step == "gather" else None
     )
-    assert research().result["status"] == "failed"
+    assert ask.code().result.status == "failed"
     assert max(call.turn for call in model.calls) <= 8
 
 
-def test_a_tables_header_rests_on_no_one_quote(research, model):
+def test_a_tables_header_rests_on_no_one_quote(ask, model):
     def write(call):
         id = next(iter(call.tagged("evidence")))
         blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them | First", id, kind="row")]
         return {"sections": [{"heading": "Components", "blocks": blocks}]}
 
     model.override = lambda call: write(call) if call.step == "write" else None
-    assert [bool(claim["cites"]) for claim in research().file("report.evidence.json")["claims"]] == [False, True]
+    assert [bool(claim.cites) for claim in ask.code().record.claims] == [False, True]
 
 
-def test_a_models_text_stays_text(research, model):
+def test_a_models_text_stays_text(ask, model):
     text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m\n# Heading"
     model.override = lambda call: (
         summary(block(text.replace("()", ""), *call.tagged("evidence"))) if call.step == "write" else None
     )
-    report = research().report
+    report = ask.code().report
     assert "&lt;script>" in report
     assert not any(raw in report for raw in ("<script", "![x]", "[go](", "\x1b", "\n# Heading"))
