@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import date
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from nightdesk.documents.passages import split_passages
 from nightdesk.documents.released import text_as_cited
 from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator
+from tests.documents.office_parts import with_parts, word_part
 from tests.support.office import (
     make_docx,
     make_epub,
@@ -99,6 +101,57 @@ def test_a_page_that_shows_a_csv_file_is_a_page():
 def test_words_text_has_no_escapes_and_its_tables_have_rows():
     text = extract(make_docx("Set max_size to 2 * 3 [see A].", [["Plan", "Price"], ["A|B", "5"]])).text
     assert text == "Set max_size to 2 * 3 [see A].\n\n| Plan | Price |\n| A\\|B | 5 |"
+
+
+def commented_workbook():
+    workbook, saved = openpyxl.load_workbook(io.BytesIO(make_xlsx(A=[["All staff."]]))), io.BytesIO()
+    workbook["A"]["A1"].comment = openpyxl.comments.Comment(FACT, "Ann")
+    workbook.save(saved)
+    return saved.getvalue()
+
+
+WORD = make_docx("# Scope", "All staff.")
+IN_TWO_RUNS = f"<w:p><w:r><w:t>{FACT[:11]}</w:t></w:r><w:r><w:t>{FACT[11:]}</w:t></w:r></w:p>"
+ANNOTATED = f"<text:p>All staff.<office:annotation><text:p>{FACT}</text:p></office:annotation></text:p>"
+SLIDE_COMMENTS = f'<p:cmLst xmlns:p="p"><p:cm><p:text>{FACT}</p:text></p:cm></p:cmLst>'
+ODT_STYLES = f'<styles xmlns="s"><master-page><footer><p>{FACT}</p></footer></master-page></styles>'
+COMMENTED = {
+    "a.docx": with_parts(WORD, {"word/comments.xml": word_part("comments", f"<w:comment>{IN_TWO_RUNS}</w:comment>")}),
+    "a.odt": make_opendocument("text", ANNOTATED),
+    "a.xlsx": commented_workbook(),
+    "a.pptx": with_parts(make_pptx(("Scope", "All staff.")), {"ppt/comments/comment1.xml": SLIDE_COMMENTS}),
+}
+WITH_HEADERS = {
+    "a.docx": with_parts(WORD, {f"word/header{n}.xml": word_part("hdr", IN_TWO_RUNS) for n in (1, 2)}),
+    "a.odt": with_parts(make_opendocument("text", "<text:p>All staff.</text:p>"), {"styles.xml": ODT_STYLES}),
+}
+
+
+@pytest.mark.parametrize("name", COMMENTED)
+def test_a_comment_is_read_and_cited_as_one(name):
+    assert citations(passages(COMMENTED[name], name), FACT) == ["f, comments"]
+
+
+@pytest.mark.parametrize("name", WITH_HEADERS)
+def test_a_page_header_is_read_once(name):
+    assert citations(passages(WITH_HEADERS[name], name), FACT) == ["f, page header or footer"]
+
+
+def test_formulas_with_no_saved_value_are_named_as_not_read():
+    gap = "no value is saved for 1 formula; open it in a spreadsheet program and save it again"
+    assert extract(make_xlsx(A=[["Days", "=40+5"]])).gaps == [gap]
+    row = ods_row("Days").replace("</table:table-row>", '<table:table-cell table:formula="of:=1"/></table:table-row>')
+    assert extract(make_opendocument("spreadsheet", f"<table:table>{row}</table:table>")).gaps == [gap]
+    with pytest.raises(Unreadable, match=gap):
+        extract(make_xlsx(A=[["=40+5"]]))
+
+
+def test_a_formula_with_a_saved_value_gives_it_even_if_that_is_an_empty_text():
+    cells = '<c r="A1"><f>40+5</f><v>45</v></c><c r="B1" t="str"><f>""</f><v></v></c>'
+    space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    sheet = f'<worksheet xmlns="{space}"><sheetData><row r="1">{cells}</row></sheetData></worksheet>'
+    document = extract(with_parts(make_xlsx(A=[]), {"xl/worksheets/sheet1.xml": sheet}))
+    assert (document.text, document.gaps) == ("45", [])
 
 
 def test_cells_show_their_percent_currency_and_date():

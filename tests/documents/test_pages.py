@@ -31,8 +31,11 @@ def test_a_threads_replies_are_read_once_and_in_order(wrapper):
     assert text.index("acetone") < text.index(REPLIES[0]) < text.index(REPLIES[1])
 
 
-def test_a_few_remarks_below_a_long_article_are_not():
-    assert REPLIES[0] not in extract(thread('<div class="comment">{}</div>', QUESTION * 30)).text
+def test_a_few_remarks_below_a_long_article_are_named_as_not_read():
+    article = extract(thread('<div class="comment">{}</div>', QUESTION * 30))
+    assert REPLIES[0] not in article.text
+    assert article.gaps == ["the readers' comments below its text were not read (2 paragraphs)"]
+    assert extract(thread('<div class="comment">{}</div>')).gaps == []
 
 
 def shell(body):

@@ -14,7 +14,7 @@ from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line
 
-EDITION = 2
+EDITION = 3
 """Raise it with any change to what is extracted, as caches of extracted text are named by it."""
 
 _MAX_LINKS = 300
@@ -26,7 +26,7 @@ def extract(body: bytes, media_type: str = "", charset: str | None = None, name:
     """The text of a page or a file. `name` is its URL or path. It blocks, and raises Unreadable if there is none."""
     document = _read(body, media_type, charset, name)
     if not document.text.strip():
-        raise Unreadable(name, "has no text")
+        raise Unreadable(name, f"gives no text, as {document.gaps[0]}" if document.gaps else "has no text")
     if len(document.text) > MAX_TEXT_BYTES:
         raise Unreadable(name, f"has more than {MAX_TEXT_BYTES:,} characters of text", "Split it.")
     first_links: dict[str, PageLink] = {}

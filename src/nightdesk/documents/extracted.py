@@ -30,7 +30,10 @@ class Extracted(BaseModel, frozen=True):
 
     title: str
     pages: list[str]
-    """A text for each page of a PDF, slide, sheet or notebook cell. Any other document has one."""
+    """A text for each page of a PDF, slide, sheet or notebook cell. Any other document has one.
+
+    An Office file's comments come after these, and then its page headers.
+    """
     places: list[TextPlace] = []
     """One for each text, or none."""
     paged: bool = False

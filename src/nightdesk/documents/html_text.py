@@ -18,7 +18,7 @@ from nightdesk.documents.extracted import MAX_PARTS, Extracted
 from nightdesk.documents.html_blocks import WORD, BlockReader, Element, PageBlock
 from nightdesk.documents.html_notices import drop_script_notices
 from nightdesk.documents.html_replies import is_thread, replies_in
-from nightdesk.text import one_line
+from nightdesk.text import count, one_line
 
 _UNSEEN = ("script", "style", "template", "svg", "select", "button", "textarea", "iframe", "head")
 _PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
@@ -52,12 +52,17 @@ def read_html(html: str, name: str) -> Extracted:
     blocks = _main_blocks(every_block, chosen)
     if len(_joined(blocks)) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         blocks = [PageBlock("text", line) for line in map(one_line, chosen.split("\n")) if line]
-    blocks = _with_replies(blocks, every_block)
+    replies, gaps = _replies_to(blocks, every_block), []
+    if is_thread(len(_joined(blocks)), len(_joined(replies))):
+        blocks = _in_order(blocks + replies, every_block)
+    elif replies:
+        gaps.append(f"the readers' comments below its text were not read ({count(len(replies), 'paragraph')})")
     text = _joined(blocks)
     says_nothing = not any(block.is_statement for block in blocks) and len(text) < _SHELL
     if (had_notice and says_nothing) or (has_scripts and all(b.kind == "heading" or b.text == title for b in blocks)):
         raise Unreadable(name, "needs JavaScript to show its text", "Print it to a PDF in a browser, and name that.")
-    gaps = ["it has little text without JavaScript"] if had_notice and has_scripts and len(text) < _SHELL else []
+    if had_notice and has_scripts and len(text) < _SHELL:
+        gaps.append("it has little text without JavaScript")
     return Extracted(title=title, pages=[text], links=[link for block in blocks for link in block.links], gaps=gaps)
 
 
@@ -65,14 +70,15 @@ def _joined(blocks: list[PageBlock]) -> str:
     return "\n\n".join(block.text for block in blocks)
 
 
-def _with_replies(main: list[PageBlock], every_block: list[PageBlock]) -> list[PageBlock]:
-    """The main text with the replies to it, which trafilatura takes for comments, in the page's order."""
+def _replies_to(main: list[PageBlock], every_block: list[PageBlock]) -> list[PageBlock]:
+    """The replies that are missing from the main text, as trafilatura takes them for comments."""
     known = {block.text for block in main}
-    replies = [block for block in every_block if block.in_reply and block.is_statement and block.text not in known]
-    if not is_thread(len(_joined(main)), len(_joined(replies))):
-        return main
+    return [block for block in every_block if block.in_reply and block.is_statement and block.text not in known]
+
+
+def _in_order(blocks: list[PageBlock], every_block: list[PageBlock]) -> list[PageBlock]:
     order = {id(block): number for number, block in enumerate(every_block)}
-    return sorted(main + replies, key=lambda block: order.get(id(block), -1))
+    return sorted(blocks, key=lambda block: order.get(id(block), -1))
 
 
 def _with_plain_tables(page: Element) -> Element:

@@ -9,6 +9,7 @@ from nightdesk.decoding import Unreadable
 from nightdesk.documents import opendocument, prose, sheets, slides
 from nightdesk.documents.extracted import Extracted
 from nightdesk.documents.formats import READABLE
+from nightdesk.documents.margins import with_margins
 
 MAX_EXPANDED_BYTES = 100 * 2**20
 MAX_MEMBERS = 10_000
@@ -38,6 +39,13 @@ def _read(body: bytes, name: str) -> Extracted:
         raise anydoc.EncryptedError
     if format is None:
         raise Unreadable(name, "is a binary file of a type that is not read", f"{READABLE} are.")
+    document = _read_body(body, format, members or [])
+    if members is None or format == "epub":
+        return document
+    return with_margins(document, body, has_pages=format in ("docx", "odt"))
+
+
+def _read_body(body: bytes, format: anydoc.Format, members: list[str]) -> Extracted:
     if format == "pptx" or format == "ppt":
         return slides.read_powerpoint(body, format)
     if format == "xlsx" and members and "xl/workbook.bin" not in members:  # anydoc also calls .xls and .xlsb that
@@ -46,6 +54,8 @@ def _read(body: bytes, name: str) -> Extracted:
         return opendocument.read_ods(body)
     if format == "odp":
         return opendocument.read_odp(body)
+    if format == "odt":
+        body = opendocument.without_comments(body)
     return prose.read_prose(body, format)
 
 

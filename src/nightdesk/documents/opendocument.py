@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from nightdesk.documents.extracted import Extracted, table_row
-from nightdesk.documents.sheets import MAX_ROW, SheetRows, from_sheets
+from nightdesk.documents.sheets import MAX_ROW, SheetRows, from_sheets, with_unsaved_formulas
 from nightdesk.documents.slides import from_slides
 from nightdesk.text import one_line
 
@@ -24,13 +24,23 @@ _MAX_SLIDE_ROWS = 200
 
 
 def read_ods(body: bytes) -> Extracted:
-    return from_sheets(
-        (table.get(f"{_TABLE}name", ""), _rows(table)) for table in _content(body).iter(f"{_TABLE}table")
-    )
+    content = _content(body)
+    document = from_sheets((table.get(f"{_TABLE}name", ""), _rows(table)) for table in content.iter(f"{_TABLE}table"))
+    formulas = [cell for cell in content.iter(f"{_TABLE}table-cell") if cell.get(f"{_TABLE}formula")]
+    return with_unsaved_formulas(document, sum(len(cell) == 0 for cell in formulas))
 
 
 def read_odp(body: bytes) -> Extracted:
     return from_slides(list(_paragraphs(slide)) for slide in _content(body).iter(_SLIDE))
+
+
+def without_comments(body: bytes) -> bytes:
+    """A copy of a text document for anydoc, which would run each comment into the sentence that it is on."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(body)) as source, zipfile.ZipFile(copy, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, etree.tostring(_content(body)) if name == "content.xml" else source.read(name))
+    return copy.getvalue()
 
 
 def _content(body: bytes) -> Element:

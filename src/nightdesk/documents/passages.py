@@ -49,7 +49,7 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
         if place.rows:
             found += _sheet_passages(page, place, on_page)
             continue
-        if place.name.startswith("slide"):
+        if place.name and not place.name.startswith("cell"):  # only a notebook's sections run on
             section, references_level = None, 0
         lines = page.split("\n")
         for group in _groups(blocks(page)):
@@ -58,9 +58,8 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
                 section, level = _section_name(first.text), len(first.text) - len(first.text.lstrip("#")) or 2
                 if not 0 < references_level < level:
                     references_level = level if found and _BACK_MATTER.fullmatch(section) else 0
-            is_bare_heading = last.kind == "heading" and not (
-                place.name and len(lines) == 1
-            )  # a slide may be just that
+            is_whole_slide = place.name and len(lines) == 1
+            is_bare_heading = last.kind == "heading" and not is_whole_slide
             if is_bare_heading or references_level:
                 continue
             locator = on_page.model_copy(update={"section": section})

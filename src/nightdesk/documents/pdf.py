@@ -170,18 +170,19 @@ def _untangle_columns(lines: list[PdfLine], width: float) -> list[PdfLine]:
         return sum(word.text.isalpha() for word in words) > 3 and all(b.left - a.right < 9 for a, b in pairwise(words))
 
     cuts = [gutter(line) for line in lines]
-    across = [
-        n for n, (line, cut) in enumerate(zip(lines, cuts, strict=True))
-        if cut and is_prose(line.words[:cut]) and is_prose(line.words[cut:])
-    ]  # fmt: skip
+    across = []
+    for number, (line, cut) in enumerate(zip(lines, cuts, strict=True)):
+        if cut and is_prose(line.words[:cut]) and is_prose(line.words[cut:]):
+            across.append(number)
     if len(across) < max(3, len(lines) / 3):
         return lines
-    halves = [
-        line._replace(words=words)
-        for line, cut in zip(lines[across[0] :], cuts[across[0] :], strict=True)
-        for words in ([line.words[:cut], line.words[cut:]] if cut else [line.words])
-    ]
-    return lines[: across[0]] + sorted(halves, key=lambda line: line.left > 0.48 * width)
+    first, halves = across[0], []
+    for line, cut in zip(lines[first:], cuts[first:], strict=True):
+        if cut:
+            halves += [line._replace(words=line.words[:cut]), line._replace(words=line.words[cut:])]
+        else:
+            halves.append(line)
+    return lines[:first] + sorted(halves, key=lambda line: line.left > 0.48 * width)
 
 
 def _move_margins(pages: list[PdfPage]) -> None:

@@ -31,5 +31,8 @@ def text_as_cited(locator: Locator, body: bytes, media_type: str = "", charset: 
 
 def _released_pdf_text(body: bytes, name: str) -> str:
     layout = read_layout(body, name, as_released=True)
-    pages = [[layout.join(line.text for line in group) for group in paragraphs(page.lines)] for page in layout.pages]
-    return without_keys("\n\n".join("\n\n".join(page) for page in pages))
+    pages = []
+    for page in layout.pages:
+        texts = [layout.join(line.text for line in group) for group in paragraphs(page.lines)]
+        pages.append("\n\n".join(texts))
+    return without_keys("\n\n".join(pages))

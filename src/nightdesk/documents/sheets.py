@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
@@ -12,6 +13,7 @@ from typing import Any
 
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extracted import MAX_PARTS, MAX_TEXT_BYTES, Extracted, TextPlace, table_row
+from nightdesk.text import count
 
 SheetRows = Iterable[tuple[int, list[str]]]
 """Each row's number and cells."""
@@ -23,6 +25,7 @@ _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 10
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩])")
 _FIGURE = re.compile(r"[-+($€£¥]{0,2}\d[\d.,:/ -]*[%)€]?")
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _LITERAL = re.compile(r'"[^"]*"|[\\_].')
 
 
@@ -35,7 +38,8 @@ def from_sheets(sheets: Iterable[tuple[str, SheetRows]]) -> Extracted:
         filled: dict[int, list[str]] = {}
         for number, cells in numbered:
             if rows >= MAX_PARTS or characters > MAX_TEXT_BYTES or cells_seen > _MAX_CELLS:
-                gaps.append(f"it is too long, so nothing from {place and place + ', '}row {number:,} on was read")
+                row = f"{place}, row {number:,}" if place else f"row {number:,}"
+                gaps.append(f"it is too long, so nothing from {row} on was read")
                 break
             cells_seen += len(cells)
             if any(map(str.strip, cells)):
@@ -124,7 +128,32 @@ def read_xlsx(body: bytes) -> Extracted:
     import openpyxl
 
     workbook = openpyxl.load_workbook(io.BytesIO(body), read_only=True, data_only=True, keep_links=False)
-    return from_sheets((sheet.title, _xlsx_rows(sheet)) for sheet in workbook.worksheets)
+    document = from_sheets((sheet.title, _xlsx_rows(sheet)) for sheet in workbook.worksheets)
+    return with_unsaved_formulas(document, _count_unsaved_formulas(body))
+
+
+def with_unsaved_formulas(document: Extracted, number: int) -> Extracted:
+    """The workbook, with a gap if it has formulas that were never calculated, as when a script wrote it."""
+    if not number:
+        return document
+    gap = f"no value is saved for {count(number, 'formula')}; open it in a spreadsheet program and save it again"
+    return document.model_copy(update={"gaps": [*document.gaps, gap]})
+
+
+def _count_unsaved_formulas(body: bytes) -> int:
+    """openpyxl gives such a cell as an empty one, so they are counted in the XML."""
+    from lxml import etree
+
+    number = 0
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        for name in filter(_WORKSHEET.fullmatch, archive.namelist()):
+            for _, row in etree.iterparse(archive.open(name), tag="{*}row", resolve_entities=False):
+                for formula in row.iter("{*}f"):
+                    cell = formula.getparent()
+                    if not cell.findtext("{*}v") and cell.get("t") not in ("str", "inlineStr"):  # a text may be empty
+                        number += 1
+                row.clear()
+    return number
 
 
 def _xlsx_rows(sheet: Any) -> SheetRows:

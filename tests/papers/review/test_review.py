@@ -14,6 +14,7 @@ from prefect.client.schemas.filters import DeploymentFilter
 
 from nightdesk.flows.review import review_papers
 from tests.papers.fulltext.papers import LANTERN, as_html
+from tests.papers.fulltext.test_file import MANUSCRIPTS
 from tests.papers.review.scripted import cell, columns_of
 from tests.papers.samples import full_text, made_up, publish
 from tests.support.loopback import Response
@@ -88,6 +89,16 @@ def test_every_paper_keeps_its_row_and_a_figure_comes_from_its_own_column(review
     assert (counts["ok"], counts["stale"], counts["unchecked"], counts["edited"]) == (2, 0, 0, 0)
     files.write(ran.result["report"], ran.text.replace("| 71.2 [", "| 56.9 ["))
     assert cli("verify").code == 1
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.epub"])
+def test_a_word_or_epub_paper_is_reviewed_and_can_be_verified(review, files, cli, name):
+    files.write(name, MANUSCRIPTS[name])
+    ran = review("--offline", "--writer=extractive", papers=[name], columns=["Results"])
+    (row,) = spreadsheet_of(files.root, ran)
+    assert (row["Authors"], row["Results (place)"]) == ("Zoë Field; Omar van Dijk", "§3 Results")
+    counts = cli("verify", "--json").json()
+    assert (counts["ok"], counts["stale"], counts["unchecked"]) == (1, 0, 0)
 
 
 def test_a_new_paper_or_column_pays_only_for_its_own_cells(review, scholar, model):

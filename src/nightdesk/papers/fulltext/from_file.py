@@ -18,7 +18,7 @@ _LONGEST_FRONT_LINE = 300
 def paper_from_file(data: bytes, name: str = "The file") -> Document:
     """It blocks, and raises Unreadable."""
     document = extract(data, name=name)
-    body = [block for block in blocks(document.text) if not block.text.startswith("---\n")]
+    body = [block for block in blocks(document.pages[0]) if not block.text.startswith("---\n")]
     title = document.title
     opening = _heading_text(body[0]) if body else ""
     if opening and len(opening) < _LONGEST_FRONT_LINE and title in ("", opening) and not _is_standard(opening):
@@ -33,6 +33,11 @@ def paper_from_file(data: bytes, name: str = "The file") -> Document:
     outline = HeadingPath()
     for block in body:
         _add(block, outline)
+    outline.appendix = True
+    for place, text in zip(document.places[1:], document.pages[1:], strict=True):  # comments and page headers
+        outline.enter(place.name.capitalize(), 1)
+        for paragraph in text.split("\n\n"):
+            outline.add("aside", paragraph)
     paper = Paper(title=title, authors=authors, institutions=institutions, abstract=abstract_of(outline.blocks))
     return Document(paper=paper, blocks=outline.blocks, coverage="file", problems=outline.problems)
 
