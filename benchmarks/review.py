@@ -3,6 +3,8 @@
 The papers are the six real ones, each repeated under other titles, and the prompts are the real ones. The model is a
 script that fills every cell with 30 words and two quotes, has one cell in ten sent back, and writes a synthesis of
 the full length. A token is 2.5 characters, and every call is charged 2,000 tokens of thinking on top of its reply.
+
+Start-up is much of a small review's time, so growth is also shown as the time that each added paper takes.
 """
 
 import json
@@ -15,6 +17,7 @@ import time
 import zlib
 from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -32,8 +35,14 @@ QUESTION = "How do these systems learn, and how well do they do?"
 COLUMNS = ("Method", "Data", "Main result", "Baselines", "Limitations")
 SENTENCE = "This stands for a cell or a sentence of the synthesis, and has about as many words as those have."
 THINKING_TOKENS = 2_000
-FEW, MANY = 5, 50
+FEW, MANY, MOST = 5, 50, 100
 LONGER = 3
+
+
+class Measured(NamedTuple):
+    dollars: float
+    seconds: float
+    megabytes: float
 
 
 def tokens(value):
@@ -77,7 +86,7 @@ def fill_cells(call):
 
 
 def review(documents, papers, model, length=1):
-    """Review that many papers, each `length` times its real length. Gives the cost, seconds and peak memory."""
+    """Review that many papers, each `length` times its real length."""
     with tempfile.TemporaryDirectory() as folder:
         project = load_project(Path(folder))
         for number, document in zip(range(papers), cycle(documents)):
@@ -98,12 +107,13 @@ def review(documents, papers, model, length=1):
             while process.poll() is None:
                 peak = max(peak, process.memory_info().rss)
                 time.sleep(0.05)
+            seconds = time.monotonic() - start
             output.seek(0)
             result = json.load(output)
     assert (result["status"], result["extra"]["papers"]) == ("complete", papers), result
     model.calls.clear()
     model.answered.clear()
-    return result["cost_usd"], time.monotonic() - start, peak / 2**20
+    return Measured(result["cost_usd"], seconds, peak / 2**20)
 
 
 def run(data):
@@ -115,23 +125,21 @@ def run(data):
         model.override = thorough_model
         try:
             server.ensure()
-            _, few_seconds, _ = review(documents, FEW, model)
-            cost, seconds, memory = review(documents, MANY, model)
-            _, _, memory_when_longer = review(documents, MANY, model, LONGER)
+            review(documents, 1, model)  # the first run also pays for the server's and the disk's cold start
+            few, many, most = (review(documents, papers, model) for papers in (FEW, MANY, MOST))
+            longer = review(documents, MANY, model, LONGER)
         finally:
             server.stop()
+    early = (many.seconds - few.seconds) / (MANY - FEW)
+    late = (most.seconds - many.seconds) / (MOST - MANY)
     return [
-        Figure(f"dollars for {MANY} papers by {len(COLUMNS)} columns", cost, at_most=1),
-        Figure(
-            f"time: {MANY} papers / {FEW}",
-            seconds / few_seconds,
-            at_most=12,
-            note=f"{few_seconds:.0f} s and {seconds:.0f} s",
-        ),
-        Figure(
-            f"peak memory: papers {LONGER} times as long / as they are",
-            memory_when_longer / memory,
-            at_most=1.15,
-            note=f"{memory:.0f} MB and {memory_when_longer:.0f} MB",
-        ),
+        Figure(f"dollars for {MANY} papers by {len(COLUMNS)} columns", many.dollars, at_most=1),
+        ratio(f"time: {MANY} papers / {FEW}", many.seconds, few.seconds, "s", 12),
+        ratio(f"time an added paper: from {MANY} to {MOST} / from {FEW} to {MANY}", late, early, "s", 1.2),
+        ratio(f"peak memory: papers {LONGER} times as long / as is", longer.megabytes, many.megabytes, "MB", 1.15),
+        ratio(f"peak memory: {MOST} papers / {MANY}", most.megabytes, many.megabytes, "MB", 1.15),
     ]
+
+
+def ratio(name, value, other, unit, at_most):
+    return Figure(name, value / other, at_most=at_most, note=f"{value:.3g} {unit} / {other:.3g} {unit}")

@@ -118,3 +118,11 @@ def test_latex_in_a_title_stays_text():
 def test_the_venue_decides_the_kind_of_entry(venue, kind, year):
     [entry] = bibtexparser.parse_string(bibtex.entry(Paper(title="Notes", year=2017, venue=venue))).entries
     assert (entry.entry_type, entry["year"]) == (kind, str(year))
+
+
+@pytest.mark.parametrize(
+    ("title", "short"),
+    [("Neural Machine Translation", "Neural…"), ("Neural Nets", "Neural Nets"), ("译" * 20, "译" * 11 + "…")],
+)
+def test_a_long_title_is_cut_after_a_word(title, short):
+    assert titles.shortened(title, 12) == short

@@ -5,6 +5,7 @@ import pytest
 from nightdesk.documents import pdf
 from nightdesk.documents.pdf_text import read_pdf
 from nightdesk.errors import InputError
+from nightdesk.evidence.quotes import cite
 from nightdesk.papers.fulltext.document import Document, PaperBlock
 from nightdesk.papers.fulltext.from_pdf import paper_from_pdf
 from nightdesk.papers.fulltext.passages import pieces_of
@@ -82,6 +83,20 @@ def test_a_sentence_goes_on_past_a_page_break():
     first = [Text("A Title", 72, 60, 17), *section("1 Introduction", f"{METHOD} The sentence that starts here", 100)]
     document = paper_from_pdf(make_pdf([first, "ends on the second page of the paper."]))
     assert "that starts here ends on the second page" in document.blocks[0].text
+
+
+@pytest.mark.parametrize("sentences", [1, 45], ids=["in one passage", "in several"])
+def test_a_quote_has_its_own_page_and_not_the_one_that_its_paragraph_starts_on(sentences):
+    first = [Text("A Title", 72, 60, 17), *section("1 Introduction", f"{METHOD} The sentence that starts here", 100)]
+    rest = " ".join(f"Trace number {n} is replayed in its own order." for n in range(sentences))
+    document = paper_from_pdf(make_pdf([first, f"ends on the second page. {rest} This one closes it."]))
+    assert len(document.blocks) == 1
+
+    def pages(quote):
+        return [found.locator.page for piece in pieces_of(document) if (found := cite(piece.passage, quote))]
+
+    assert pages("The sentence that starts here ends") == [1]
+    assert pages("Trace number 0 is") == pages("This one closes it.") == [2]
 
 
 def test_a_title_in_capitals_is_cased_as_the_paper_spells_its_words():

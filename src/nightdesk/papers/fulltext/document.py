@@ -44,6 +44,8 @@ class PaperBlock(BaseModel, frozen=True):
     """The sections that it lies in, outermost first."""
     caption: str = ""
     page: int | None = None
+    page_starts: tuple[tuple[int, int], ...] = ()
+    """If it runs over a page break: where in the text each later page starts, and its number."""
     appendix: bool = False
     ocr: bool = False
 

@@ -66,7 +66,7 @@ class _PaperReader:
     def _add_formula(self, formula: str, page: int) -> None:
         """It becomes part of the paragraph that leads up to it."""
         if self.unfinished is not None:
-            self._continue(self.unfinished, formula)
+            self._continue(self.unfinished, formula, page)
         elif self.outline.extend(formula):
             self.unfinished = len(self.outline.blocks) - 1
         else:
@@ -129,7 +129,7 @@ class _PaperReader:
         if self.unfinished is not None and not group[0].words[0].bold and text[0] not in "•◦":
             ended_in_formula = after_formula or (blocks[self.unfinished].text[-1] == "," and blocks[-1].kind == "aside")
             if not (ended_in_formula and text[0].isupper()):
-                self._continue(self.unfinished, text)
+                self._continue(self.unfinished, text, page)
                 return
         if outline.section is None and page == 1 and len(group) > 3:
             outline.enter("Abstract", 1)  # one that has no heading
@@ -141,15 +141,18 @@ class _PaperReader:
 
     def _add_reference(self, text: str, page: int) -> None:
         if self.unfinished is not None and text[0].islower():
-            self._continue(self.unfinished, text)
+            self._continue(self.unfinished, text, page)
         else:
             self.outline.add("reference", text, page=page)
             self.unfinished = None if _is_finished(text) else len(self.outline.blocks) - 1
 
-    def _continue(self, number: int, text: str) -> None:
-        blocks = self.outline.blocks
-        joined = self.layout.join([blocks[number].text, text])
-        blocks[number] = blocks[number].model_copy(update={"text": joined})
+    def _continue(self, number: int, text: str, page: int) -> None:
+        block = self.outline.blocks[number]
+        joined, page_starts = self.layout.join([block.text, text]), block.page_starts
+        last_page = page_starts[-1][1] if page_starts else block.page
+        if page != last_page and not self.as_released:
+            page_starts += ((len(joined) - len(text), page),)
+        self.outline.blocks[number] = block.model_copy(update={"text": joined, "page_starts": page_starts})
         self.unfinished = None if _is_finished(joined) or len(joined) > MAX_PARAGRAPH else number
 
 

@@ -38,9 +38,9 @@ class Piece:
     block: PaperBlock
 
 
-def pieces_of(document: Document) -> list[Piece]:
-    """The passages of all but the references. A long table comes in parts, each under its caption and header."""
-    whole = Locator(
+def locator_of(document: Document) -> Locator:
+    """The paper as a whole."""
+    return Locator(
         kind="paper",
         source=document.source,
         content_hash=document.content_hash,
@@ -49,16 +49,30 @@ def pieces_of(document: Document) -> list[Piece]:
         version=document.paper.version,
         fetched_at=document.read_at,
     )
+
+
+def pieces_of(document: Document) -> list[Piece]:
+    """The passages of all but the references. A long table comes in parts, each under its caption and header."""
+    whole = locator_of(document)
     return [
-        Piece(Passage(locator=whole.model_copy(update=_place(block)), text=text), block)
+        Piece(_passage(block, text, whole), block)
         for block in document.blocks
         if block.kind != "reference"
         for text in _texts(block)
     ]
 
 
-def _place(block: PaperBlock) -> dict[str, object]:
-    return {"section": _section(block), "page": block.page, "ocr": block.ocr}
+def _passage(block: PaperBlock, text: str, whole: Locator) -> Passage:
+    """All or part of a block, with the page that it starts on and those that it runs on to."""
+    page, later_pages = block.page, []
+    for start_in_block, number in block.page_starts:
+        start = start_in_block - block.text.find(text[:100])
+        if start <= 0:
+            page = number
+        elif start < len(text):
+            later_pages.append((start, number))
+    locator = whole.model_copy(update={"section": _section(block), "page": page, "ocr": block.ocr})
+    return Passage(locator=locator, text=text, page_starts=tuple(later_pages))
 
 
 def _section(block: PaperBlock) -> str | None:

@@ -62,6 +62,15 @@ def short_name(title: str) -> str | None:
     return acronym(title) or (head if 0 < len(head.split()) <= 4 and words(head) else None)
 
 
+def shortened(title: str, longest: int) -> str:
+    """The title on one line, cut after a whole word if it is too long."""
+    line = one_line(title)
+    if len(line) <= longest:
+        return line
+    whole_words = line[:longest].rpartition(" ")[0].rstrip(",:;")
+    return f"{whole_words}…" if whole_words else one_line(line, longest)
+
+
 def split_credit(cited: str) -> tuple[str, str | None, int | None]:
     """Title, authors and year of "Title – I. Liao et al." or "Title (Xu et al., 2025)"."""
     title, who, year = one_line(cited, MAX_TITLE), None, None

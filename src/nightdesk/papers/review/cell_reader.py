@@ -1,6 +1,7 @@
 """A model reads one paper and fills its cells. Code and a judge check each, and one that fails is tried once more."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +17,8 @@ from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Step
 from nightdesk.papers.fulltext.document import Document
-from nightdesk.papers.fulltext.passages import PaperIndex, Piece, pieces_of
+from nightdesk.papers.fulltext.passages import PaperIndex, Piece, locator_of, pieces_of
+from nightdesk.papers.metadata import titles
 from nightdesk.papers.review.request import reply_tokens
 from nightdesk.papers.review.table import Column, ReviewCell
 from nightdesk.papers.review.table_figures import BadQuote, as_checked
@@ -29,6 +31,8 @@ _FEWEST_CHARACTERS = 2_000
 _INSTRUCTION_CHARACTERS = 6_000
 _LONGEST_CELL = 600
 _RANKED_A_COLUMN = 15
+_CUTTING = threading.Lock()
+"""Readers take turns to cut and rank a whole paper, which takes many times the memory of its text."""
 
 
 class CellQuote(BaseModel):
@@ -61,13 +65,13 @@ class _DraftCell:
 class CellReader:
     def __init__(self, run: Run, model: Model, document: Document) -> None:
         self._run, self._model, self._document = run, model, document
-        self._pieces = pieces_of(document)
         self._shown: dict[str, Piece] = {}
-        self._name = one_line(document.paper.title or document.source, 60)
+        self._is_whole = False
+        """Whether the reader saw all of the paper. Only then can it say that something is not reported."""
+        self._name = titles.shortened(document.paper.title or document.source, 60)
 
     async def fill(self, columns: Sequence[Column]) -> dict[Column, ReviewCell]:
-        if self._pieces:
-            self._run.sources.put(self._pieces[0].passage.locator, self._document.text)
+        self._run.sources.put(locator_of(self._document), self._document.text)
         drafts = await self._draft(columns, {})
         if failed := {column: draft for column, draft in drafts.items() if draft.fault}:
             drafts |= await self._draft(list(failed), failed)
@@ -107,28 +111,15 @@ class CellReader:
                 if characters < _FEWEST_CHARACTERS:
                     raise
 
-    @property
-    def _is_whole(self) -> bool:
-        """Whether the reader saw all of the paper. Only then can it say that something is not reported."""
-        document = self._document
-        return document.is_full and not document.problems and self._shown.keys() >= {p.passage.id for p in self._pieces}
-
     def _show(self, columns: Sequence[Column], characters: int) -> list[str]:
-        """As many passages as fit, in the paper's order. The abstract and each column's best go in first."""
-        shown = {piece.passage.id: _without_title(piece) for piece in self._pieces}
-        by_priority = self._pieces
-        if sum(map(len, shown.values())) > characters:
-            index = PaperIndex(self._pieces)
-            abstract = [piece for piece in self._pieces if piece.block.role == "abstract"]
-            best = interleave(index.rank_pieces(str(column), _RANKED_A_COLUMN) for column in columns)
-            by_priority = [*abstract, *best, *self._pieces]
-        self._shown = {}
-        for piece in by_priority:
-            id = piece.passage.id
-            if id not in self._shown and len(shown[id]) <= characters:
-                self._shown[id] = piece
-                characters -= len(shown[id])
-        return [text for id, text in shown.items() if id in self._shown]
+        """The passages for the prompt. No others are kept while the model is awaited."""
+        document = self._document
+        with _CUTTING:
+            pieces = pieces_of(document)
+            self._shown = _those_that_fit(pieces, columns, characters)
+        has_all = all(piece.passage.id in self._shown for piece in pieces)
+        self._is_whole = has_all and document.is_full and not document.problems
+        return [_without_title(piece) for piece in self._shown.values()]
 
     def _with_evidence(self, reply: CellReply | None) -> _DraftCell:
         if reply is None:
@@ -161,18 +152,19 @@ class CellReader:
             if draft.text and not draft.fault:
                 claim = Claim(kind="cell", text=draft.text, cites=list(draft.checked))
                 draft.fault = faults(run.sources, {1: claim}, draft.checked, question).get(1)
-        standing = dict(enumerate((each for each in drafts.items() if each[1].text and not each[1].fault), 1))
+        standing = [(column, draft) for column, draft in drafts.items() if draft.text and not draft.fault]
         if not standing:
             return
         claims: dict[int, Claim] = {}
         evidence: dict[str, Evidence] = {}
-        for number, (column, draft) in standing.items():
+        for number, (column, draft) in enumerate(standing, 1):
             text = f"This paper's own work, under the column “{column}”: {draft.text}"
             claims[number] = Claim(kind="cell", text=text, cites=list(draft.checked))
             evidence |= draft.checked
         verdicts = await Judge(run, self._model, question).judge(claims, evidence, label=f"{label} of {self._name}")
         for number, reason in verdicts.reasons.items():
-            standing[number][1].fault = reason
+            _, draft = standing[number - 1]
+            draft.fault = reason
 
     def _finished(self, column: Column, draft: _DraftCell) -> ReviewCell:
         if draft.fault:
@@ -181,6 +173,24 @@ class CellReader:
         if not draft.text:
             return ReviewCell(state="not_reported" if self._is_whole else "not_found")
         return ReviewCell(state="stated", text=draft.text, evidence=list(draft.evidence.values()))
+
+
+def _those_that_fit(pieces: list[Piece], columns: Sequence[Column], characters: int) -> dict[str, Piece]:
+    """As many as fit, by id and in the paper's order. The abstract and each column's best go in first."""
+    by_id = {piece.passage.id: piece for piece in pieces}
+    lengths = {id: len(_without_title(piece)) for id, piece in by_id.items()}
+    if sum(lengths.values()) <= characters:
+        return by_id
+    index = PaperIndex(pieces)
+    abstract = [piece for piece in pieces if piece.block.role == "abstract"]
+    best = interleave(index.rank_pieces(str(column), _RANKED_A_COLUMN) for column in columns)
+    chosen = set()
+    for piece in [*abstract, *best, *pieces]:
+        id = piece.passage.id
+        if id not in chosen and lengths[id] <= characters:
+            chosen.add(id)
+            characters -= lengths[id]
+    return {id: piece for id, piece in by_id.items() if id in chosen}
 
 
 def _without_title(piece: Piece) -> str:

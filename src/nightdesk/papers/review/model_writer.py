@@ -1,6 +1,5 @@
 """A review by models: the lead proposes columns and queries, readers screen and fill, and the lead sums up."""
 
-import asyncio
 import logging
 from collections.abc import Sequence
 from decimal import Decimal
@@ -145,7 +144,7 @@ class ReviewWriter(ModelWriter):
         missing = [column for column in columns if str(column) not in stored]
         cut_short = None
         if missing:
-            reader = await asyncio.to_thread(CellReader, self.run, self.model, document)
+            reader = CellReader(self.run, self.model, document)
             try:
                 filled = {str(column): cell for column, cell in (await reader.fill(missing)).items()}
             except CapReached as reached:

@@ -17,7 +17,6 @@ from nightdesk.papers.review.selection import SelectedPaper
 from nightdesk.papers.review.setup import SETUP_KEY, ReviewSetup
 from nightdesk.papers.review.table import ReviewRow
 from nightdesk.papers.services.retractions import Retractions
-from nightdesk.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -95,13 +94,13 @@ class ReviewRows:
         names = [_name_of(each.paper.title, each) for each in self.setup.papers]
         uses = Counter(names)
         return [
-            name if uses[name] == 1 else one_line(each.label, 150)
+            name if uses[name] == 1 else titles.shortened(each.label, 150)
             for name, each in zip(names, self.setup.papers, strict=True)
         ]
 
 
 def _name_of(title: str, selected: SelectedPaper) -> str:
-    return titles.short_name(title) or one_line(title or selected.key, 70)
+    return titles.short_name(title) or titles.shortened(title or selected.key, 70)
 
 
 def _problem_of(document: Document) -> str:

@@ -30,11 +30,8 @@ def as_checked(evidence: Evidence, piece: Piece, named_columns: Sequence[str]) -
     if not quoted_rows:
         return evidence
     named = {position for name in named_columns for position in _positions(name, header)}
-    labels = {
-        position
-        for position in range(len(header))
-        if position == 0 or not any(is_figure(cell) for number in quoted_rows for cell in rows[number][position:][:1])
-    }
+    with_figures = {position for number in quoted_rows for position, cell in enumerate(rows[number]) if is_figure(cell)}
+    labels = {0} | (set(range(len(header))) - with_figures)
     shown_rows = sorted({*quoted_rows, *_group_rows(rows, quoted_rows)})
     kept = sorted(named | labels)
     narrowed = "\n".join(_line(row, kept) for row in [header, *(rows[number] for number in shown_rows)])
@@ -57,8 +54,13 @@ def _positions(name: str, header: Sequence[str]) -> list[int]:
 
 def _group_rows(rows: Sequence[Sequence[str]], quoted: Sequence[int]) -> set[int]:
     """For each quoted row, the nearest one above that only names a group, such as "Test set"."""
-    groups = [number for number, row in enumerate(rows) if not any(row[1:])]
-    return {max(above) for number in quoted if (above := [group for group in groups if group < number])}
+    groups, nearest = set(), None
+    for number, row in enumerate(rows):
+        if number in quoted and nearest is not None:
+            groups.add(nearest)
+        if not any(row[1:]):
+            nearest = number
+    return groups
 
 
 def _line(row: Sequence[str], positions: Sequence[int]) -> str:
