@@ -99,6 +99,11 @@ def test_a_question_in_another_language_is_answered_from_comments_in_it(root, co
     assert ("def tax" in excerpts(brief)[0], brief.shortfalls) == (True, [])
 
 
+def test_a_question_about_a_function_that_it_writes_as_code_may_use_a_word_that_the_code_does_not(root):
+    brief = checked_brief(write(root, SHOP), "How does `apply_discount` decide the total?")
+    assert ("def apply_discount" in excerpts(brief)[0], brief.shortfalls) == (True, [])
+
+
 def test_a_half_answered_question_is_partial(root):
     brief = checked_brief(write(root, SHOP), "How are shipping labels for the carrier encrypted and archived?")
     assert "shipping_label" in excerpts(brief)[0]

@@ -55,6 +55,7 @@ def test_the_history_of_some_lines_allows_for_uncommitted_edits(opened, root):
 
 def test_a_search_of_the_history_is_run_again_where_its_lines_have_gone(opened, root):
     (search,) = call(opened(), "git_log", path="limits.py", start=4, end=5).searches
+    assert search.pattern == "git log -L4,5:limits.py"
     committed(root, {"limits.py": "import os\n\n" + (root / "limits.py").read_text()}, "Import")
     assert search_again(opened().repository, search).matches == search.matches
     committed(root, {"limits.py": (root / "limits.py").read_text().replace("<", "<=")}, "Try once more")

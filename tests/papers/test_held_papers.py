@@ -40,6 +40,17 @@ def test_a_count_of_phrases_can_be_made_again_and_shows_a_change(project):
         asyncio.run(search_again(project, absent))
 
 
+@pytest.mark.parametrize("name", ["2401.00007", "Beacon"])
+def test_a_query_that_names_one_paper_gets_its_passages_first(project, name):
+    paper = lantern().paper.model_copy(update={"title": "Beacon: Another Cache"})
+    held.keep(project, lantern().model_copy(update={"source": "2401.00007", "paper": paper}))
+    held.keep(project, lantern())
+    hits = asyncio.run(HeldPapers(project).search(f"{name} forecast hit rate workloads cache")).passages
+    sources = [hit.locator.source for hit in hits]
+    assert set(sources[:-3]) == {"2401.00007"}
+    assert sources[-3:] == ["lantern"] * 3
+
+
 def test_a_damaged_paper_is_named_and_the_rest_are_read(project):
     held.keep(project, lantern())
     (held.folder(project.root) / "torn.json").write_text("{")
@@ -52,6 +63,7 @@ def test_a_damaged_paper_is_named_and_the_rest_are_read(project):
     ("question", "has_quotes", "answers"),
     [
         ("Which workloads can the forecast not follow?", True, True),
+        ("Which workloads can the Follow Me forecast not follow?", True, False),
         ("Does the forecast follow encrypted workloads?", True, False),
         ("What does the last commit change?", False, False),
         ("Quels sont les horaires de la piscine ?", False, False),

@@ -1,5 +1,6 @@
 """Searches of the history, each with a record that can be cited and run again."""
 
+import shlex
 from typing import Any, Literal, NamedTuple
 
 from nightdesk.code.history.diffs import FileDiff
@@ -18,7 +19,8 @@ class FoundCommits(NamedTuple):
 
 
 def by_path(history: History, path: str) -> FoundCommits:
-    return _recorded(history, history.touching(path), "every commit", path, {"tool": "log", "path": path})
+    command = f"git log -- {shlex.quote(path)}" if path else "git log"
+    return _recorded(history, history.touching(path), command, path, {"tool": "log", "path": path})
 
 
 def by_text(history: History, text: str, path: str, where: Literal["changes", "messages"]) -> FoundCommits:
@@ -62,9 +64,8 @@ def committed_range(history: History, path: str, start: int, end: int) -> tuple[
 
 def _by_committed_lines(history: History, path: str, start: int, end: int) -> FoundCommits:
     arguments = {"tool": "lines", "path": path, "start": start, "end": end, "commit": history.repository.commit}
-    return _recorded(
-        history, history.touching_lines(path, start, end), "every commit", f"{path}:{start}-{end}", arguments
-    )
+    command = f"git log -L{start},{end}:{shlex.quote(path)}"
+    return _recorded(history, history.touching_lines(path, start, end), command, f"{path}:{start}-{end}", arguments)
 
 
 def _recorded(

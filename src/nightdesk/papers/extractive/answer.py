@@ -1,6 +1,7 @@
 """The extractive answer: the sentences and the table of the papers held that come nearest to the question."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from nightdesk.documents.ranking import rarity
@@ -22,6 +23,8 @@ _TABLE_WITHIN = 5
 _ENOUGH_FOR_A_BRIEF = 0.25
 """The share of the question that one passage must have. To count as an answer, it must have all of it."""
 _ASKING = "paper papers author authors use used say tell describe mention discuss many much main well work kind get not"
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]*(?: [A-Z][\w-]*)+")
+"""Several capitalised words in mid-sentence, such as "Penn Treebank"."""
 
 
 class AnswerQuoter(ExtractiveWriter):
@@ -65,10 +68,7 @@ class QuestionTerms:
         asked = set(question_terms(question, self._language)) - set(terms(_ASKING))
         synonyms = {term: set(terms(words)) for words, _ in subjects_of(question) for term in terms(words)}
         self._spellings = {term: synonyms.get(term, {term}) for term in sorted(asked)}
-        self._held = {
-            piece: self._found_in(" ".join([_title(piece), *piece.block.headings, piece.passage.text]))
-            for piece in pieces
-        }
+        self._held = {piece: self._found_in(_with_title_and_headings(piece)) for piece in pieces}
         holders = {term: sum(term in found for found in self._held.values()) for term in self._spellings}
         self._weights = {term: 0.5 + rarity(number, len(pieces)) for term, number in holders.items()}
 
@@ -94,7 +94,8 @@ def quote_answer(question: str, documents: Sequence[Document]) -> PaperBrief:
     share = QuestionTerms(question, pieces).best_share()
     if share < _ENOUGH_FOR_A_BRIEF:
         return PaperBrief()
-    brief, ranked = PaperBrief(answers=share == 1), best_sentences(question, pieces)
+    brief = PaperBrief(answers=share == 1 and _has_every_name(question, pieces))
+    ranked = best_sentences(question, pieces)
     if ranked:
         best = ranked[0].piece
         brief.add("", "excerpt", f"From **{_name(best)}**:", [cite_span(best.passage, 0, len(best.passage.text))])
@@ -109,12 +110,26 @@ def quote_answer(question: str, documents: Sequence[Document]) -> PaperBrief:
     return brief
 
 
+def _has_every_name(question: str, pieces: Sequence[Piece]) -> bool:
+    """Whether each name of several words occurs as a phrase. Its words alone may be common ones, or be dropped."""
+    text = _as_phrase(" ".join(map(_with_title_and_headings, pieces)))
+    return all(_as_phrase(name) in text for name in _NAME.findall(question))
+
+
+def _as_phrase(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
 def best_sentences(question: str, pieces: Sequence[Piece]) -> list[Sentence]:
     """The sentences of the ranked passages that have something of the question, best first."""
     asked = QuestionTerms(question, pieces)
     scores = {sentence: asked.score(sentence) for piece in pieces for sentence in sentences_of(piece)}
     floor = 0.3 * max(scores.values(), default=0)
     return sorted((each for each in scores if scores[each] > floor), key=lambda each: -scores[each])
+
+
+def _with_title_and_headings(piece: Piece) -> str:
+    return " ".join([_title(piece), *piece.block.headings, piece.passage.text])
 
 
 def _title(piece: Piece) -> str:

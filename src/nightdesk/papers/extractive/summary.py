@@ -43,7 +43,7 @@ class QuotingWriter(ExtractiveWriter):
             subtask=subtask,
             findings=brief.claims,
             evidence=list(brief.evidence.values()),
-            examined=[passage.locator for passage in (*(piece.passage for piece in pieces), *hits)],
+            examined=[piece.passage.locator for piece in pieces] + [hit.locator for hit in hits],
             searches=[f"{Part.CODE.value}: {' '.join(words)}"] if hits else [],
         )
 

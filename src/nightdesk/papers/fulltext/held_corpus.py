@@ -1,6 +1,7 @@
 """Papers that a project holds, as a corpus for the research loop. Only a few are in memory at a time."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -18,12 +19,13 @@ from nightdesk.papers.fulltext.document import COVERAGE, Document
 from nightdesk.papers.fulltext.held import HeldPaper
 from nightdesk.papers.fulltext.held_search import PhraseQuery, search_phrases
 from nightdesk.papers.fulltext.passages import PaperIndex, Piece, pieces_of
-from nightdesk.papers.metadata import ids
+from nightdesk.papers.metadata import ids, titles
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
 
 _PAPERS_A_QUERY = 12
 _PAPERS_LISTED = 40
+_FIRST_HITS, _HITS_OF_OTHER_PAPERS = 16, 3
 _CROWDING = 0.92  # each passage taken from a paper makes its next one count this much
 _PAPER_ID = "A paper's id: a passage's source, up to the first comma."
 
@@ -64,10 +66,12 @@ class HeldPapers:
         for each in await asyncio.to_thread(self._likeliest, question, _PAPERS_LISTED):
             extent = "" if each.is_full else f" ({COVERAGE[each.coverage]})"
             lines.append(f"- {each.source}: {one_line(each.paper.title, 120)}{extent}")
-        return Reading(passages=(await self.search(question)).passages, note="\n".join(lines))
+        lines.append("To search mainly one paper, put its id in the query.")
+        pieces = await asyncio.to_thread(lambda: rank_across(self.nearest(question), question, _FIRST_HITS))
+        return Reading(passages=[piece.passage for piece in pieces], note="\n".join(lines))
 
     async def search(self, query: str) -> Reading:
-        pieces = await asyncio.to_thread(lambda: rank_across(self.nearest(query), query, 16))
+        pieces = await asyncio.to_thread(self._first_hits, query)
         return Reading(passages=[piece.passage for piece in pieces])
 
     def nearest(self, query: str) -> list[Document]:
@@ -81,7 +85,8 @@ class HeldPapers:
             Tool("read_section", "Read a whole section or table of one paper.", ReadPaperSection, self._section),
             Tool(
                 "count_phrases",
-                "Count phrases in the papers' full text. Cite the result to show that, or where, they never occur.",
+                "Count phrases in the papers' full text. The phrases of one call are counted together, as spellings of "
+                "one thing, so make a call for each thing. Cite the result to show that, or where, they never occur.",
                 CountPhrases,
                 self._count,
             ),
@@ -90,6 +95,16 @@ class HeldPapers:
     async def full_text(self, locator: Locator) -> str:
         document = await asyncio.to_thread(held.kept, self._root, locator.source)
         return document.text if document else ""
+
+    def _first_hits(self, query: str) -> list[Piece]:
+        """For a query that names one paper, nearly all are from it. A few are not, as others may speak of it."""
+        named = [each for each in self.papers.values() if _is_named_in(query, each)]
+        document = held.kept(self._root, named[0].source) if len(named) == 1 else None
+        if not document:
+            return rank_across(self.nearest(query), query, _FIRST_HITS)
+        others = [each for each in self.nearest(query) if each.source != document.source]
+        of_others = rank_across(others, query, _HITS_OF_OTHER_PAPERS)
+        return rank_across([document], query, _FIRST_HITS - len(of_others)) + of_others
 
     async def _search(self, asked: SearchPapers) -> Reading:
         def rank() -> list[Piece]:
@@ -138,6 +153,13 @@ class HeldPapers:
                 frequency = saturation(times, lengths[source] / mean_length)
                 scores[source] += rarity(len(occurrences[term]), len(lengths)) * (frequency + title_bonus)
         return sorted(self.papers.values(), key=lambda each: -scores[each.source])[:limit]
+
+
+def _is_named_in(query: str, held_paper: HeldPaper) -> bool:
+    """Whether the query has the paper's id, title or short name. Letter case counts, so "react" is not ReAct."""
+    title = held_paper.paper.title
+    names = filter(None, [held_paper.source, title, titles.short_name(title)])
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", query) for name in names)
 
 
 def rank_across(documents: Sequence[Document], query: str, limit: int) -> list[Piece]:
