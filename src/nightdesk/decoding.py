@@ -54,9 +54,11 @@ def decode(data: bytes, name: object = "The file") -> Decoded:
 
 
 def _decode(data: bytes, name: object, declared: str | None = None) -> Decoded:
-    marked = _UTF32_MARKS.get(data[:4]) or charsets.bom_encoding(data)
-    whole = data + b"\n"  # else a last é in Windows-1252 passes for UTF-8 that was cut short
-    label, start = marked or (declared or charsets.autodetect_encoding(whole, url=_WESTERN_SITE), 0)
+    if marked := _UTF32_MARKS.get(data[:4]) or charsets.bom_encoding(data):
+        label, start = marked
+    else:
+        whole = data + b"\n"  # else a last é in Windows-1252 passes for UTF-8 that was cut short
+        label, start = declared or charsets.autodetect_encoding(whole, url=_WESTERN_SITE), 0
     encoding = charsets.codec_name(label) or label
     encoding = "gb18030" if encoding == "gbk" else encoding  # on the web the two are one; Python's GBK has less
     text = data[start:].decode(encoding, errors="replace")
