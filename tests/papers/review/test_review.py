@@ -96,7 +96,8 @@ def test_a_word_or_epub_paper_is_reviewed_and_can_be_verified(review, files, cli
     files.write(name, MANUSCRIPTS[name])
     ran = review("--offline", "--writer=extractive", papers=[name], columns=["Results"])
     (row,) = spreadsheet_of(files.root, ran)
-    assert (row["Authors"], row["Results (place)"]) == ("Zoë Field; Omar van Dijk", "§3 Results")
+    assert (row["Authors"], row["Results (place)"]) == ("Zoë Field; Omar van Dijk", "§Abstract")
+    assert "improves the hit rate by 6.5%" in row["Results (quote)"]
     counts = cli("verify", "--json").json()
     assert (counts["ok"], counts["stale"], counts["unchecked"]) == (1, 0, 0)
 
