@@ -138,7 +138,7 @@ def test_the_paper_deployments_summarise_and_discover(machine):
     )
     (machine.root / "docs/research/analysis/notes.md").write_text(request)
     (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}topics: request routing\n")
-    machine.reaches(machine.submit("research-paper", query="2401.00000"), "Partial")  # only its abstract can be read
+    machine.complete("research-paper", query="2401.00000")
     machine.complete("papers-auto")
     machine.complete("discover-papers")
     assert [paper["status"] for paper in machine.nightdesk("papers", "list")] == ["complete", "complete", "pending"]
