@@ -103,6 +103,14 @@ def test_each_cell_of_a_grid_is_a_statement():
     assert [claim.markdown for claim in report.recorded["claims"]] == ["a \\| b [1]"]
 
 
+def test_a_cell_shows_the_page_of_its_quote():
+    where = {"kind": "paper", "source": "2401.00001", "url": "https://arxiv.org/pdf/2401.00001", "page": 4}
+    quote = quoted("It has six layers.", "six layers", **where)
+    grid = Grid("Table", ["Paper", "Size"], [["A", Claim(kind="cell", text="Six layers", cites=[quote.id])]])
+    report = rendered(ROOT, [], [quote], parts=ReportParts(title="T", grid=grid))
+    assert "| A | Six layers [1] [p. 4](https://arxiv.org/pdf/2401.00001#page=4) |" in report.markdown
+
+
 def test_the_answer_in_a_sentence_is_plain_and_says_more_than_no():
     claim = Claim(text=f"**No.** The `**pool` closes it, e.g. on exit [{CODE.id}]. Then it opens another.")
     assert rendered(ROOT, [claim], [CODE]).recorded["answer"] == "No. The `**pool` closes it, e.g. on exit."

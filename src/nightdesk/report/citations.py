@@ -62,6 +62,12 @@ class Citations:
         """A link that says where the quote is, such as `app.py:10-24`."""
         return _link_or_text(evidence.locator.label, self.links.to_quote(evidence))
 
+    def pages(self, ids: Iterable[str]) -> str:
+        """A link to each page that the quotes are on, such as `p. 4`. "" if their source has no pages."""
+        on_page = {each.locator.page: each for id in ids if (each := self.evidence[id]).locator.page}
+        links = [_link_or_text(f"p. {page}", self.links.to_quote(each)) for page, each in on_page.items()]
+        return " ".join(links)
+
     def excerpt_mark(self, ids: Sequence[str]) -> str:
         """An excerpt of code says where it is from, as its reader will want to open the file."""
         shown = self.evidence[ids[0]]

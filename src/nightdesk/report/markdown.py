@@ -95,7 +95,7 @@ def _markdown(claim: Claim, citations: Citations) -> str:
             written = [_escaped(text, cell, citations) for text in first]
             return table_row([*written, _statement(last, cell, claim, citations)])
         case "cell":
-            return _statement(claim.text, cell, claim, citations)
+            return f"{_statement(claim.text, cell, claim, citations)} {citations.pages(claim.cites)}".strip()
         case "edge":
             return _edge(claim)
         case "excerpt":
