@@ -96,6 +96,12 @@ def test_a_section_with_only_a_label_is_left_out():
     assert [claim.kind for claim in kept] == ["heading", "text", "bullet", "columns", "row"]
 
 
+def test_a_numbered_heading_is_not_escaped():
+    step = Claim(section="1. Set up", kind="heading", text="2) Set *retries*")
+    report = markdown(step, Claim(section="1. Set up", text="Yes.", cites=[CODE.id]))
+    assert "## 1. Set up\n\n### 2) Set \\*retries\\*\n" in report
+
+
 def test_each_cell_of_a_grid_is_a_statement():
     grid = Grid("Table", ["Paper", "Size", "Cost"], [["A", Claim(kind="cell", text="a | b", cites=[PAGE.id]), "none"]])
     report = rendered(ROOT, [], [PAGE], parts=ReportParts(title="T", grid=grid))

@@ -46,6 +46,11 @@ def render_section(claims: list[WrittenClaim], level: int, columns: list[str], c
                 yield from texts
 
 
+def heading_text(words: str) -> str:
+    """A heading's words as Markdown. No list can start inside a heading, so `1.` needs no escape there."""
+    return re.sub(r"^(\d+)\\(?=[.)])", r"\1", inline(words.replace("**", "")))
+
+
 def diagram_citation(edges: list[WrittenClaim], citations: Citations) -> str:
     """The line under a diagram, which cites for all of its edges."""
     mark = citations.mark(id for edge in edges for id in edge.cites)
@@ -87,7 +92,7 @@ def table_row(texts: list[str]) -> str:
 def _markdown(claim: Claim, citations: Citations) -> str:
     match claim.kind:
         case "heading":
-            return inline(claim.wording.replace("**", ""))
+            return heading_text(claim.wording)
         case "columns":
             return table_row([cell(text) for text in _header(claim)])
         case "row":

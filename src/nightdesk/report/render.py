@@ -11,7 +11,7 @@ from nightdesk.report.citations import REASONING_MARK, Citations
 from nightdesk.report.content import Grid, ReportContent
 from nightdesk.report.evidence_file import WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
-from nightdesk.report.markdown import render_section, table, table_row, without_idle_labels, write_claim
+from nightdesk.report.markdown import heading_text, render_section, table, table_row, without_idle_labels, write_claim
 from nightdesk.report.template import Section
 from nightdesk.report.words import Words
 from nightdesk.text import digest, inline, link, one_line
@@ -90,7 +90,7 @@ class _Body:
         for section in self._outline():
             waiting = [each for each in waiting if each.level < section.level] + [section]
             if blocks := self._statements(section) + self._ending(section):
-                yield from (f"{'#' * each.level} {inline(each.heading.replace('**', ''))}" for each in waiting)
+                yield from (f"{'#' * each.level} {heading_text(each.heading)}" for each in waiting)
                 yield from blocks
                 waiting = []
 
