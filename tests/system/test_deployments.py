@@ -15,9 +15,10 @@ from nightdesk.papers.metadata.paper import Paper
 from nightdesk.server.catalog import DEPLOYMENTS, HEARTBEAT
 from nightdesk.server.local import LocalServer
 from nightdesk.server.slots import LIMIT_NAME
+from tests.papers.samples import full_text
 from tests.support.model import KEY, error
 from tests.support.processes import plant_impostors, wait_for
-from tests.support.web import TAVILY_KEY, page
+from tests.support.web import TAVILY_KEY
 from tests.system.machine import NO_SCHEDULES, Machine, write_sources
 from tests.system.workflows import HOSTILE, run_step
 
@@ -131,7 +132,7 @@ def test_the_paper_deployments_summarise_and_discover(machine):
     today = datetime.now(UTC).date().isoformat()
     for number, title in enumerate(["Routing by Table", "Routing Without Patterns", "Faster Request Routing"]):
         paper = Paper(title=title, arxiv_id=f"2401.0000{number}", authors=["A. Writer"], abstract=ABSTRACT)
-        machine.services.scholar.add(paper.model_copy(update={"published": today}), html=page(title, *[ABSTRACT] * 20))
+        machine.services.scholar.add(paper.model_copy(update={"published": today}), html=full_text(paper))
     (machine.root / "docs/research/analysis").mkdir(parents=True)
     request = (
         "| Paper | URL | Priority |\n|---|---|---|\n| Routing Without Patterns | arxiv.org/abs/2401.00001 | HIGH |"
