@@ -28,7 +28,7 @@ THINKING_TOKENS = 4_000
 CHARACTERS_A_TOKEN = 2.5
 CHARACTERS_A_DOLLAR = 140_000
 """Of material, for each dollar of the cap. At the default lead's price that is about an eighth of the cap."""
-_MOST_CHARACTERS = 100_000
+_AMPLE_CHARACTERS, _MOST_CHARACTERS = 12_000, 100_000
 _INSTRUCTION_CHARACTERS = 16_000
 _LEAST_BESIDE_INSTRUCTIONS = 6_000
 _TOKENS_A_LOOK = 1_000
@@ -94,7 +94,9 @@ class Author:
 
     def _wanted(self) -> Allowance:
         limits = self._run.limits
-        characters = limits.material or min(_MOST_CHARACTERS, max(12_000, int(limits.cap * CHARACTERS_A_DOLLAR)))
+        characters = limits.material or min(
+            _MOST_CHARACTERS, max(_AMPLE_CHARACTERS, int(limits.cap * CHARACTERS_A_DOLLAR))
+        )
         turns = min(limits.lead_turns, 1) if limits.quick else limits.lead_turns
         if self._run.request.batch_api:  # each turn could take hours
             turns = 0
@@ -116,7 +118,10 @@ class Author:
         return allowance
 
     def _affordable(self, progress: Progress) -> Allowance:
-        """Give up turns first, then material and words, until there is money and time for the draft."""
+        """Give up turns, material and words until there is money and time for the draft.
+
+        One turn is worth more than ample material, since with it the lead can fetch just what it lacks.
+        """
         allowance, money = self._within_context(self._wanted()), self._money()
         seconds_left = self._run.budget.seconds_left()
         while allowance.turns and (allowance.turns + 2) * _SECONDS_A_CALL > seconds_left:
@@ -129,8 +134,12 @@ class Author:
             spent = self._worst_case(characters, allowance.turns * _TOKENS_A_LOOK) if allowance.turns else 0
             return self._worst_case(characters, _least_tokens(allowance.words)) <= (money - spent) * _SHARE
 
-        while allowance.turns and not fits():
+        while allowance.turns > 1 and not fits():
             allowance.turns -= 1
+        while allowance.turns and allowance.characters > _AMPLE_CHARACTERS and not fits():
+            allowance.characters = max(_AMPLE_CHARACTERS, allowance.characters * 4 // 5)
+        if not fits():
+            allowance.turns = 0
         while allowance.characters > 6_000 and not fits():
             allowance.characters = allowance.characters * 4 // 5
             allowance.words = min(allowance.words, max(200, allowance.words * 9 // 10))
