@@ -56,7 +56,8 @@ def test_an_agent_can_use_every_tool(root, model, prefect_server):
             await call("track_remove", question="placing an order")
             assert (await call("track_list"))["questions"] == []
 
-            assert "up to 20" in await call("start_review", question="Which?", columns=[f"C{n}" for n in range(100)])
+            refusal = await call("start_review", question="Which?", columns=[f"C{n}" for n in range(100)])
+            assert "past the limit of 20" in refusal
             assert "not one of this project's reports" in await call("read_report", path=".env")
             assert "Give a question" in await call("start_research", question=" ")
             assert "No research has the id" in await call("status", run_id="../x")

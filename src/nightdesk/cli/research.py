@@ -37,17 +37,20 @@ writer_option = click.option(
     help="Who writes the report. With model (or claude), a model does. With extractive, it is made of quotes, for "
     "free. The default, auto, uses a model if one is set up.",
 )
-budget_option = click.option(
-    "--budget", metavar="USD", callback=_budget, help="The most that this run may cost, in dollars."
-)
+
+
+def budget_option(purpose: str = "The most that this run may cost, in dollars.") -> Callable[[Command], Command]:
+    return click.option("--budget", metavar="USD", callback=_budget, help=purpose)
 
 
 def research_options(command: Command) -> Command:
     """Passes `writer`, `budget` (a float or None, as flows take it), `fresh` and `dry_run`."""
     options = [
         writer_option,
-        budget_option,
-        click.option("--fresh", is_flag=True, help="Start afresh, even if unfinished work could be resumed."),
+        budget_option(),
+        click.option(
+            "--fresh", is_flag=True, help="Start afresh: resume no unfinished work, and reuse no earlier evidence."
+        ),
         click.option("--dry-run", is_flag=True, help="Say what would run, and the most that it could cost."),
     ]
     for option in reversed(options):

@@ -50,7 +50,7 @@ def track() -> None:
 @click.option("--repo", metavar="PATH_OR_GIT_URL", help="With --code, the repository. Default: the project.")
 @click.option("--papers", is_flag=True, help="Ask the papers that are held, not the web.")
 @writer_option
-@budget_option
+@budget_option("The most that each check of this question may cost, in dollars.")
 @common_options
 def add(
     question: tuple[str, ...],
@@ -118,7 +118,7 @@ def remove(question: tuple[str, ...]) -> None:
 @track.command()
 @click.option("--all", "check_all", is_flag=True, help="Also check the questions that are not due.")
 @writer_option
-@budget_option
+@budget_option("The most that all of these checks may cost, in dollars.")
 @click.option("--dry-run", is_flag=True, help="Say what would be checked, and the most that it could cost.")
 @common_options
 def run(check_all: bool, writer: WriterChoice, budget: float | None, dry_run: bool) -> None:

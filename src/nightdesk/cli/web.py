@@ -19,7 +19,7 @@ from nightdesk.web.sources.framing import is_url
 @click.option(
     "--source", multiple=True, metavar="PATH_OR_URL", help="Research only this file, folder or URL. Repeatable."
 )
-@click.option("-o", "--output", metavar="FILE", help="Where the report goes. Default: a new file in reports/.")
+@click.option("-o", "--output", metavar="PATH", help="The report's file or folder. Default: a new file in reports/.")
 @click.option("--force", is_flag=True, help="Replace that file even if it was edited. The old one is kept.")
 @research_options
 def web(

@@ -201,6 +201,14 @@ def test_code_that_moves_to_a_stale_quotes_line_keeps_a_mark_of_its_own(root, pr
     assert verdicts(cli) == (0, {"ok": 1})
 
 
+def test_a_statement_that_is_quoted_anew_says_from_where(root, project, quotes):
+    report = publish(root, [Claim(text="It retries.", cites=[quotes[2].id])], quotes)
+    change(root / "retry.py", "3", "4")
+    now = from_file(root, "retry.py", "times=4")
+    changes = refreshed(project, report, {"It retries. [retry.py:2]": Claim(text="It retries.", cites=[now.id])}, [now])
+    assert changes.renewed == ["It retries. (quoted anew from retry.py:2)"]
+
+
 def test_a_deleted_statement_is_not_mistaken_for_its_line_under_sources(root, quotes, cli):
     report = publish(root, [Claim(text="It holds 20.", cites=[quotes[0].id])], quotes)
     change(report, "- It holds 20. [pool.py:1]\n", "")

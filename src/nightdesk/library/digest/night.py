@@ -126,7 +126,7 @@ def _add_answers(project: Project, digest: Digest, reports: Sequence[Listed]) ->
         if entry := known.get(str(listed.path)):
             entry.answer = listed.answer
             if entry.job == "refresh":
-                entry.question = listed.question
+                _show_as_its_report(entry, listed, digest.finished)
         elif listed.job and listed.created_at >= digest.since:
             path = project.relative(listed.path)
             finished[path] = DigestEntry(
@@ -141,6 +141,13 @@ def _add_answers(project: Project, digest: Digest, reports: Sequence[Listed]) ->
         if tracked.status == "changed":  # these lead the digest
             finished.pop(tracked.report, None)
     digest.finished = sorted(finished.values(), key=lambda entry: entry.at or digest.since, reverse=True)
+
+
+def _show_as_its_report(refresh: DigestEntry, listed: Listed, finished: list[DigestEntry]) -> None:
+    """A refresh stands for the report that it mended, with all that the period spent on that report."""
+    refresh.job, refresh.question = listed.job or refresh.job, listed.question
+    refresh.cost_usd = sum((entry.cost_usd or ZERO for entry in finished if entry.report == refresh.report), ZERO)
+    refresh.message = refresh.message or "Its stale claims were researched again."
 
 
 def _add_queue(project: Project, digest: Digest) -> None:

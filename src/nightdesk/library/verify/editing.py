@@ -164,7 +164,10 @@ class Editor:
             for each in self._cited(claim):
                 self.relinker.redirect(each.evidence, self._citations.evidence[new.cites[0]])
         if new.wording == claim.wording:
-            self.changes.renewed.append(f"{name} (new quote)")
+            places = dict.fromkeys(
+                self._citations.evidence[id].locator.label for id in new.cites if id not in claim.cites
+            )
+            self.changes.renewed.append(f"{name} (quoted anew from {', '.join(places)})" if places else name)
         else:
             self.changes.renewed.append(f"{name} → {one_line(new.wording, 200)}")
         return written
