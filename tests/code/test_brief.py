@@ -56,6 +56,20 @@ def test_what_a_change_would_affect_is_its_users_and_tests(root):
     assert brief.shortfalls == []
 
 
+POSTAGE = "FREE_FROM = 50\nOTHER = 1\n\n\ndef postage(total):\n    return 0 if total >= FREE_FROM else 5\n"
+
+
+def test_the_constants_that_a_shown_function_uses_are_shown_too(root):
+    brief = checked_brief(write(root, SHOP | {"post.py": POSTAGE}), "How is postage charged?")
+    constants = [brief.evidence[each.cites[0]].quote for each in brief.claims if each.section.startswith("Constants")]
+    assert constants == ["FREE_FROM = 50"]
+
+
+def test_it_says_when_no_test_covers_what_would_change(root):
+    brief = checked_brief(write(root, SHOP | {"post.py": POSTAGE}), "What would be affected if I changed `postage`?")
+    assert said(brief, "Tests that cover it") == ["No test was found that calls `postage` or one of its callers."]
+
+
 def test_how_to_do_something_gets_the_documentation_too(root):
     guide = "# Adding a discount\n\n" + "Some advice.\n\n" * 20 + "Subclass it, and write `amount`."
     assert excerpts(checked_brief(write(root, SHOP | {"GUIDE.md": guide}), "How do I add a discount?"))[1] == guide

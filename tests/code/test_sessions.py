@@ -74,7 +74,9 @@ def test_report_plan_and_trace_are_artifacts_of_a_completed_run(research, model,
     by_kind = {(each["key"] or "progress").partition("-")[0]: each["data"] for each in artifacts}
     assert run["state_name"] == "Completed"
     assert by_kind.keys() == {"report", "plan", "trace", "progress"}
-    assert by_kind["report"] == done.report
+    text, _, quotes = by_kind["report"].partition("\n## Quotes\n")
+    assert text == re.sub(r"\[([^][]*)\]\([^)]*\)", r"\1", done.report)  # a link to a file leads nowhere in the UI
+    assert "shop/orders.py:17" in quotes
 
 
 @pytest.mark.parametrize(("fault", "state"), [(402, ("COMPLETED", "Deferred")), (401, ("FAILED", "Failed"))])

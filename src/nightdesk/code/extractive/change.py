@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nightdesk.code.extractive.brief import Brief, whole
-from nightdesk.code.extractive.impact import add_users
+from nightdesk.code.extractive.impact import add_users, no_test_found
 from nightdesk.code.graph.calls import CallGraph
 from nightdesk.code.graph.resolver import Symbol
 from nightdesk.code.history.changes import Change
@@ -156,8 +156,7 @@ def _add_impact(
     users = Brief()
     for symbol in add_users(users, graph, files, list(changed)):
         if symbol.definition.kind in ROUTINES:
-            text = f"No test was found that calls `{symbol.name}` or one of its callers."
-            brief.add(_RISKS, "bullet", text, changed[symbol].evidence, is_certain=False)
+            brief.add(_RISKS, "bullet", no_test_found(symbol), changed[symbol].evidence, is_certain=False)
     brief.extend(users)
 
 

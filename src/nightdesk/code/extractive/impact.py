@@ -30,6 +30,10 @@ def add_users(brief: Brief, graph: CallGraph, files: SourceFiles, symbols: list[
     return untested
 
 
+def no_test_found(symbol: Symbol) -> str:
+    return f"No test was found that calls `{symbol.name}` or one of its callers."
+
+
 def _users(brief: Brief, graph: CallGraph, symbol: Symbol) -> list[Edge]:
     """One edge for each user, the certain ones first."""
     found = graph.users(symbol)

@@ -1,8 +1,8 @@
 """The brief on how code works: the passages that answer, best first, and then how they connect."""
 
 from nightdesk.code.extractive.brief import Brief, whole
-from nightdesk.code.extractive.impact import add_users
-from nightdesk.code.extractive.selection import Excerpt, answering, choose
+from nightdesk.code.extractive.impact import TESTS, add_users, no_test_found
+from nightdesk.code.extractive.selection import Excerpt, answering, choose, constants_used
 from nightdesk.code.graph.calls import CallGraph, Edge
 from nightdesk.code.graph.resolver import Symbol
 from nightdesk.code.index.commentary import summary_of
@@ -17,6 +17,8 @@ from nightdesk.evidence.quotes import cite_lines
 from nightdesk.text import one_line
 
 _CONNECTIONS = "How they connect"
+_CONSTANTS = "Constants that they use"
+_MOST_CONSTANTS = 5
 _MOST_EDGES = 12
 _MOST_OTHERS = 3
 _HOW_TO_READ = (
@@ -42,14 +44,24 @@ def passages_brief(index: Snapshot, question: str, style: str) -> Brief:
         excerpts = _with_guide(excerpts, hits, query)
     for excerpt in excerpts:
         show(brief, "", files[excerpt.path], excerpt)
+    for excerpt in constants_used(index, excerpts)[:_MOST_CONSTANTS]:
+        show(brief, _CONSTANTS, files[excerpt.path], excerpt)
     shown = [Symbol(each.path, each.definition) for each in excerpts if each.definition]
     shown = [each for each in dict.fromkeys(shown) if each.definition.kind != "section"]
     if style == "context":
-        add_users(brief, graph, files, named or shown[:2])
+        _add_users_and_tests(brief, graph, files, named or shown[:2])
     else:
         for edge in _connections(graph, shown):
             brief.add_edge(_CONNECTIONS, edge, files)
     return brief
+
+
+def _add_users_and_tests(brief: Brief, graph: CallGraph, files: SourceFiles, symbols: list[Symbol]) -> None:
+    untested = add_users(brief, graph, files, symbols)
+    for symbol in untested:
+        if symbol.definition.kind == "function":
+            line = files[symbol.path].passage(symbol.definition.line, symbol.definition.line)
+            brief.add(TESTS, "bullet", no_test_found(symbol), whole(line), is_certain=False)
 
 
 def _with_guide(excerpts: list[Excerpt], hits: list[CodeHit], query: CodeQuery) -> list[Excerpt]:

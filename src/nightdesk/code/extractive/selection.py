@@ -29,6 +29,8 @@ _WHOLE = 40  # lines; a longer definition is shown in part
 _LONGEST = 110  # lines that a part may grow to, so as not to cut a block
 _PART = 16  # lines
 _SHORT_COMMENT = 4  # lines
+_LONGEST_CONSTANT = 8  # lines
+_CONSTANT = re.compile(r"\b_*[A-Z][A-Z0-9_]+\b")
 
 
 class Excerpt(NamedTuple):
@@ -85,6 +87,23 @@ def choose(index: Snapshot, query: CodeQuery, hits: list[CodeHit]) -> list[Excer
         if not any(_overlap(excerpt, other) for other in chosen):
             chosen.append(excerpt)
     return chosen
+
+
+def constants_used(index: Snapshot, excerpts: list[Excerpt]) -> list[Excerpt]:
+    """The short constants that the excerpts name and their own files define, unless they are shown already."""
+    constants: list[Excerpt] = []
+    for path, start, end, _ in excerpts:
+        lines = index.lines(path)
+        for name in dict.fromkeys(_CONSTANT.findall("\n".join(lines[start - 1 : end]))):
+            for file, definition in index.defined(name):
+                if file.path != path or definition.kind != "variable":
+                    continue
+                constant = Excerpt(path, definition.line, definition.end, definition)
+                is_short = constant.end - constant.start < _LONGEST_CONSTANT
+                is_shown = any(_overlap(constant, other) for other in excerpts + constants)
+                if is_short and not is_shown and _is_quotable(lines, constant.start, constant.end):
+                    constants.append(constant)
+    return constants
 
 
 def excerpt_of(index: Snapshot, query: CodeQuery, hit: CodeHit) -> Excerpt:
