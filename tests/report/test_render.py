@@ -49,7 +49,7 @@ def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
         "(https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and)\n"
         "- [2] Search: `__del__`, \\*.py. Matches: 0\n"
         "- [3] `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n\n"
-        "† Reasoning or advice, not a statement of the sources.\n\n"
+        "† Holds the writer's own reasoning or advice.\n\n"
     )
     assert "SC1" not in report
 
@@ -158,3 +158,10 @@ def test_a_models_words_never_become_html_an_image_or_a_link(kind, text):
     html = MARKDOWN.render(report, references)
     assert not re.search("<img|<b>", html) and not references
     assert set(re.findall('<a href="([^"]*)', html)) <= {"../pool.py#L105", "a.evidence.json", "a.trace.json"}
+
+
+def test_a_long_quote_is_listed_by_the_sentence_that_bears_on_its_statement():
+    text = "Pools are lazy and open nothing early. " * 4 + "The busy timeout is 5 seconds. It can be changed."
+    page = quoted(text, text)
+    report = markdown(Claim(text="Its timeout is 5 seconds.", cites=[page.id]), evidence=[page])
+    assert "“… The busy timeout is 5 seconds. …”" in report

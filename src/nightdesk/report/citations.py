@@ -15,13 +15,13 @@ from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator, Search
 from nightdesk.report.addresses import Links, outside_address
 from nightdesk.report.evidence_file import SourceEntry
+from nightdesk.report.shortening import telling_part
 from nightdesk.report.words import Words
 from nightdesk.text import code_span, inline, link, one_line
 
 LABEL = r"(?:\d{1,5}|[0-9a-f]{8}|[\w.@/+\\-]{1,300}:\d{1,7}(?:-\d{1,7})?)"
 MARK = re.compile(rf"(?<!\\)\[({LABEL}(?:, {LABEL})*)\](?!\()")
 REASONING_MARK = "†"
-_QUOTE_SHOWN = 320  # characters
 _MATCHES_SHOWN = 5
 
 
@@ -78,9 +78,9 @@ class Citations:
     def as_reasoning(self, markdown: str) -> str:
         return markdown + REASONING_MARK
 
-    def listed(self, claims: Iterable[Claim]) -> list[SourceEntry]:
+    def listed(self, written: Iterable[Claim]) -> list[SourceEntry]:
         """The entries, each with its line of Markdown. Only a document's first entry gives its full details."""
-        entries, seen, shown = [], set(), self._shown(claims)
+        claims, entries, seen = list(written), [], set()
         for entry in self.entries:
             cited = [self.evidence[id] for id in entry.cites]
             lead = f"[{entry.label}]"
@@ -97,20 +97,19 @@ class Citations:
                 if entry.name and re.match(rf"\[{LABEL}\]\(", line):  # its link says the name already
                     lead = ""
             else:
-                line = self._describe_document(cited, shown, is_first=cited[0].locator.source not in seen)
+                line = self._describe_document(cited, claims, is_first=cited[0].locator.source not in seen)
                 seen.add(cited[0].locator.source)
             entries.append(entry.model_copy(update={"markdown": f"{lead} {line}".lstrip()}))
         return entries
 
-    def _shown(self, claims: Iterable[Claim]) -> set[str]:
-        """The ids of the quotes that stand word for word in the text."""
+    def _shown(self, claims: list[Claim], cited: list[Evidence]) -> set[str]:
+        """The ids of those of the quotes that stand word for word in the text."""
         shown = set()
-        for claim in claims:
-            if claim.kind == "excerpt":
-                shown.add(claim.cites[0])
-            shown |= {
-                id for id in claim.cites if id in self.evidence and one_line(self.evidence[id].quote) in claim.text
-            }
+        for each in cited:
+            for claim in (claim for claim in claims if each.id in claim.cites):
+                is_excerpt = claim.kind == "excerpt" and claim.cites[0] == each.id
+                if is_excerpt or one_line(each.quote) in claim.text:
+                    shown.add(each.id)
         return shown
 
     def _entry_of_evidence(self, id: str) -> SourceEntry:
@@ -175,10 +174,10 @@ class Citations:
             return f"{self.location(evidence)}, “{inline(one_line(locator.title, 100))}”"
         return self.location(evidence) + (f", {code_span(locator.symbol)}" if locator.symbol else "")
 
-    def _describe_document(self, cited: list[Evidence], shown: set[str], *, is_first: bool) -> str:
+    def _describe_document(self, cited: list[Evidence], claims: list[Claim], *, is_first: bool) -> str:
         """Its title and place, then each quote that the text does not show itself."""
-        locator = cited[0].locator
-        quotes = dict.fromkeys(self._quote(each) for each in cited if each.id not in shown)
+        locator, shown = cited[0].locator, self._shown(claims, cited)
+        quotes = dict.fromkeys(self._quote(each, claims) for each in cited if each.id not in shown)
         title = one_line(locator.title or locator.source, 150 if is_first else 40)
         if locator.traits.is_file:
             parts = [self.location(cited[0])]
@@ -192,12 +191,10 @@ class Citations:
             parts.append("OCR")
         return ", ".join(parts) + (f": {' · '.join(quotes)}" if quotes else "")
 
-    def _quote(self, evidence: Evidence) -> str:
+    def _quote(self, evidence: Evidence, claims: list[Claim]) -> str:
         """The quote, cut if it is long. It links to itself on the web, or to its page of a PDF."""
-        words = one_line(evidence.quote.replace("`", ""))
-        if len(words) > _QUOTE_SHOWN:
-            start = words[:_QUOTE_SHOWN]
-            words = (start.rpartition(" ")[0] or start) + "…"  # at a space, so that no number is cut
+        statements = " ".join(claim.wording for claim in claims if evidence.id in claim.cites)
+        words = telling_part(evidence.quote.replace("`", ""), statements)
         is_paged = evidence.locator.page and not evidence.locator.traits.is_file
         return _link_or_text(f"“{words}”", self.links.to_quote(evidence) if is_paged else outside_address(evidence))
 

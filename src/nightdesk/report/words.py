@@ -31,7 +31,7 @@ class Words(BaseModel):
     sketch: str = "Untested:"
     open_questions: str = "Open questions"
     sources: str = "Sources"
-    reasoning: str = "Reasoning or advice, not a statement of the sources."
+    reasoning: str = "Holds the writer's own reasoning or advice."
     search: str = "Search"
     matches: str = "Matches"
     methodology: str = "Methodology"

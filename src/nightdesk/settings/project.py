@@ -93,7 +93,7 @@ class Project:
                 f"{missing} is not set. Set it in the environment or the project's .env, "
                 "or pass --writer extractive for free briefs of quotations."
             )
-        log.warning("%s is not set, so the extractive writer is used: quotations, no model, no cost.", missing)
+        log.warning("No model is set up (%s, or `lead_model`), so this is a free, extractive brief.", missing)
         return "extractive"
 
 
