@@ -29,11 +29,11 @@ def test_the_ledger_equals_the_servers_tally(research, model, root, cli):
     assert [run["question"] for run in shown["days"][0]["runs"]] == [QUESTION]
 
 
-def test_cache_tokens_and_null_fields_cost_exactly(research, model, root):
+def test_cache_tokens_and_null_fields_cost_exactly(ask, model, root):
     usage = {"input_tokens": 7, "output_tokens": 11, "cache_read_input_tokens": 301, "cache_creation_input_tokens": 53}
     nulls = {"input_tokens": 9, "output_tokens": 3, "cache_read_input_tokens": None, "cache_creation": None}
     model.override = lambda call: Say(usual.usual_answer(call), usage=usage if call.step == "gather" else nulls)
-    assert research().code == 0
+    assert ask.code().result.exit_code == 0
     assert spent(root) == model.bill
 
 
@@ -112,10 +112,10 @@ def test_a_bad_key_fails_without_being_shown_or_stored(research, model, root, ho
     assert b"plain-wrong-key" not in stored + done.err.encode() + str(done.result).encode()
 
 
-def test_a_key_in_the_code_never_reaches_a_file(research, model, root):
+def test_a_key_in_the_code_never_reaches_a_file(ask, model, root):
     (root / "shop/orders.py").write_text(f'def place_order():\n    """Placing an order needs {KEY} to work."""\n')
-    done = research()
-    assert KEY not in "".join(path.read_text() for path in done.folder.rglob("*.*"))
+    folder = ask.code().path.parent
+    assert KEY not in "".join(path.read_text() for path in folder.rglob("*.*"))
 
 
 def test_a_model_with_no_price_is_refused_until_the_user_gives_one(research, model, root, home):

@@ -8,6 +8,7 @@ import pytest
 from nightdesk.errors import SetupError
 from nightdesk.library.verify import mending
 from nightdesk.storage.files import write_file
+from tests.engine.researcher import Researcher, leave_out_prefect
 from tests.support import model as usual
 from tests.support.model import block, subtask
 from tests.support.shop import QUESTION, make_shop
@@ -41,12 +42,13 @@ def scripted(call):
 
 
 @pytest.fixture
-def report(cli, root, model, prefect_server):
+def report(root, model, monkeypatch):
     model.override = scripted
-    make_shop(root)
-    ran = cli("code", QUESTION, "--json")
-    assert ran.json()["claims"] == {"kept": 4, "removed": 0}
-    return root / ran.json()["report"]
+    with monkeypatch.context() as patched:
+        leave_out_prefect(patched)
+        done = Researcher(root).code()
+    assert done.result.claims.model_dump() == {"kept": 4, "removed": 0}
+    return done.path
 
 
 def change(path, old, new):
@@ -84,6 +86,7 @@ def test_inserted_lines_and_a_renamed_file_are_moves_that_refresh_mends_for_free
     assert len(model.calls) == calls
 
 
+@pytest.mark.usefixtures("prefect_server")
 def test_only_stale_claims_are_researched_again_and_the_users_edits_stay(report, root, cli, model):
     change(root / "shop/payments.py", "range(3)", "range(30)")
     change(report, "Stock is reserved before", "Mind: stock is held before")
@@ -100,6 +103,7 @@ def test_only_stale_claims_are_researched_again_and_the_users_edits_stay(report,
     assert verdicts(cli) == (0, {"ok": 3})
 
 
+@pytest.mark.usefixtures("prefect_server")
 def test_a_refresh_that_stops_between_its_two_files_is_finished_by_the_next(report, root, cli, model, monkeypatch):
     def no_room_for_evidence(path, content):
         if path == report.with_suffix(".evidence.json"):
@@ -116,6 +120,7 @@ def test_a_refresh_that_stops_between_its_two_files_is_finished_by_the_next(repo
     assert (report.read_text(), len(model.calls), verdicts(cli)) == (renewed, calls, (0, {"ok": 3}))
 
 
+@pytest.mark.usefixtures("prefect_server")
 def test_a_claim_whose_code_is_gone_is_removed_and_said(report, root, cli, model):
     (root / "shop/payments.py").unlink()
     model.override = lambda call: {"claims": []} if call.step == "renew" else None
@@ -144,6 +149,7 @@ def test_edits_are_noticed_but_rewrapping_and_deleting_are_not_faults(report, cl
     assert "tried 8 times" in report.read_text()
 
 
+@pytest.mark.usefixtures("prefect_server")
 def test_without_a_key_a_models_stale_claims_are_left(report, root, cli, monkeypatch):
     change(root / "shop/payments.py", "range(3)", "range(30)")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
@@ -162,6 +168,7 @@ def test_an_extractive_brief_is_requoted_with_no_model(cli, root, prefect_server
     assert verdicts(cli)[0] == 0
 
 
+@pytest.mark.usefixtures("prefect_server")
 def test_new_research_starts_from_what_still_verifies(report, root, cli, model):
     change(root / "shop/payments.py", "range(3)", "range(30)")
     model.override, calls = lambda call: None, len(model.calls)
