@@ -145,7 +145,7 @@ def test_the_table_is_published_even_if_the_synthesis_fails(review, scholar, mod
 
 @pytest.mark.slow
 def test_out_of_budget_it_schedules_itself_and_goes_on_from_there(review, scholar, model, files):
-    papers = series(scholar, 8)
+    papers = series(scholar, 16)  # their cells alone cost more than the day allows
     files.write("nightdesk.yaml", "budget: 0.006")
     with get_client(sync_client=True) as client:
         flow_id, parameters = client.create_flow_from_name("review-papers"), {"project": str(files.root)}
@@ -156,9 +156,9 @@ def test_out_of_budget_it_schedules_itself_and_goes_on_from_there(review, schola
         [tomorrow] = client.read_flow_runs(deployment_filter=DeploymentFilter(id={"any_": [deployment]}))
         client.delete_deployment(deployment)
     assert (tomorrow.parameters["papers"], tomorrow.state.is_scheduled()) == (papers, True)
-    assert 0 < len(model.answered) < 17
+    assert 0 < len(model.answered) < 2 * len(papers)
     files.write("nightdesk.yaml", "budget: 5")
-    assert len(table_of(review(papers=papers, columns=["Method"]).text)) == 8
+    assert len(table_of(review(papers=papers, columns=["Method"]).text)) == len(papers)
     calls = len(model.calls)
     with tags(*tomorrow.tags):
         assert "finished meanwhile" in asyncio.run(review_papers(**tomorrow.parameters)).message
