@@ -40,6 +40,8 @@ def worked(text, *sums, **fields):
         worked("That is about 63 s, or 160 URLs a second.", "10,000 × 50 / 1000 / 8 = 62.5", "10000 / 62.5 = 160"),
         worked("Lantern leads by +10.9 points, or 18%.", "71.2 - 60.3 = 10.9", "10.9 / 60.3 = 18%", cites=[SCORES.id]),
         worked("The bodies take 1 GB.", "10000 * 100 / 1000000 = 1", assumptions=["100 KB a page"]),
+        worked("It takes 0.1 MB.", "1024 * 100 / 1000000 = 0.1", assumptions=["1024 rows", "100 bytes a row"]),
+        worked("It takes 0.01 MB.", "10000 / 10**6 = 0.01"),
         Claim(text="Bound it with `asyncio.Semaphore` in a new PoolGuard class.", cites=[POOL.id], inference=True),
         Claim(text="Start with 64 workers.", inference=True, assumptions=["64 workers"]),
         Claim(text="There is no `__del__`.", cites=[NO_DEL.id]),
@@ -59,6 +61,8 @@ def test_what_is_true_or_openly_assumed_is_kept(claim):
         (worked("It takes 450 s.", "10000 * 0.045 = 450"), "the input 0.045"),
         (worked("It keeps 32.", "20 + 12 = 32", cites=[POOL.id]), "the input 12"),
         (worked("It keeps 84.", "12 * 7 = 84"), "the input"),
+        (worked("It takes 0.1 MB.", "1024 * 100 / 1000000 = 0.1"), "the input"),
+        (worked("It is 1000.", "1000000000 / 1000000 = 1000"), "the input"),
         (worked("Lantern trails.", "60.3 - 71.2 = 10.9", cites=[SCORES.id]), "is -10.9"),
         (Claim(text="It is 37% faster.", inference=True), "the number 37"),
         (Claim(text="It is faster since 2019.", inference=True), "the date 2019"),
@@ -85,6 +89,13 @@ def test_the_answer_may_give_a_result_that_is_worked_out_below_but_falls_with_it
     assert faults(answer, per_core, total) == {}
     reasons = faults(answer, per_core, total.model_copy(update={"text": "In all, 777 s."}))
     assert "777" in reasons[2] and all("rests on another statement" in reasons[number] for number in (0, 1))
+
+
+@pytest.mark.parametrize(("id", "other"), [("2501.11120", "2501.1112"), ("10.1145/3442188.34", "10.1145/3442188.35")])
+def test_a_statement_may_name_its_paper_by_its_id_but_no_other(id, other):
+    paper = quoted("Models describe their own behaviour.", None, kind="paper", source=id)
+    claims = {n: Claim(text=f"{name} reports that models do.", cites=[paper.id]) for n, name in enumerate((id, other))}
+    assert check_claims(claims, {paper.id: paper}, lambda _: paper.quote).keys() == {1}
 
 
 def test_calculations_cannot_vouch_for_each_other():

@@ -34,7 +34,8 @@ _FUNCTIONS: dict[str, Callable[..., Decimal | int]] = {
     "sqrt": Decimal.sqrt,
     "round": lambda value, places=0: value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP),
 }
-_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, 1000, 10**6, 10**9, 1024, 1024**2, 1024**3}
+_LARGE_UNITS = {10**6, 10**9, 1024**2, 1024**3}
+_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, 1000, 1024, *_LARGE_UNITS}
 """Factors that need no source: halves, and units of time and size."""
 _ALWAYS_KNOWN = {0, 1, 100}
 _ALLOWED = f"use only plain numbers, + - * / ** ( ) and {', '.join(_FUNCTIONS)}"
@@ -72,7 +73,10 @@ def work_out(calculation: Calculation) -> Worked:
     if not is_rounding(shown[0], value) or (value and is_negative != (value < 0)):
         raise BadCalculation(f"`{expression}` is {float(value):.10g}, not {result}: correct the result and the text")
     operands = [_value(node) for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    return Worked(value, operands, list(_inputs(tree)) or operands)
+    inputs = list(_inputs(tree))
+    if not inputs:  # every operand could be a unit's factor, but something must be the quantity
+        inputs = [operand for operand in operands if operand not in _LARGE_UNITS] or operands
+    return Worked(value, operands, inputs)
 
 
 def show_calculation(calculation: Calculation) -> str:
@@ -123,6 +127,8 @@ def _inputs(node: ast.expr, *, is_factor: bool = False) -> Iterator[Decimal]:
                 yield value
         case ast.UnaryOp():
             yield from _inputs(node.operand)
+        case ast.BinOp(op=ast.Pow()) if is_factor and _value(node) in _LARGE_UNITS:
+            return
         case ast.BinOp():
             multiplies = not isinstance(node.op, ast.Add | ast.Sub)
             yield from _inputs(node.left, is_factor=multiplies)

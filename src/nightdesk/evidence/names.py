@@ -11,6 +11,8 @@ URL = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[^\s<>\"`)\]]*[^\s<>\"`)\].,;:!?'
 CODE_SPAN = re.compile(r"`([^`]+)`")
 CALL_OR_FILE = re.compile(r"(?<![\w./-])[\w./-]+?(?:\(\)|\.(?:py|[jt]sx?|go|rs|java|md|toml|ya?ml|json|cfg|ini)\b)")
 HASH = re.compile(r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*[0-9])(?![0-9]+e[0-9]+\b)[0-9a-f]{7,64}\b")
+PAPER_ID = re.compile(r"(?<![\w.])(?:[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}(?![0-9])|10\.[0-9]{4,9}/[\w./-]*\w)")
+"""An arXiv id or a DOI."""
 NUMBERED_NAME = re.compile(r"(?<![\w.])([A-Z][A-Za-z]*[A-Z][a-z]*|[A-Z][a-z]+|x)[-/]?([0-9]+(?:\.[0-9]+)*)(?![0-9])")
 """Such as HTTP/2, GPT-4 and IPv6, whose digits are not a quantity."""
 
@@ -63,6 +65,10 @@ def has_quotation(quotation: str, source: str) -> bool:
     if quotation[0].isupper() and all(not word.islower() or len(word) <= 3 for word in words):
         return all(word.lower() in source.lower() for word in words)
     return find_quote(quotation.lower(), source.lower()) is not None
+
+
+def has_paper_id(id: str, source: str) -> bool:
+    return id in PAPER_ID.findall(source)
 
 
 def has_hash(prefix: str, source: str) -> bool:

@@ -62,6 +62,7 @@ def unfounded(text: str, grounds: Grounds) -> Iterator[str]:
 
 
 def _unfounded_figures(text: str, grounds: Grounds) -> Iterator[str]:
+    text = _without(names.PAPER_ID, text, lambda id: grounds.have(partial(names.has_paper_id, id)))
     text = _without(names.CALL_OR_FILE, text, lambda name: grounds.have(lambda source: name in source))
     text = _without(names.NUMBERED_NAME, text, lambda name: _is_known_name(name, grounds))
     numbers = Numbers.of(grounds.passages)
