@@ -1,4 +1,4 @@
-"""The Prefect UI in Chromium. Set NIGHTDESK_TEST_SCREENSHOTS to a folder to keep pictures; docs/ui.png is `steps`."""
+"""The Prefect UI in Chromium. Set NIGHTDESK_TEST_SCREENSHOTS to a folder to keep pictures."""
 
 import os
 import re
