@@ -160,8 +160,10 @@ def test_a_models_words_never_become_html_an_image_or_a_link(kind, text):
     assert set(re.findall('<a href="([^"]*)', html)) <= {"../pool.py#L105", "a.evidence.json", "a.trace.json"}
 
 
-def test_a_long_quote_is_listed_by_the_sentence_that_bears_on_its_statement():
-    text = "Pools are lazy and open nothing early. " * 4 + "The busy timeout is 5 seconds. It can be changed."
+def test_a_long_quote_is_linked_and_never_cut():
+    text = "Pools are lazy and open nothing early. " * 5 + "The busy timeout is 5 seconds."
     page = quoted(text, text)
     report = markdown(Claim(text="Its timeout is 5 seconds.", cites=[page.id]), evidence=[page])
-    assert "“… The busy timeout is 5 seconds. …”" in report
+    [line] = [line for line in report.splitlines() if line.startswith("- [1]")]
+    assert line.startswith("- [1] [Pools](https://example.org/pools#:~:text=Pools%20are%20lazy")
+    assert line.endswith("), example.org")

@@ -15,13 +15,13 @@ from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator, Search
 from nightdesk.report.addresses import Links, outside_address
 from nightdesk.report.evidence_file import SourceEntry
-from nightdesk.report.shortening import telling_part
 from nightdesk.report.words import Words
 from nightdesk.text import code_span, inline, link, one_line
 
 LABEL = r"(?:\d{1,5}|[0-9a-f]{8}|[\w.@/+\\-]{1,300}:\d{1,7}(?:-\d{1,7})?)"
 MARK = re.compile(rf"(?<!\\)\[({LABEL}(?:, {LABEL})*)\](?!\()")
 REASONING_MARK = "†"
+_LONGEST_QUOTE = 200  # characters
 _MATCHES_SHOWN = 5
 
 
@@ -37,7 +37,7 @@ class Citations:
     def mark(self, ids: Iterable[str], working_of: Claim | None = None) -> str:
         """Such as `[pool.py:12, 4]`, or "" if there is nothing to cite. A claim's working has one number."""
         entries = [self._entry_of_evidence(id) for id in ids]
-        if working_of and (working_of.calculations or working_of.assumptions):
+        if working_of and working_of.calculations:
             entries.append(self._entry_of_working(working_of))
         labels = dict.fromkeys(entry.label for entry in sorted(entries, key=lambda entry: entry.number))
         return f"[{', '.join(labels)}]" if labels else ""
@@ -175,28 +175,31 @@ class Citations:
         return self.location(evidence) + (f", {code_span(locator.symbol)}" if locator.symbol else "")
 
     def _describe_document(self, cited: list[Evidence], claims: list[Claim], *, is_first: bool) -> str:
-        """Its title and place, then each quote that the text does not show itself."""
+        """Its title and place, and one short quote. A longer one is only linked: cut, it would miss its fact."""
         locator, shown = cited[0].locator, self._shown(claims, cited)
-        quotes = dict.fromkeys(self._quote(each, claims) for each in cited if each.id not in shown)
+        quote = next((each for each in cited if each.id not in shown and _is_short_prose(each.quote)), None)
         title = one_line(locator.title or locator.source, 150 if is_first else 40)
         if locator.traits.is_file:
             parts = [self.location(cited[0])]
         else:
+            unquoted = next((each for each in cited if each is not quote), None)
             address = self.links.to_source(locator) if is_first else None
-            if first_shown := next((each for each in cited if each.id in shown), None):
-                address = self.links.to_quote(first_shown)
+            address = self.links.to_quote(unquoted) if unquoted else address
             details = [*(_origin(locator) if is_first else []), *_place(locator)]
             parts = [_link_or_text(title, address), *map(inline, details)]
         if locator.ocr:
             parts.append("OCR")
-        return ", ".join(parts) + (f": {' · '.join(quotes)}" if quotes else "")
+        return ", ".join(parts) + (f": {self._quote(quote)}" if quote else "")
 
-    def _quote(self, evidence: Evidence, claims: list[Claim]) -> str:
-        """The quote, cut if it is long. It links to itself on the web, or to its page of a PDF."""
-        statements = " ".join(claim.wording for claim in claims if evidence.id in claim.cites)
-        words = telling_part(evidence.quote.replace("`", ""), statements)
+    def _quote(self, evidence: Evidence) -> str:
+        """The quote, which links to itself on the web, or to its page of a PDF."""
+        words = one_line(evidence.quote.replace("`", ""))
         is_paged = evidence.locator.page and not evidence.locator.traits.is_file
         return _link_or_text(f"“{words}”", self.links.to_quote(evidence) if is_paged else outside_address(evidence))
+
+
+def _is_short_prose(quote: str) -> bool:
+    return len(quote) <= _LONGEST_QUOTE and not quote.lstrip().startswith("|")
 
 
 def _location_key(evidence: Evidence) -> str:

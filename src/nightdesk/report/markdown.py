@@ -106,9 +106,8 @@ def _markdown(claim: Claim, citations: Citations) -> str:
         case "excerpt":
             return _excerpt(claim, citations)
         case "sketch":
-            caption = _statement("", inline, claim.model_copy(update={"inference": False}), citations)
             block = fenced(textwrap.dedent(claim.wording), re.sub(r"[^\w+#-]", "", claim.language)[:20])
-            return f"*{inline(citations.words.sketch)}* {caption}".strip() + f"\n\n{block}"
+            return f"*{inline(citations.words.sketch)}*\n\n{block}"
     return _statement(claim.text, inline, claim, citations)
 
 
@@ -119,11 +118,10 @@ def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations:
     if trailing:  # they join the last mark
         text = text[: trailing.start()] + text[trailing.end() :]
     markdown = _escaped(text, escape, citations)
-    if claim.inference or (claim.assumptions and claim.kind != "sketch"):
+    if claim.inference or claim.assumptions:
         markdown = citations.as_reasoning(markdown)
     last = ids_in(trailing[0]) if trailing else []
-    placed = [] if claim.kind == "sketch" else claim.placed_ids
-    ids = [id for id in claim.cites if id not in placed or id in last]
+    ids = [id for id in claim.cites if id not in claim.placed_ids or id in last]
     return f"{markdown} {citations.mark(ids, claim)}".strip()
 
 

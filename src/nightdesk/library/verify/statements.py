@@ -93,7 +93,7 @@ def _marks(
         else:
             label, calculations, assumptions = link_label(found[0]), [], []
             evidence = [each for each in cited if _cites(label, each, citations)]
-        if evidence or calculations or assumptions:
+        if evidence or calculations:
             span = start + found.start(), start + found.end()
             marks.append(Mark(*span, label.replace("\\", ""), evidence, calculations, assumptions))
     return marks
