@@ -189,11 +189,12 @@ def test_raising_prefects_limit_runs_more_items_at_once(cli, root, web, model, p
 
 @pytest.mark.slow
 def test_no_key_is_kept_when_a_service_echoes_it(cli, root, home, tavily, model, prefect_server):
-    queue_of(root, "A", "B")
+    queue_of(root, "B", "A")
     model.override = lambda call: error(400, f"Cannot serve {KEY}")
     tavily.search_reply = lambda query: "case B" in query and Response({"detail": {"error": TAVILY_KEY}}, 400)
     ran = cli("queue", "run")
-    assert len(questions(root, "Failed")) == 2
+    assert len(questions(root, "Failed")) == len(questions(root, "Queued")) == 1  # the account's fault is not A's
+    assert "Cannot serve [key removed]" in ran.out + ran.err
     assert "key removed" in (root / "reports/queue.md").read_text()
     kept = [path.read_bytes() for folder in (root, home) for path in folder.rglob("*") if path.is_file()]
     shown = [ran, from_prefect(prefect_server, "artifacts"), from_prefect(prefect_server, "flow_runs")]

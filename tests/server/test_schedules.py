@@ -43,7 +43,7 @@ def test_schedules_and_their_zone_come_from_the_config(root):
     ],
 )
 def test_only_schedules_with_something_to_do_are_on(root, config, active):
-    assert {schedule.name for schedule in plan_of(root, config).schedules if schedule.cron} == active
+    assert {schedule.name for schedule in plan_of(root, config).schedules if schedule.cron} == active | {"track"}
 
 
 @pytest.mark.parametrize("cron", ["nightly", "0 25 * * *", "0 0 1 * * *", "0 0 30 2 *", "02:30", "*/0 * * * *"])

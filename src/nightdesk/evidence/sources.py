@@ -50,7 +50,9 @@ class Locator(BaseModel, frozen=True):
     def label(self) -> str:
         """A short form for people and prompts, such as `app.py:10-24` or `2303.11366, §4 Experiments`."""
         if self.traits.is_commit:
-            return ", ".join(filter(None, [f"commit {self.name}", self.section]))
+            since, _, end = self.name.partition("..")
+            change = f"uncommitted changes since {since}" if end == "worktree" else f"commit {self.name}"
+            return ", ".join(filter(None, [change, self.section]))
         if self.start is not None and not self.place:
             return f"{self.name}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
         parts = [self.name, self.section and f"§{self.section}", self.page and f"p. {self.page}", self.place]
