@@ -132,7 +132,7 @@ def test_a_budget_in_a_misnamed_file_is_not_passed_over(root, name):
 def test_yaml_reads_the_same_however_it_was_saved(root, saved):
     write(root, "nightdesk.yaml", saved)
     assert load_project(root).config.model_dump(
-        exclude_defaults=True, exclude={"stagger_seconds", "arxiv_delay_seconds", "paper_sources"}
+        exclude_unset=True, exclude={"stagger_seconds", "arxiv_delay_seconds", "paper_sources"}
     ) == {
         "name": "Café tools",
         "budget": Decimal("2.50"),
