@@ -42,6 +42,7 @@ def worked(text, *sums, **fields):
         worked("The bodies take 1 GB.", "10000 * 100 / 1000000 = 1", assumptions=["100 KB a page"]),
         worked("It takes 0.1 MB.", "1024 * 100 / 1000000 = 0.1", assumptions=["1024 rows", "100 bytes a row"]),
         worked("It takes 0.01 MB.", "10000 / 10**6 = 0.01"),
+        worked("It takes 0.00000001 TB.", "10000 / 10**12 = 0.00000001"),
         Claim(text="Bound it with `asyncio.Semaphore` in a new PoolGuard class.", cites=[POOL.id], inference=True),
         Claim(text="Start with 64 workers.", inference=True, assumptions=["64 workers"]),
         Claim(text="There is no `__del__`.", cites=[NO_DEL.id]),

@@ -34,8 +34,8 @@ _FUNCTIONS: dict[str, Callable[..., Decimal | int]] = {
     "sqrt": Decimal.sqrt,
     "round": lambda value, places=0: value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP),
 }
-_LARGE_UNITS = {10**6, 10**9, 1024**2, 1024**3}
-_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, 1000, 1024, *_LARGE_UNITS}
+_LARGE_UNITS = {base**power for base in (1000, 1024) for power in range(1, 6)}
+_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, *_LARGE_UNITS}
 """Factors that need no source: halves, and units of time and size."""
 _ALWAYS_KNOWN = {0, 1, 100}
 _ALLOWED = f"use only plain numbers, + - * / ** ( ) and {', '.join(_FUNCTIONS)}"

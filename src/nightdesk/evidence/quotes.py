@@ -35,7 +35,9 @@ class Evidence(BaseModel, frozen=True):
 
 def cite(passage: Passage, quote: str | None = None) -> Evidence | None:
     """Evidence for a quote from the passage, or None if it is not there. With no quote, the whole passage."""
-    span = (0, len(passage.text)) if quote is None else _find_abridged(quote, passage.text)
+    if quote is None or quote.split() == passage.text.split():  # however short, as a VERSION file is
+        return cite_span(passage, 0, len(passage.text))
+    span = _find_abridged(quote, passage.text)
     return cite_span(passage, *span) if span else None
 
 
