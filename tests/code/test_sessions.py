@@ -91,7 +91,7 @@ def test_the_prefect_state_agrees_with_the_status(research, model, prefect_serve
 def test_without_a_key_the_brief_says_that_no_model_wrote_it(research):
     done = research()
     assert (done.code, done.result["writer"], done.result["cost_usd"]) == (0, "extractive", 0)
-    assert "extractive writer" in done.err
+    assert "free, extractive brief" in done.err
     assert "No model wrote this" in "".join(done.report.split("\n")[:4])
     assert research("--writer", "claude").code == 1
 

@@ -223,7 +223,7 @@ def _link_or_text(label: str, address: str | None) -> str:
 
 def _origin(locator: Locator) -> list[str]:
     origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source
-    read_on = locator.fetched_at[:10] if locator.fetched_at else None
+    read_on = f"read {locator.fetched_at[:10]}" if locator.fetched_at else None
     return [each for each in (origin if locator.title else None, read_on) if each]
 
 

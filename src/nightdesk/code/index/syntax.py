@@ -25,6 +25,7 @@ _TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]", re.DOTALL)
 _QUALIFIED_NAME = re.compile(r"[#$~]?\w[$\w.~]{0,150}[?!=]?")
 _JAVASCRIPT_SCOPES = re.compile(r"^(module\.)?exports(\.|$)|^this\.|prototype\.")
 _MAX_DEPTH = 40  # of the syntax tree
+_LONGEST_ERROR = 20_000  # tokens
 _PARSE_SECONDS = 1  # of CPU, and as much again for each 256 KB: some ten times the usual
 
 
@@ -76,9 +77,24 @@ def matches(language: Language, query: str, root: "Node") -> list[Captures]:
     """Each match of one of the language's queries. Those of earlier patterns come first."""
     from tree_sitter import QueryCursor
 
+    if _is_mostly_garbage(root):
+        return []
     cursor = QueryCursor(_compiled(language, query))
     cursor.set_max_start_depth(_MAX_DEPTH)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]
+
+
+def _is_mostly_garbage(root: "Node") -> bool:
+    """Whether there are long runs of tokens that did not parse. A query's time grows with the square of each."""
+    work, waiting = 0, [root] if root.has_error else []
+    while waiting:
+        node = waiting.pop()
+        if node.is_error:
+            work += node.child_count**2
+        if work > _LONGEST_ERROR**2:
+            return True
+        waiting += [child for child in node.children if child.has_error]
+    return False
 
 
 @cache
