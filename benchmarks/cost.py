@@ -74,7 +74,7 @@ class ThoroughModel:
         return {"strategy": SENTENCE * 2, "subtasks": self._subtasks(most), "criteria": [SENTENCE] * 3}
 
     def gather(self, call):
-        if "tools" in call.body and call.turn < 3:
+        if "tools" in call.body and call.turn < 3 and "your last use of the tools" not in call.text:
             return usual.use_tools(("search", {"query": self._topic()}), ("search", {"query": self._topic()}))
         wanted = int(re.search(r"about (\d+) findings", call.body["system"])[1])
         quotes = [{"passage": id, "quote": text[:250]} for id, text in call.tagged("passage").items()]
