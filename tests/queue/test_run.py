@@ -65,7 +65,16 @@ def from_prefect(api, kind, **filters):
 def test_a_run_completes_one_item_and_parks_another_that_always_fails(cli, root, web, model, prefect_server):
     question = f'{case("A")} "q" $(touch x) → <!-- 👩\u200d🔬'
     save(root, queue_text(waiting(question), waiting(case("B"))))
-    model.override = lambda call: Say("No.", "refusal") if case_of(call) == "B" else None
+    second_has_begun = threading.Event()
+
+    def refuse_the_second(call):
+        if case_of(call) == "B":
+            second_has_begun.set()
+            return Say("No.", "refusal")
+        second_has_begun.wait(60)  # or it would reuse the findings of the first
+        return None
+
+    model.override = refuse_the_second
     ran = cli("queue", "run", "--json")
     project = load_project(root)
     [done], [failed] = read_queue(project).items("Completed"), read_queue(project).items("Failed")

@@ -35,8 +35,8 @@ class Evidence(BaseModel, frozen=True):
 
 def cite(passage: Passage, quote: str | None = None) -> Evidence | None:
     """Evidence for a quote from the passage, or None if it is not there. With no quote, the whole passage."""
-    if quote is None or quote.split() == passage.text.split():  # however short, as a VERSION file is
-        return cite_span(passage, 0, len(passage.text))
+    if quote is None or (quote.strip() and quote.split() == passage.text.split()):
+        return cite_span(passage, 0, len(passage.text))  # however short, as a VERSION file is
     span = _find_abridged(quote, passage.text)
     return cite_span(passage, *span) if span else None
 
