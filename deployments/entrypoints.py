@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from prefect import Flow
+from prefect.runtime import flow_run
 
 from nightdesk.flows.deployed import as_deployed
 from nightdesk.flows.schedule import collapsing_missed_runs
@@ -23,7 +24,7 @@ def load(deployment: Deployment) -> Flow[..., Any]:
 def __getattr__(name: str) -> Flow[..., Any]:
     for deployment in DEPLOYMENTS:
         if deployment.function == name:
-            # A run forwards our log to Prefect's, which the worker prints. Once is enough.
-            logging.getLogger("nightdesk").propagate = False
+            if flow_run.id:  # a run forwards our log to Prefect's, which the worker prints. Once is enough.
+                logging.getLogger("nightdesk").propagate = False
             return load(deployment)
     raise AttributeError(name)

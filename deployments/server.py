@@ -35,7 +35,7 @@ class IdleServer(uvicorn.Server):
 
 class PrefectServer(IdleServer):
     def __init__(self, daemon: Daemon, port: int) -> None:
-        super().__init__(RetryWhenBusy(create_app(final=True)), port, IDLE_SECONDS)
+        super().__init__(RetryWhenBusy(create_app()), port, IDLE_SECONDS)
         self.daemon = daemon
 
     async def on_tick(self, counter: int) -> bool:

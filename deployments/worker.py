@@ -9,9 +9,11 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prefect import get_client
-from prefect.workers.process import ProcessWorker
+from prefect.utilities.processutils import command_to_string
+from prefect.workers.process import ProcessJobConfiguration, ProcessWorker
 
 from nightdesk.deployments.entrypoints import load
 from nightdesk.secrets import scrub
@@ -27,6 +29,14 @@ log = logging.getLogger("nightdesk.worker")
 SETTINGS_FILES = ("nightdesk.yaml", ".env", ".openagents/project.json")
 MAX_RUNS = 6
 """Each run is a process. The global limit, not this, bounds what is paid for at once."""
+
+
+class DirectRun(ProcessJobConfiguration):
+    """Starts a run's engine at once. With no command, Prefect first loads itself in another process to fetch code."""
+
+    def prepare_for_flow_run(self, *args: Any, **kwargs: Any) -> None:
+        self.command = self.command or command_to_string([sys.executable, "-m", "nightdesk.launch", "prefect.engine"])
+        super().prepare_for_flow_run(*args, **kwargs)
 
 
 class WorkerProcess:
@@ -55,6 +65,7 @@ class WorkerProcess:
     async def take_runs(self) -> None:
         name = f"{socket.gethostname()}-{self.name}-{os.getpid()}"
         worker = ProcessWorker(POOL, work_queues=[self.name], name=name, limit=MAX_RUNS, create_pool_if_not_found=False)
+        worker.job_configuration = DirectRun
         await worker.start(printer=lambda *_: self.worker.ready.touch())
 
     async def maintain(self) -> None:

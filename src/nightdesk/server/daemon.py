@@ -44,7 +44,7 @@ class Daemon:
         (self.folder / "stopped").unlink(missing_ok=True)
         with self.log_path.open("ab") as log:
             child = subprocess.Popen(
-                [sys.executable, "-P", "-m", self.module, str(self.folder)],
+                [sys.executable, "-P", "-m", "nightdesk.launch", self.module, str(self.folder)],
                 cwd=self.folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
