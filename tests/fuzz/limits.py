@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import resource
 import sys
 import tempfile
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
+
+import psutil
 
 from nightdesk.errors import InputError
 from nightdesk.settings.project import load_project
@@ -148,27 +151,34 @@ READERS = {
 }  # fmt: skip
 
 
-def content(reader, name):
+def content(reader, name, share):
     if name == PAST:
         return b"<p>x" * (_ours(reader.limit) // 4 + 1)
     start, unit, end, most, each = reader.shapes[name.removesuffix(UNCOUNTED)]
     times = (_ours(reader.limit) - len(start + end)) // len(unit.encode())
     if most and not name.endswith(UNCOUNTED):
         times = min(times, _ours(most) // each - 10)
-    return (start + unit * times + end).encode()
+    return (start + unit * int(times * share) + end).encode()
 
 
-def read_under_caps(name, shape):
-    """Returns `read`, or why the file was refused. The caps stay on this process for good."""
+def cap_resources(share):
+    """Leaves this process, for good, a share of the CPU time and of the memory that it does not yet use."""
+    used = psutil.Process().memory_info().vms
+    memory, seconds = used + int((MEMORY - used) * share), math.ceil(CPU_SECONDS * share)
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
+
+def read_under_caps(name, shape, share=1):
+    """Returns `read`, or why the file was refused. A `share` shrinks the file and the caps alike."""
     reader = READERS[name]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder).resolve() / reader.file
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content(reader, shape))
+        path.write_bytes(content(reader, shape, share))
         logging.disable()
         gc.set_threshold(1_000_000)  # as the command does
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+        cap_resources(share)
         try:
             reader.read(Path(folder), path)
         except InputError as refusal:

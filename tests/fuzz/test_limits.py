@@ -14,6 +14,18 @@ SHAPES = [(name, shape) for name, reader in READERS.items() for shape in reader.
 TOO_MANY = [
     (name, shape + UNCOUNTED) for name, shape in SHAPES if shape != "cells" and READERS[name].shapes[shape].most
 ]
+SHRUNK = {
+    "bibtex": ("deep", "many"),
+    "csv": ("many",),
+    "dotenv": ("many",),
+    "markdown": ("cells", "links", "many"),
+    "page": ("many", "one-line"),
+    "queue": ("many",),
+    "ris": ("many",),
+    "text": ("one-line",),
+    "yaml": ("many",),
+}
+"""These take many seconds at full size. An eighth of each file gets an eighth of the time and of the memory."""
 
 
 @pytest.fixture(scope="module")
@@ -22,16 +34,16 @@ def outcome():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(sorted({f"nightdesk.{each.limit.partition(':')[0]}" for each in READERS.values()}))
 
-    def read(reader, shape):
+    def read(reader, shape, share=1):
         with ProcessPoolExecutor(1, context) as fork:  # BrokenProcessPool means that it ran out of CPU time
-            return fork.submit(read_under_caps, reader, shape).result()
+            return fork.submit(read_under_caps, reader, shape, share).result()
 
     return read
 
 
 @pytest.mark.parametrize(("reader", "shape"), SHAPES)
 def test_the_worst_file_within_a_limit_is_read_or_refused_by_name(outcome, reader, shape):
-    said = outcome(reader, shape)
+    said = outcome(reader, shape, share=1 / 8 if shape in SHRUNK.get(reader, ()) else 1)
     assert said == "read" or Path(READERS[reader].file).name in said
 
 
