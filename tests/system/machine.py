@@ -128,6 +128,10 @@ class Machine:
     def down(self):
         return self.nightdesk("down", "--all")
 
+    def report_on(self, question):
+        [report] = [each["report"] for each in self.nightdesk("reports") if each["question"] == question]
+        return (self.root / report).read_text()
+
     @property
     def worker(self):
         return Worker.of(self.home, self.root).daemon

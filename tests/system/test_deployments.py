@@ -6,6 +6,7 @@ import signal
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
@@ -99,16 +100,6 @@ def test_prefect_deploy_registers_just_what_up_does(machine):
             assert value == by_up[deployment][field], field
 
 
-def test_code_and_web_research_run_on_demand(machine):
-    machine.watch("research-code", question="How does routing work?")
-    machine.complete("research-web", question="How does SQLite lock?")
-    reports = {each["question"]: each["report"] for each in machine.nightdesk("reports")}
-    for question in ("How does routing work?", "How does SQLite lock?"):
-        assert "Methodology" in (machine.root / reports[question]).read_text()
-    assert spent(machine) > 0
-    assert f"${spent(machine):.2f} spent" in budget_block(machine)["data"]["today"]
-
-
 def test_the_remote_workflow_has_the_worker_research_the_question(machine):
     context = {
         "inputs.question": HOSTILE,
@@ -121,6 +112,9 @@ def test_the_remote_workflow_has_the_worker_research_the_question(machine):
     [finished] = [run for run in machine.runs("research-code") if run["parameters"]["question"] == HOSTILE]
     assert finished["state"]["name"] == "Completed"
     assert not list(machine.root.rglob("pwned"))
+    assert "Methodology" in machine.report_on(HOSTILE)
+    assert (total := spent(machine)) > 0
+    assert f"${total:.2f} spent" in budget_block(machine)["data"]["today"]
 
 
 def test_a_run_without_a_report_and_a_bad_parameter_exit_1(machine):
@@ -145,43 +139,26 @@ def test_the_paper_deployments_summarise_and_discover(machine):
     assert [paper["status"] for paper in machine.nightdesk("papers", "list")] == ["complete", "complete", "pending"]
 
 
-def test_a_cap_edited_in_the_budget_block_holds_and_deferred_work_goes_on_later(machine):
+def test_a_cap_edited_in_the_budget_block_holds_and_with_watch_on_a_saved_question_starts_the_deferred_queue(machine):
     block, calls = budget_block(machine)["id"], len(machine.services.model.calls)
-    machine.nightdesk("queue", "add", "--quick", "Why does sourdough rise?")
+    deferred, saved = "Why does sourdough rise?", "How does DuckDB handle concurrent writes?"
+    machine.nightdesk("queue", "add", "--quick", deferred)
     machine.ask("PATCH", f"/block_documents/{block}", {"data": {"daily_cap": 0.001}})
     try:
-        on_demand = machine.watch("research-code", code=1, question="How do retries work?")["state"]
+        on_demand = machine.reaches(machine.submit("research-code", question="How do retries work?"), "Failed")
         assert "the daily budget over all projects" in on_demand["message"]
         assert machine.watch("run-queue")["state"]["name"] == "Deferred"
         assert len(machine.services.model.calls) == calls
     finally:
         machine.ask("PATCH", f"/block_documents/{block}", {"data": {}, "merge_existing_data": False})
-    machine.complete("run-queue")
-    assert "Why does sourdough rise?" in [item["query"] for item in machine.nightdesk("queue", "status")["completed"]]
 
-
-def test_refresh_and_the_digest_run(machine):
-    machine.nightdesk("code", "How do retries work?", "--writer", "extractive")
-    machine.complete("refresh-reports")
-    run_id = machine.complete("morning-digest")
-    [digest] = machine.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run_id]}}})
-    assert "How do retries work?" in digest["data"] and "$5.00" in digest["data"]
-
-
-def test_of_several_missed_runs_one_runs(machine):
-    configure(machine, "schedules: {queue: off, papers: off, track: off, digest: 0 7 * * *}\n")
-    now, before = datetime.now(UTC), {run["id"] for run in machine.runs("morning-digest")}
-    slept = {"start_time": (now - timedelta(days=3)).isoformat(), "end_time": now.isoformat(), "min_runs": 3}
-    machine.ask("POST", f"/deployments/{machine.deployment('morning-digest')['id']}/schedule", slept)
-
-    def missed():
-        runs = [run for run in machine.runs("morning-digest") if run["id"] not in before]
-        due = [run for run in runs if datetime.fromisoformat(run["expected_start_time"]) < now]
-        return all(run["end_time"] for run in due) and sorted(due, key=lambda run: run["expected_start_time"])
-
-    states = [run["state"]["name"] for run in wait_for(missed, 600, pause=1)]
-    configure(machine, NO_SCHEDULES)
-    assert states == ["Skipped", "Skipped", "Completed"]
+    (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}watch: true\n")
+    wait_for(lambda: "Watching" in machine.worker_log())
+    machine.nightdesk("queue", "add", "--quick", saved)
+    [run] = wait_for(lambda: [run for run in machine.runs("run-queue") if "watch" in run["tags"]], pause=1)
+    machine.reaches(run["id"], "Completed")
+    status = machine.nightdesk("queue", "status")
+    assert (status["queued"], {item["query"] for item in status["completed"]}) == ([], {deferred, saved})
 
 
 @contextmanager
@@ -197,38 +174,44 @@ def impatient_crash_rule(machine):
         machine.ask("PUT", path, fields)
 
 
-def test_a_schedule_fires_by_itself_and_a_killed_command_is_marked_crashed(machine):
-    """Both take up to a minute of waiting, so they wait together."""
-    started = datetime.now(UTC)
+def miss_three_mornings(machine):
+    """Schedules the digests that a machine would have slept through. Returns their runs' ids, oldest first."""
+    now = datetime.now(UTC)
+    slept = {"start_time": (now - timedelta(days=3)).isoformat(), "end_time": now.isoformat(), "min_runs": 3}
+    machine.ask("POST", f"/deployments/{machine.deployment('morning-digest')['id']}/schedule", slept)
+    due = {datetime.fromisoformat(run["expected_start_time"]): run["id"] for run in machine.runs("morning-digest")}
+    return [due[time] for time in sorted(due) if time < now]
+
+
+def test_a_schedule_fires_one_of_several_missed_runs_runs_and_a_killed_command_is_marked_crashed(machine):
+    """The schedule and the crash rule each take up to a minute, so all three share the wait."""
+    morning = datetime.now(ZoneInfo("Asia/Tokyo")) - timedelta(hours=1)  # so that none falls due during the test
+    schedules = f"queue: off, papers: off, track: off, digest: 0 {morning.hour} * * *, refresh: '* * * * *'"
 
     def fired(run):
-        due = datetime.fromisoformat(run["expected_start_time"])
-        return run["auto_scheduled"] and due > started and run["state"]["name"] == "Completed"
+        return run["auto_scheduled"] and run["state"]["name"] == "Completed"
 
     with impatient_crash_rule(machine):
-        configure(
-            machine, "timezone: Asia/Tokyo\nschedules: {queue: off, papers: off, track: off, digest: '* * * * *'}\n"
-        )
-        assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
         with machine.services.holding("plan") as held:
             command = machine.start("nightdesk", "code", "Who registers a handler?")
             wait_for(lambda: held)
             command.kill()
             command.communicate()
         [killed] = machine.ask("POST", "/flow_runs/filter", {"flow_runs": {"name": {"like_": "Who registers"}}})
-        wait_for(lambda: any(map(fired, machine.runs("morning-digest"))), 400, pause=1)
+        machine.nightdesk("code", "What does add_route do?", "--writer", "extractive")
+        configure(machine, f"timezone: Asia/Tokyo\nschedules: {{{schedules}}}\n")
+        assert machine.deployment("morning-digest")["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+
+        missed = miss_three_mornings(machine)
+        for run, state in zip(missed, ["Skipped", "Skipped", "Completed"], strict=True):
+            machine.reaches(run, state)
+        [digest] = machine.ask("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": missed}}})
+        assert "What does add_route do?" in digest["data"] and "$5.00" in digest["data"]
+
+        wait_for(lambda: any(map(fired, machine.runs("refresh-reports"))), 400, pause=1)
         configure(machine, NO_SCHEDULES)
         assert not machine.deployment("morning-digest")["schedules"][0]["active"]
         assert "heartbeats" in machine.reaches(killed["id"], "Crashed")["message"]
-
-
-def test_with_watch_on_a_saved_question_starts_the_queue(machine):
-    (machine.root / "nightdesk.yaml").write_text(f"{NO_SCHEDULES}watch: true\n")
-    wait_for(lambda: "Watching" in machine.worker_log())
-    machine.nightdesk("queue", "add", "--quick", "How does DuckDB handle concurrent writes?")
-    [run] = wait_for(lambda: [run for run in machine.runs("run-queue") if "watch" in run["tags"]], pause=1)
-    machine.reaches(run["id"], "Completed")
-    assert machine.nightdesk("queue", "status")["queued"] == []
 
 
 def test_the_next_run_proceeds_after_both_holders_and_the_server_are_killed(machine):

@@ -99,8 +99,9 @@ def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(ma
     plans = [call for call in machine.services.model.calls if call.step == "plan"]
     assert "lexer" in plans[-1].text.partition("<passage")[0]
 
-    run = machine.submit("research-web", question="How do SQLite and DuckDB differ on concurrent writes?")
-    machine.reaches(run, "Completed")
+    question = "How do SQLite and DuckDB differ on concurrent writes?"
+    run = machine.complete("research-web", question=question)
+    assert "Methodology" in machine.report_on(question)
     steps = open_run(page, machine, run)
     page.get_by_role("tab", name="Task Runs").click()
     for step in ("plan", "gather", "assess", "write", "verify", "publish"):
