@@ -3,10 +3,12 @@
 import gc
 import logging
 import math
+import multiprocessing
 import resource
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -184,6 +186,13 @@ def read_under_caps(name, shape, share=1):
         except InputError as refusal:
             return str(refusal)
     return "read"
+
+
+def read_in_a_fork(name, shape, share):
+    """As `read_under_caps`, but this process stays free. BrokenProcessPool means that the CPU time ran out."""
+    _ours(READERS[name].limit)  # imports the reader here, for later forks too
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as fork:
+        return fork.submit(read_under_caps, name, shape, share).result()
 
 
 def main(name, shape):

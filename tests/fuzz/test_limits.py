@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fuzz.limits import PAST, READERS, UNCOUNTED, read_under_caps
+from tests.fuzz.limits import PAST, READERS, UNCOUNTED, read_in_a_fork
 
 pytestmark = pytest.mark.slow
 
@@ -31,14 +31,8 @@ SHRUNK = {
 @pytest.fixture(scope="module")
 def outcome():
     """Each file is read in a fork of one process that has imported the readers, which takes longer than most files."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(sorted({f"nightdesk.{each.limit.partition(':')[0]}" for each in READERS.values()}))
-
-    def read(reader, shape, share=1):
-        with ProcessPoolExecutor(1, context) as fork:  # BrokenProcessPool means that it ran out of CPU time
-            return fork.submit(read_under_caps, reader, shape, share).result()
-
-    return read
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as parent:
+        yield lambda reader, shape, share=1: parent.submit(read_in_a_fork, reader, shape, share).result()
 
 
 @pytest.mark.parametrize(("reader", "shape"), SHAPES)
