@@ -13,6 +13,7 @@ from nightdesk.secrets import KEY_VARIABLES
 from nightdesk.settings.project import load_project
 
 pytest_plugins = [
+    "tests.support.forks",
     "tests.support.model",
     "tests.support.postgres",
     "tests.support.prefect_server",

@@ -10,9 +10,11 @@ import pytest
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.settings.project import Project, load_project
 from tests.support import model as usual
+from tests.support.forks import nightdesk
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, error
-from tests.support.shop import QUESTION, finish, make_shop, start
+from tests.support.processes import wait_for
+from tests.support.shop import QUESTION, make_shop, start
 
 
 def spent(root):
@@ -135,7 +137,7 @@ def test_an_unreadable_ledger_stops_spending(research, model, home):
 
 
 @pytest.mark.slow
-def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
+def test_after_kill_9_only_unanswered_calls_are_made(research, fork, model, root):
     (root / "shop/more.py").write_text("ORDER = 1\n")
     question, stuck, release = (
         "How does placing an order work across the shop?",
@@ -151,14 +153,10 @@ def test_after_kill_9_only_unanswered_calls_are_made(research, model, root):
         return None
 
     model.override = hold_two_of_five
-    process = start(root, "code", question)
+    process = fork(nightdesk, root, "code", question)
     assert stuck.acquire(timeout=120) and stuck.acquire(timeout=120)
-    done = 0
-    for line in process.stderr:
-        if (done := done + (" made " in line)) == 3:
-            break
-    process.send_signal(signal.SIGKILL)
-    process.communicate()
+    wait_for(lambda: process.err.count(" made ") == 3)
+    process.kill()
     release.set()
 
     before, model.override = len(model.calls), lambda call: None
@@ -199,24 +197,24 @@ def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop,
 
 
 @pytest.mark.slow
-def test_four_racing_processes_never_pass_the_cap(model, root, prefect_server):
+def test_four_racing_processes_never_pass_the_cap(fork, model, root):
     model.bill_at_max_tokens = True
     (make_shop(root) / "nightdesk.yaml").write_text("budget: 0.35\n")
-    processes = [start(root, "code", f"{QUESTION} Take {name}.") for name in "ABCD"]
-    statuses = [finish(process)["status"] for process in processes]
+    processes = [fork(nightdesk, root, "code", f"{QUESTION} Take {name}.", "--json") for name in "ABCD"]
+    statuses = [process.json()["status"] for process in processes]
     assert "deferred" in statuses and set(statuses) <= {"complete", "deferred"}
     assert Decimal("0.2") < model.bill == spent(root) <= Decimal("0.35")
 
 
 @pytest.mark.slow
-def test_asking_for_running_research_waits_for_its_answer(model, root, prefect_server):
+def test_asking_for_running_research_waits_for_its_answer(fork, model, root):
     make_shop(root)
     asked, release = threading.Event(), threading.Event()
     model.override = lambda call: asked.set() or (release.wait(120) and None)
-    first = start(root, "code", QUESTION)
+    first = fork(nightdesk, root, "code", QUESTION, "--json")
     assert asked.wait(120)
-    second = start(root, "code", QUESTION)
-    assert any("already running" in line for line in second.stderr)
+    second = fork(nightdesk, root, "code", QUESTION, "--json")
+    wait_for(lambda: "already running" in second.err)
     release.set()
-    assert finish(first)["report"] == finish(second)["report"]
+    assert first.json()["report"] == second.json()["report"]
     assert model.steps().count("plan") == 1

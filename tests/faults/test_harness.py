@@ -61,7 +61,7 @@ def write_in_place():
 
 
 @pytest.fixture
-def found(tmp_path, monkeypatch, prefect_server):
+def found(tmp_path, monkeypatch, prefect_server, fork_server):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
 

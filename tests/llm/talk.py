@@ -1,7 +1,6 @@
-"""A short tool loop under a real ledger. As a program, it runs in the project that it is given."""
+"""A short tool loop under a real ledger."""
 
 import asyncio
-import sys
 from decimal import Decimal
 from typing import Literal
 
@@ -54,7 +53,3 @@ async def _talk(project, question, cap):
             return await model.answer(conversation, reply, Colour)
         finally:
             await model.close()
-
-
-if __name__ == "__main__":
-    talk(sys.argv[1])

@@ -1,9 +1,6 @@
 """One suite that every provider passes, and then what is particular to some."""
 
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -49,7 +46,7 @@ def test_what_was_answered_is_not_sent_again(server, root):
 
 
 @pytest.mark.slow
-def test_a_killed_run_resumes(server, root):
+def test_a_killed_run_resumes(server, fork, root):
     in_flight, killed = threading.Event(), threading.Event()
 
     def hold_the_second_turn(call):
@@ -60,9 +57,9 @@ def test_a_killed_run_resumes(server, root):
         return refuse(500, "Gone")
 
     server.override = hold_the_second_turn
-    with subprocess.Popen([sys.executable, "-m", "tests.llm.talk", root], cwd=Path(__file__).parents[2]) as process:
-        assert in_flight.wait(60)
-        process.kill()
+    process = fork(talk, root)
+    assert in_flight.wait(60)
+    process.kill()
     killed.set()
     server.override = look_then_answer
     assert talk(root).colour == "green"

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 import threading
 from decimal import Decimal
 
@@ -19,6 +16,7 @@ from nightdesk.papers.workflow import PaperWorkflow
 from nightdesk.settings.project import load_project
 from nightdesk.tasks.artifacts import artifact_key
 from tests.papers.samples import Library, full_text, made_up, publish
+from tests.support.forks import nightdesk
 from tests.support.loopback import Loopback, Response
 from tests.support.model import Say
 from tests.support.processes import wait_for
@@ -183,15 +181,13 @@ def test_a_paper_whose_run_always_dies_is_parked(papers, files, scholar):
 
 
 @pytest.mark.slow
-def test_after_a_kill_no_answered_request_is_sent_again(papers, files, project, model):
+def test_after_a_kill_no_answered_request_is_sent_again(papers, fork, files, project, model):
     files.ask_for(("Notebook", "-", "HIGH"))
     killed = threading.Event()
     model.override = lambda call: killed.wait() and Response("", 500) if call.step == "write" else None
-    with subprocess.Popen(
-        [sys.executable, "-m", "nightdesk", "-C", files.root, "papers", "auto"], env=os.environ
-    ) as run:
-        wait_for(lambda: "write" in model.steps() or run.poll() is not None)
-        run.kill()
+    run = fork(nightdesk, files.root, "papers", "auto")
+    wait_for(lambda: "write" in model.steps() or not run.is_running())
+    run.kill()
     model.override = lambda call: None
     killed.set()
     gathered = model.steps().count("gather")
@@ -202,10 +198,10 @@ def test_after_a_kill_no_answered_request_is_sent_again(papers, files, project, 
 
 
 @pytest.mark.slow
-def test_two_batches_at_once_do_each_paper_once(papers, files, scholar):
+def test_two_batches_at_once_do_each_paper_once(papers, fork, files, scholar):
     series(scholar, files, 6)
-    command = [sys.executable, "-m", "nightdesk", "-C", files.root, "papers", "auto", *FREE, "--max-papers", "6"]
-    assert [run.wait() for run in [subprocess.Popen(command) for _ in range(2)]] == [0, 0]
+    runs = [fork(nightdesk, files.root, "papers", "auto", *FREE, "--max-papers", "6") for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
     assert (files.statuses(), len(files.tasks()), len(scholar.asked("/html"))) == (6 * ["complete"], 6, 6)
 
 

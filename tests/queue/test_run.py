@@ -3,11 +3,8 @@
 import asyncio
 import random
 import re
-import subprocess
-import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from itertools import pairwise
 
@@ -26,6 +23,7 @@ from nightdesk.storage.database import charges
 from nightdesk.storage.leases import Leases
 from nightdesk.tasks.slot import ensure_limit
 from tests.queuefile.files import questions, queue_text, save, waiting
+from tests.support.forks import nightdesk, nightdesk_dying
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, error
 from tests.support.processes import wait_for
@@ -45,16 +43,6 @@ def case_of(call):
 
 def queue_of(root, *numbers, **options):
     return save(root, queue_text(*(waiting(case(number)) for number in numbers), **options))
-
-
-@contextmanager
-def running(root, *arguments):
-    command = [sys.executable, "-m", "nightdesk", "-C", root, "queue", "run", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def from_prefect(api, kind, **filters):
@@ -220,7 +208,7 @@ def test_paid_starts_are_staggered(cli, root, web, model, monkeypatch):
 
 
 @pytest.mark.slow
-def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, web, model):
+def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, fork, root, web, model):
     path, project = queue_of(root, *range(6), "X", budget="$1.00"), load_project(root)
     model.bill_at_max_tokens, edited, at_once = True, threading.Event(), []
 
@@ -233,17 +221,16 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, we
         path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
 
     model.override = watch
-    with ExitStack() as stack:
-        runs = [stack.enter_context(running(root)) for _ in range(3)]
-        wait_for(lambda: len(model.calls) >= 2)
-        type_in(case(0), case("Y"))  # while it runs
-        type_in(case("X"), case("Z"))  # while it waits
-        type_in("## Failed", "<!-- my note -->\n## Failed")
-        edited.set()
-        for number in range(6, 9):
-            wait_for(lambda number=number: len(questions(root, "Completed")) > number - 6)
-            assert cli("queue", "add", "--quick", case(number)).code == 0
-        assert [run.wait(280) for run in runs] == [0, 0, 0]
+    runs = [fork(nightdesk, root, "queue", "run") for _ in range(3)]
+    wait_for(lambda: len(model.calls) >= 2)
+    type_in(case(0), case("Y"))  # while it runs
+    type_in(case("X"), case("Z"))  # while it waits
+    type_in("## Failed", "<!-- my note -->\n## Failed")
+    edited.set()
+    for number in range(6, 9):
+        wait_for(lambda number=number: len(questions(root, "Completed")) > number - 6)
+        assert cli("queue", "add", "--quick", case(number)).code == 0
+    assert [run.wait() for run in runs] == [0, 0, 0]
     everything = sorted(map(case, [*range(9), "Y", "Z"]))
     assert (sorted(questions(root, "Completed")), questions(root)) == (everything, [])
     assert sorted(record.question for record in Investigations(project).since(0)) == everything
@@ -253,31 +240,13 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, root, we
 
 
 @pytest.mark.slow
-def test_three_runs_stay_under_a_budget_that_is_too_small_for_all(root, web, model):
+def test_three_runs_stay_under_a_budget_that_is_too_small_for_all(fork, root, web, model):
     queue_of(root, *range(6), budget="$0.18")
     model.bill_at_max_tokens = True
-    with ExitStack() as stack:
-        assert {run.wait(280) for run in [stack.enter_context(running(root)) for _ in range(3)]} <= {0, 3}
+    runs = [fork(nightdesk, root, "queue", "run") for _ in range(3)]
+    assert {run.wait() for run in runs} <= {0, 3}
     assert questions(root)
     assert Decimal("0.04") < Ledger(load_project(root)).spend().spent == model.bill <= Decimal("0.18")
-
-
-DYING = """
-import os, signal, sys
-from pkgutil import resolve_name
-from nightdesk.cli.main import main
-
-owner, name, when = resolve_name(sys.argv[1]), *sys.argv[2:4]
-original = getattr(owner, name)
-
-def fatal(*args, **kwargs):
-    if when == "after":
-        original(*args, **kwargs)
-    os.kill(os.getpid(), signal.SIGKILL)
-
-setattr(owner, name, fatal)
-main(sys.argv[4:])
-"""
 
 
 @pytest.mark.slow
@@ -292,9 +261,9 @@ main(sys.argv[4:])
     ],
     ids=["reserved", "first answer", "published", "ended", "moved"],
 )
-def test_after_kill_9_the_next_run_finishes_and_sends_no_answered_request_again(cli, root, web, model, point):
+def test_after_kill_9_the_next_run_finishes_and_sends_no_answered_request_again(cli, fork, root, web, model, point):
     queue_of(root, 1)
-    assert subprocess.run([sys.executable, "-c", DYING, *point.split(), "-C", root, "queue", "run"]).returncode == -9
+    assert fork(nightdesk_dying, point, root, "queue", "run").wait() == -9
     assert cli("queue", "run").code == 0
     project = load_project(root)
     [done] = read_queue(project).items("Completed")
@@ -304,14 +273,15 @@ def test_after_kill_9_the_next_run_finishes_and_sends_no_answered_request_again(
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_runs_killed_at_random_lose_and_double_nothing(cli, root, web, model):
+def test_runs_killed_at_random_lose_and_double_nothing(cli, fork, root, web, model):
     queue_of(root, *range(6))
     project, chance = load_project(root), random.Random(1)
     for _ in range(2):
         done = len(questions(root, "Completed"))
-        with running(root) as run:
-            wait_for(lambda done=done, run=run: len(questions(root, "Completed")) > done or run.poll() is not None)
-            time.sleep(chance.uniform(0, 2))  # not a wait: it picks the moment of death
+        run = fork(nightdesk, root, "queue", "run")
+        wait_for(lambda done=done, run=run: len(questions(root, "Completed")) > done or not run.is_running())
+        time.sleep(chance.uniform(0, 2))  # not a wait: it picks the moment of death
+        run.kill()
     cli("queue", "run")
     assert sorted(questions(root, "Completed")) == list(map(case, range(6)))
     assert len(list(root.glob("reports/how*.md"))) == 6
@@ -323,12 +293,14 @@ def test_runs_killed_at_random_lose_and_double_nothing(cli, root, web, model):
 
 
 @pytest.mark.slow
-def test_an_item_that_kills_its_run_every_night_is_parked(cli, root, web, model):
+def test_an_item_that_kills_its_run_every_night_is_parked(cli, fork, root, web, model):
     queue_of(root, "A", "B")
+    runs = []
+    model.override = lambda call: wait_for(lambda: runs)[0].kill() if case_of(call) == "A" else None
     for _ in range(3):
-        with running(root) as run:
-            model.override = lambda call, run=run: run.kill() if case_of(call) == "A" else None
-            assert run.wait(200) == -9
+        runs.append(fork(nightdesk, root, "queue", "run"))
+        assert runs[0].wait() == -9
+        runs.clear()
     model.override, model.calls = lambda call: None, []
     assert cli("queue", "run").code == 1
     assert (questions(root, "Failed"), questions(root, "Completed")) == ([case("A")], [case("B")])

@@ -1,6 +1,5 @@
 """A tiny repository to research."""
 
-import json
 import subprocess
 import sys
 
@@ -60,9 +59,3 @@ def start(root, *arguments, **options):
     """`nightdesk` in a process of its own."""
     command = [sys.executable, "-m", "nightdesk", "-C", str(root), *arguments, "--json"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
-
-
-def finish(process):
-    out, err = process.communicate(timeout=240)
-    assert out, err
-    return json.loads(out)

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 import threading
 from decimal import Decimal
 
@@ -11,6 +9,7 @@ import pytest
 
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.settings.project import load_project
+from tests.support.forks import nightdesk
 from tests.support.loopback import Response
 from tests.support.model import KEY, Say, block, error, plan, subtask, use_tools, usual_answer
 from tests.support.processes import wait_for
@@ -69,7 +68,7 @@ def test_after_the_days_budget_ends_nothing_is_paid_for_again(ask, root, tavily,
 
 
 @pytest.mark.slow
-def test_after_a_kill_only_unanswered_calls_are_made(ask, root, tavily, model):
+def test_after_a_kill_only_unanswered_calls_are_made(ask, fork, root, tavily, model):
     killed = threading.Event()
 
     def hang_on_one(call):
@@ -79,13 +78,13 @@ def test_after_a_kill_only_unanswered_calls_are_made(ask, root, tavily, model):
         return plan(call) | {"subtasks": PARTS} if call.step == "plan" else None
 
     model.override = hang_on_one
-    with subprocess.Popen([sys.executable, "-m", "nightdesk", "-C", root, "web", QUESTION]) as process:
-        try:
-            wait_for(lambda: (len(model.calls), len(model.answered)) == (4, 3))
-            wait_for(lambda: charged(root) == model.bill + tavily.bill)
-        finally:
-            process.kill()
-            killed.set()
+    process = fork(nightdesk, root, "web", QUESTION)
+    try:
+        wait_for(lambda: (len(model.calls), len(model.answered)) == (4, 3))
+        wait_for(lambda: charged(root) == model.bill + tavily.bill)
+    finally:
+        process.kill()
+        killed.set()
     result = ask()
     assert result["status"] == "complete"
     assert result["unknown_usd"] > 0
@@ -166,7 +165,7 @@ def test_a_page_cannot_make_the_model_read_a_file_or_fetch_an_address(ask, root,
     assert not any("hunter2" in call.text for call in model.calls)
 
 
-def test_a_key_that_is_echoed_is_kept_nowhere(ask, prefect_server, tmp_path, tavily, model):
+def test_a_key_that_is_echoed_is_kept_nowhere(ask, prefect_records, tmp_path, tavily, model):
     tavily.search_reply = Response({"detail": {"error": f"Bad key {TAVILY_KEY}"}}, 401)
     refused = ask("--quick")
     assert (refused["status"], refused["cause"]) == ("failed", "setup")
@@ -174,9 +173,6 @@ def test_a_key_that_is_echoed_is_kept_nowhere(ask, prefect_server, tmp_path, tav
     tavily.pages["/echo"] = page(TAVILY_KEY, f"SQLite and DuckDB concurrent writes differ by {TAVILY_KEY} and {KEY}.")
     assert ask("--quick")["status"] == "complete"
     assert "[key removed]" in model.calls[0].text
-    with prefect_server.client() as http:
-        shown = [
-            http.post(f"/{kind}/filter", json={}).json() for kind in ("flow_runs", "task_runs", "artifacts", "logs")
-        ]
+    assert all(shown := prefect_records())
     kept = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert not re.search(f"{TAVILY_KEY}|{KEY}".encode(), b"".join([*kept, json.dumps([refused, shown]).encode()]))

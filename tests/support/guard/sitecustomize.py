@@ -23,5 +23,7 @@ def refuse_outside(event, arguments):
         raise OSError(f"tests may reach loopback only, not {host!r}")
 
 
-sys.addaudithook(refuse_outside)
+if not hasattr(sys, "loopback_only"):  # this file may be run again, and each hook slows every call that Python audits
+    sys.loopback_only = True
+    sys.addaudithook(refuse_outside)
 sys.modules["primp"] = None  # the keyless search engine's HTTP client is native code, which no hook can see
