@@ -2,6 +2,10 @@ import pytest
 
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extract import extract
+from nightdesk.documents.html_text import read_html
+from nightdesk.documents.released import text_as_cited
+from nightdesk.evidence.sources import Locator
+from nightdesk.text import digest
 from tests.support.web import page
 
 QUESTION = "My starter smells of acetone after a week in the fridge, and I wonder whether it is still safe to use. "
@@ -36,6 +40,55 @@ def test_a_few_remarks_below_a_long_article_are_named_as_not_read():
     assert REPLIES[0] not in article.text
     assert article.gaps == ["the readers' comments below its text were not read (2 paragraphs)"]
     assert extract(thread('<div class="comment">{}</div>')).gaps == []
+
+
+def reference(middle="", end=""):
+    prose = [f"<p>Step {number} of the routine. {QUESTION * 2}</p>" for number in range(8)]
+    body = f"<h1>Starters</h1>{''.join(prose[:4])}{middle}{''.join(prose[4:])}{end}"
+    footer = "<div><p>Written in a kitchen.</p></div>"
+    return f'<html><body><div role="main"><section>{body}</section></div>{footer}</body></html>'
+
+
+PERMALINK = '<a class="headerlink" href="#jars.Timer.stop">¶</a>'
+ENTRY = f'<dl><dt id="jars.Timer.stop">stop(){PERMALINK}</dt><dd><p>Stops the jar timer.</p></dd></dl>'
+LINKED = '<div><p>See <a href="w.html">the notes on Windows machines</a>.</p></div>'
+FOOTNOTE = '<aside class="footnote"><p>Rye works too.</p></aside>'
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        (reference(ENTRY), "###### stop()\n\nStops the jar timer."),
+        (reference(end=ENTRY), "###### stop()\n\nStops the jar timer."),
+        (reference(end=FOOTNOTE), "Rye works too."),
+        (reference(LINKED), "See the notes on Windows machines."),
+        (reference(end=LINKED), "See the notes on Windows machines."),
+    ],
+    ids=["entry", "last entry", "footnote", "mostly a link", "last and mostly a link"],
+)
+def test_short_parts_of_the_main_text_are_read(html, expected):
+    text = extract(html.encode()).text
+    assert expected in text
+    assert "kitchen" not in text
+
+
+@pytest.mark.parametrize(
+    "furniture",
+    [
+        '<div class="share-bar"><p>Tell your friends</p></div>',
+        '<div><ul><li><a href="/a">Ten loaves to bake</a></li><li><a href="/b">Our best ovens</a></li></ul></div>',
+    ],
+)
+def test_furniture_amid_the_main_text_is_not_read(furniture):
+    assert extract(reference(furniture).encode()).text == extract(reference().encode()).text
+
+
+def test_a_page_that_the_release_cited_is_still_read_as_it_was():
+    html = reference(end=FOOTNOTE)
+    then, today = read_html(html, "a.html", as_released=True).text, extract(html.encode()).text
+    assert then != today
+    for text in (then, today):
+        assert text_as_cited(Locator(kind="file", source="a.html", content_hash=digest(text)), html.encode()) == text
 
 
 def shell(body):

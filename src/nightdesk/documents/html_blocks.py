@@ -30,6 +30,8 @@ class PageBlock:
     text: str
     links: tuple[PageLink, ...] = ()
     in_reply: bool = False
+    element: Element = None
+    """The innermost block-level element that holds it."""
 
     @property
     def is_statement(self) -> bool:
@@ -51,6 +53,7 @@ class BlockReader:
     def __init__(self, page: Element, replies: set[Element]) -> None:
         self.blocks: list[PageBlock] = []
         self._replies, self._in_reply = replies, False
+        self._holder = page
         self._links: list[PageLink] = []
         self._pending: list[str] = []
         self._bullet = ""
@@ -65,26 +68,27 @@ class BlockReader:
             self._links += filter(None, map(_link, element.iter("a")))
             if words := one_line(element.text_content()).removesuffix("[]"):
                 self._heading = f"{'#' * _HEADINGS.get(tag, 6)} {words}"
-                self._add("heading", self._heading)
+                self._add("heading", self._heading, element)
         elif tag == "pre":
             self._flush()
             for line_break in element.iter("br"):
                 line_break.text = "\n"
             if (code := element.text_content()).strip():
-                self._add("code", fenced(code))
+                self._add("code", fenced(code), element)
         elif tag == "table" and (rows := _data_rows(element)):
             self._flush()
             for caption in element.findall("caption"):
                 self._visit(caption)
             self._links += filter(None, map(_link, element.iter("a")))
-            self._add("table", "\n".join(rows))
+            self._add("table", "\n".join(rows), element)
         else:
             self._visit_children(element)
 
     def _visit_children(self, element: Element) -> None:
-        outer_heading, outer_in_reply = self._heading, self._in_reply
+        outer_heading, outer_in_reply, outer_holder = self._heading, self._in_reply, self._holder
         if element.tag in _BLOCKS:
             self._flush()
+            self._holder = element
         self._in_reply |= element in self._replies
         if element.tag == "a" and (link := _link(element)):
             self._links.append(link)
@@ -96,7 +100,7 @@ class BlockReader:
             self._pending.append(child.tail or "")
         if element.tag in _BLOCKS:
             self._flush()
-        self._in_reply = outer_in_reply
+        self._in_reply, self._holder = outer_in_reply, outer_holder
         if element.tag == "li":
             self._bullet = ""
         elif element.tag == "dl":  # what follows a definition is no longer about it
@@ -104,15 +108,15 @@ class BlockReader:
 
     def _flush(self) -> None:
         if text := one_line("".join(self._pending)):
-            self._add("text", self._bullet + text)
+            self._add("text", self._bullet + text, self._holder)
             self._bullet = ""
         self._pending = []
 
-    def _add(self, kind: Literal["heading", "text", "code", "table"], text: str) -> None:
+    def _add(self, kind: Literal["heading", "text", "code", "table"], text: str, element: Element) -> None:
         if kind != "heading" and self._heading and self._heading != self._shown_heading:
-            self.blocks.append(PageBlock("heading", self._heading))
+            self.blocks.append(PageBlock("heading", self._heading, element=element))
         self._shown_heading = self._heading
-        self.blocks.append(PageBlock(kind, text, tuple(self._links), self._in_reply))
+        self.blocks.append(PageBlock(kind, text, tuple(self._links), self._in_reply, element))
         self._links = []
 
 

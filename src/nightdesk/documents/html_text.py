@@ -1,7 +1,7 @@
 """A page's main text, with headings, lists, code and tables marked as in Markdown.
 
 trafilatura decides what is main text. The words are then taken from the page itself, because trafilatura's own
-output runs nested code into one line.
+output runs nested code into one line, and what it passes over inside the main text is taken back.
 """
 
 import copy
@@ -17,6 +17,7 @@ from nightdesk.decoding import Unreadable
 from nightdesk.documents.extracted import MAX_PARTS, Extracted
 from nightdesk.documents.html_blocks import WORD, BlockReader, Element, PageBlock
 from nightdesk.documents.html_notices import drop_script_notices
+from nightdesk.documents.html_region import with_passed_over
 from nightdesk.documents.html_replies import is_thread, replies_in
 from nightdesk.text import count, one_line
 
@@ -33,7 +34,7 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empt
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloader, which we do not use
 
 
-def read_html(html: str, name: str) -> Extracted:
+def read_html(html: str, name: str, *, as_released: bool = False) -> Extracted:
     """A page's title, main text and links. Raises Unreadable for one that only scripts fill."""
     import trafilatura
 
@@ -52,6 +53,8 @@ def read_html(html: str, name: str) -> Extracted:
     blocks = _main_blocks(every_block, chosen)
     if len(_joined(blocks)) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         blocks = [PageBlock("text", line) for line in map(one_line, chosen.split("\n")) if line]
+    elif not as_released:
+        blocks = with_passed_over(blocks, every_block)
     replies, gaps = _replies_to(blocks, every_block), []
     if is_thread(len(_joined(blocks)), len(_joined(replies))):
         blocks = _in_order(blocks + replies, every_block)

@@ -1,6 +1,7 @@
 """Sources as release 0.1 read them, so that the evidence that it stored can still be checked.
 
-It read CSV files and notebooks as plain text, kept the line numbers in a PDF's margin, and read no scans.
+It read CSV files and notebooks as plain text, kept the line numbers in a PDF's margin, read no scans, and passed over
+some short parts of a page.
 """
 
 from contextlib import suppress
@@ -8,6 +9,7 @@ from contextlib import suppress
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extract import as_text, extract
 from nightdesk.documents.formats import format_of
+from nightdesk.documents.html_text import read_html
 from nightdesk.documents.pdf import paragraphs, read_layout
 from nightdesk.evidence.sources import Locator
 from nightdesk.secrets import without_keys
@@ -21,12 +23,16 @@ def text_as_cited(locator: Locator, body: bytes, media_type: str = "", charset: 
     if format in ("csv", "notebook") and locator.place is None:
         return without_keys(as_text(body, charset, name, html=False))
     text = extract(body, media_type, charset, name).text
-    if format == "pdf" and digest(text) != locator.content_hash:
+    if format in ("pdf", "html") and digest(text) != locator.content_hash:
         with suppress(Unreadable):
-            earlier = _released_pdf_text(body, name)
+            earlier = _released_pdf_text(body, name) if format == "pdf" else _released_page_text(body, charset, name)
             if digest(earlier) == locator.content_hash:
                 return earlier
     return text
+
+
+def _released_page_text(body: bytes, charset: str | None, name: str) -> str:
+    return without_keys(read_html(as_text(body, charset, name, html=True), name, as_released=True).text)
 
 
 def _released_pdf_text(body: bytes, name: str) -> str:
