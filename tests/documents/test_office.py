@@ -1,9 +1,11 @@
 import csv
+import gzip
 import io
 import struct
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -135,6 +137,35 @@ def test_a_comment_is_read_and_cited_as_one(name):
 @pytest.mark.parametrize("name", WITH_HEADERS)
 def test_a_page_header_is_read_once(name):
     assert citations(passages(WITH_HEADERS[name], name), FACT) == ["f, page header or footer"]
+
+
+def saved_by_libreoffice(suffix):
+    return gzip.decompress((Path(__file__).parent / "files" / f"commented.{suffix}.gz").read_bytes())
+
+
+@pytest.mark.parametrize("suffix", ["doc", "rtf", "xls", "ppt"])
+def test_a_comment_in_an_older_format_is_read_and_cited_as_one(suffix):
+    found = passages(saved_by_libreoffice(suffix), f"a.{suffix}")
+    assert citations(found, "Since May it is 30 days, café.") == ["f, comments"]
+    assert "45" in found[0].text
+
+
+@pytest.mark.parametrize(("suffix", "box"), [("doc", "f, text box"), ("rtf", "f")])
+def test_headers_and_text_boxes_in_an_older_format_are_read_once(suffix, box):
+    document = extract(saved_by_libreoffice(suffix), name=f"a.{suffix}")
+    assert "HEADER Draft only\n\nFOOTER text" in document.pages
+    assert [document.text.count(words) for words in ("HEADER", "BOX words", "FOOTNOTE words")] == [1, 1, 1]
+    assert [each.locator.label for each in split_passages(document, FILE) if "BOX" in each.text] == [box]
+
+
+def test_a_comment_in_rtf_keeps_its_braces_and_its_code_page():
+    body = rb"{\rtf1\ansi\ansicpg1251 Text.{\*\annotation \'e4\'e0 {\b \}} a\\} More.\par}"
+    assert extract(body, name="a.rtf").pages == ["Text. More.", "да } a\\"]
+
+
+def test_comments_that_cannot_be_read_are_named():
+    binary = with_parts(make_xlsx(A=ROWS), {"xl/comments1.bin": ""})
+    assert extract(binary, name="a.xlsx").gaps == ["its comments were not read; save it as .xlsx"]
 
 
 def test_formulas_with_no_saved_value_are_named_as_not_read():

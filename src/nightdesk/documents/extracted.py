@@ -32,7 +32,7 @@ class Extracted(BaseModel, frozen=True):
     pages: list[str]
     """A text for each page of a PDF, slide, sheet or notebook cell. Any other document has one.
 
-    An Office file's comments come after these, and then its page headers.
+    An Office file's comments come after these, and then its page headers and text boxes.
     """
     places: list[TextPlace] = []
     """One for each text, or none."""

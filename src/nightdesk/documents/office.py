@@ -6,10 +6,9 @@ import zipfile
 import anydoc
 
 from nightdesk.decoding import Unreadable
-from nightdesk.documents import opendocument, prose, sheets, slides
+from nightdesk.documents import margins, older_margins, opendocument, prose, sheets, slides
 from nightdesk.documents.extracted import Extracted
 from nightdesk.documents.formats import READABLE
-from nightdesk.documents.margins import with_margins
 
 MAX_EXPANDED_BYTES = 100 * 2**20
 MAX_MEMBERS = 10_000
@@ -40,9 +39,7 @@ def _read(body: bytes, name: str) -> Extracted:
     if format is None:
         raise Unreadable(name, "is a binary file of a type that is not read", f"{READABLE} are.")
     document = _read_body(body, format, members or [])
-    if members is None or format == "epub":
-        return document
-    return with_margins(document, body, has_pages=format in ("docx", "odt"))
+    return margins.with_margins(document, _read_margins(body, format, is_archive=members is not None))
 
 
 def _read_body(body: bytes, format: anydoc.Format, members: list[str]) -> Extracted:
@@ -57,6 +54,18 @@ def _read_body(body: bytes, format: anydoc.Format, members: list[str]) -> Extrac
     if format == "odt":
         body = opendocument.without_comments(body)
     return prose.read_prose(body, format)
+
+
+def _read_margins(body: bytes, format: anydoc.Format, *, is_archive: bool) -> margins.Margins:
+    if format == "epub":
+        return margins.Margins()
+    if is_archive:
+        return margins.of_archive(body, has_pages=format in ("docx", "odt"))
+    if format == "rtf":
+        return older_margins.of_rtf(body)
+    if format == "ppt":
+        return older_margins.of_powerpoint(body)
+    return older_margins.of_word_or_excel(body, "doc" if format == "doc" else "xls")
 
 
 def _checked_members(body: bytes, name: str) -> list[str]:

@@ -27,27 +27,27 @@ def read_powerpoint(body: bytes, format: Literal["pptx", "ppt"]) -> Extracted:
 def _paragraphs(nodes: list[Node]) -> Iterator[str]:
     for node in nodes:
         kind = node.get("type")
-        if kind == "heading" and (title := _words(node)):
+        if kind == "heading" and (title := node_words(node)):
             yield f"## {title}"
         elif kind == "paragraph":
-            yield _words(node)
+            yield node_words(node)
         elif kind == "list":
             yield "\n".join(_items(node))
         elif kind == "table":
-            yield "\n".join(table_row([_words(cell) for cell in row["cells"]]) for row in node["rows"])
+            yield "\n".join(table_row([node_words(cell) for cell in row["cells"]]) for row in node["rows"])
         elif isinstance(node.get("content"), list):
             yield from _paragraphs(node["content"])
 
 
 def _items(bullets: Node) -> Iterator[str]:
     for item in bullets["items"]:
-        if words := _words(item):
+        if words := node_words(item):
             yield f"- {words}"
         if item.get("nested"):
             yield from _items(item["nested"])
 
 
-def _words(node: Node) -> str:
+def node_words(node: Node) -> str:
     """All the text in a node, as one line."""
     pieces = []
     for child in node.get("content", []):
