@@ -115,6 +115,14 @@ def test_a_bad_pattern_is_refused_and_a_long_search_is_cut_short(root, own, monk
     assert use(own("a.md"), "find_text", pattern="lock").searches[0].cut_short
 
 
+def test_a_long_text_search_says_how_far_it_is(root, own, monkeypatch, caplog):
+    write(root, {"notes/a.md": "Locks.", "notes/b.md": "Keys."})
+    monkeypatch.setattr(text_search, "_SECONDS_BETWEEN_NOTICES", 0)
+    with caplog.at_level("INFO", "nightdesk"):
+        assert use(own("notes"), "find_text", pattern="lock").searches[0].count == 1
+    assert "Searched 1 of 2 documents" in caplog.text
+
+
 def test_a_source_is_read_again_just_as_research_read_it(root, web, own):
     files = {
         "a.md": "Locks\r\nare slow.",

@@ -1,7 +1,8 @@
 """Searches the whole text of documents for a pattern. The result is recorded, so it can be cited and run again."""
 
+import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import regex
 from pydantic import BaseModel
@@ -10,7 +11,10 @@ from nightdesk.errors import InputError
 from nightdesk.evidence.sources import Search
 from nightdesk.text import count, one_line
 
+log = logging.getLogger(__name__)
+
 MAX_SECONDS = 180
+_SECONDS_BETWEEN_NOTICES = 2
 _SECONDS_A_TEXT = 5
 _MATCHES_LISTED = 20
 
@@ -33,14 +37,19 @@ class TextSearch(BaseModel):
         except TimeoutError:
             raise InputError("The pattern takes too long to match. Use a simpler one.") from None
 
-    def run(self, documents: Iterable[str], text_of: Callable[[str], str]) -> tuple[Search, list[str]]:
+    def run(self, documents: Sequence[str], text_of: Callable[[str], str]) -> tuple[Search, list[str]]:
         """The record, and the documents that match, most matches first. `text_of` gives "" for an unreadable one."""
         deadline, cut_short = time.monotonic() + MAX_SECONDS, False
+        next_notice = time.monotonic() + _SECONDS_BETWEEN_NOTICES
         counts: dict[str, int] = {}
-        for source in documents:
+        for done, source in enumerate(documents):
             if time.monotonic() > deadline:
                 cut_short = True
                 break
+            if time.monotonic() >= next_notice:  # a document is slow to read the first time
+                line = f"Searched {done:,} of {count(len(documents), 'document')}; the next search will be quicker"
+                log.info("%s", line, extra={"progress": True})
+                next_notice = time.monotonic() + _SECONDS_BETWEEN_NOTICES
             if text := text_of(source):
                 counts[source] = self.count_in(text)
         matching = sorted((source for source in counts if counts[source]), key=lambda source: -counts[source])
