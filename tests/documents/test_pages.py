@@ -3,7 +3,9 @@ import pytest
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extract import extract
 from nightdesk.documents.html_text import read_html
+from nightdesk.documents.passages import split_passages
 from nightdesk.documents.released import text_as_cited
+from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator
 from nightdesk.text import digest
 from tests.support.web import page
@@ -89,6 +91,32 @@ def test_a_page_that_the_release_cited_is_still_read_as_it_was():
     assert then != today
     for text in (then, today):
         assert text_as_cited(Locator(kind="file", source="a.html", content_hash=digest(text)), html.encode()) == text
+
+
+FACT = "Feeds the jar at dawn."
+OPTIONS = f"<dl><dt>-q</dt><dd>Says less.</dd><dt>-f</dt><dt>--feed</dt><dd><p>{FACT}</p></dd></dl><p>That is all.</p>"
+
+
+@pytest.mark.parametrize(
+    ("html", "quote", "section"),
+    [
+        (OPTIONS, FACT, "-f, --feed"),
+        (OPTIONS, "Says less.", "-q"),
+        (OPTIONS, "That is all.", "Starters"),
+        (OPTIONS, "Says less ... at dawn.", "Starters"),
+        (f"<h2>Release 2.1</h2>{OPTIONS}", FACT, "-f, --feed (Release 2.1)"),
+        (ENTRY, "Stops the jar timer.", "Timer.stop()"),
+        (f"<dl><dt>feed</dt><dd><dl><dt>Returns:</dt><dd>{FACT}</dd></dl></dd></dl>", FACT, "feed"),
+        (f"<dl><dt>size</dt><dd>Is small.</dd><dt>size</dt><dd>{FACT}</dd></dl>", FACT, "Starters"),
+        (f"<p><b>SET feed;<br>SET feed = </b><i>n</i></p><p><b>Note</b></p><p>{FACT}</p>", FACT, "SET feed"),
+        (f"<div><p><b>Rye</b></p><p>It is dark.</p></div><p>{FACT}</p>", FACT, "Starters"),
+        (f"<p><b>Rye</b></p><p>It is dark.</p><h2>Wheat</h2><p>{FACT}</p>", FACT, "Wheat"),
+        (f"<p><b>Rye</b> is dark</p><p>{FACT}</p>", FACT, "Starters"),
+    ],
+)
+def test_a_quote_is_cited_by_the_entry_that_holds_it(html, quote, section):
+    passages = split_passages(extract(reference(html).encode()), Locator(kind="file", source="f", content_hash=""))
+    assert [found.locator.section for passage in passages if (found := cite(passage, quote))] == [section]
 
 
 def shell(body):

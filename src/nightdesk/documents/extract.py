@@ -14,7 +14,7 @@ from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line
 
-EDITION = 4
+EDITION = 5
 """Raise it with any change to what is extracted, as caches of extracted text are named by it."""
 
 _MAX_LINKS = 300
@@ -37,6 +37,7 @@ def extract(body: bytes, media_type: str = "", charset: str | None = None, name:
         update={
             "title": without_keys(document.title),
             "pages": [without_keys(page) for page in document.pages],
+            "entries": {line: without_keys(entry) for line, entry in document.entries.items()},
             "links": list(first_links.values()),
         }
     )

@@ -42,6 +42,8 @@ class Extracted(BaseModel, frozen=True):
     """Whether the text is the whole file, line for line."""
     links: list[PageLink] = []
     """Those in the main text, in order."""
+    entries: dict[int, str] = {}
+    """For a page, the name of the entry that a paragraph is in, such as `--squash`, by its first line from 1."""
     gaps: list[str] = []
     """Each part that was not read, with the reason, as in `only the first 500 of 640 pages were read`."""
 

@@ -16,6 +16,7 @@ from lxml import etree
 from nightdesk.decoding import Unreadable
 from nightdesk.documents.extracted import MAX_PARTS, Extracted
 from nightdesk.documents.html_blocks import WORD, BlockReader, Element, PageBlock
+from nightdesk.documents.html_entries import entry_names
 from nightdesk.documents.html_notices import drop_script_notices
 from nightdesk.documents.html_region import with_passed_over
 from nightdesk.documents.html_replies import is_thread, replies_in
@@ -66,7 +67,18 @@ def read_html(html: str, name: str, *, as_released: bool = False) -> Extracted:
         raise Unreadable(name, "needs JavaScript to show its text", "Print it to a PDF in a browser, and name that.")
     if had_notice and has_scripts and len(text) < _SHELL:
         gaps.append("it has little text without JavaScript")
-    return Extracted(title=title, pages=[text], links=[link for block in blocks for link in block.links], gaps=gaps)
+    links = [link for block in blocks for link in block.links]
+    return Extracted(title=title, pages=[text], links=links, entries=_entries(blocks, page), gaps=gaps)
+
+
+def _entries(blocks: list[PageBlock], page: Element) -> dict[int, str]:
+    """The name of each block's entry, by the block's first line once they are joined."""
+    names, entries, line = entry_names(page), {}, 1
+    for block in blocks:
+        if name := names.get(block.element):
+            entries[line] = name
+        line += block.text.count("\n") + 2
+    return entries
 
 
 def _joined(blocks: list[PageBlock]) -> str:

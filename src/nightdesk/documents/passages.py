@@ -26,6 +26,7 @@ _SIGNATURE = re.compile(r"([\w.]{2,80})\(.*\)")
 _REFERENCE = re.compile(
     r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–|\d{4};\d"
 )
+_FIGURE_IN_HEADING = re.compile(r"\w\w \W?v?\d")
 _BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|external links)", re.IGNORECASE)
 
 
@@ -68,8 +69,25 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
                 texts = list(_cut(first))
             elif document.verbatim and source.traits.is_file:
                 locator = locator.model_copy(update={"start": first.start, "end": last.end})
-            found += [Passage(locator=locator, text=text) for text in texts if len(_REFERENCE.findall(text)) < 3]
+            starts = _entry_starts(group, lines, document.entries, section)
+            texts = [text for text in texts if len(_REFERENCE.findall(text)) < 3]
+            found += [Passage(locator=locator, text=text, entry_starts=starts) for text in texts]
     return found
+
+
+def _entry_starts(
+    group: list[TextBlock], lines: list[str], entries: dict[int, str], section: str | None
+) -> tuple[tuple[int, str], ...]:
+    """Where in a passage each entry starts or ends. A heading's figure, such as a version, stays in the name."""
+    starts, current = [], ""
+    for block in group:
+        entry = entries.get(block.start, "")
+        if entry != current:
+            position = sum(len(line) + 1 for line in lines[group[0].start - 1 : block.start - 1])
+            has_figure = block.kind != "heading" and _FIGURE_IN_HEADING.search(section or "")
+            starts.append((position, f"{entry} ({section})" if entry and has_figure else entry))
+            current = entry
+    return tuple(starts)
 
 
 def _sheet_passages(text: str, place: TextPlace, source: Locator) -> Iterator[Passage]:

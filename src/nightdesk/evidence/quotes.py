@@ -62,6 +62,8 @@ def cite_span(passage: Passage, start: int, end: int) -> Evidence:
     for page_start, page in passage.page_starts:
         if page_start <= start:
             locator = locator.model_copy(update={"page": page})
+    if entry := _entry_quoted(passage, start, end):
+        locator = locator.model_copy(update={"section": entry})
     if passage.row_numbers:
         locator = locator.model_copy(update={"place": _rows_quoted(passage, start, end)})
     context = text if locator.traits.is_code else "\n".join(_without_other_rows(text, start, end))
@@ -163,6 +165,12 @@ def _joined(text: str, at: int) -> bool:
     pair = text[at - 1 : at + 1]
     in_number = re.fullmatch(r"\d[.,]\d", text[max(0, at - 2) : at + 1]) or re.match(r"\d[.,]\d", text[at - 1 : at + 2])
     return (pair.isalnum() and max(pair) < "\u0e00") or bool(in_number)  # scripts from Thai on have no spaces
+
+
+def _entry_quoted(passage: Passage, start: int, end: int) -> str:
+    """The name of the entry that holds the whole span, or ""."""
+    begun = [(position, name) for position, name in passage.entry_starts if position < end]
+    return begun[-1][1] if begun and begun[-1][0] <= start else ""
 
 
 def _rows_quoted(passage: Passage, start: int, end: int) -> str:

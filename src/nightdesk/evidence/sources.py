@@ -31,7 +31,7 @@ class Locator(BaseModel, frozen=True):
     fetched_at: str | None = None
     version: str | None = None
     section: str | None = None
-    """The heading above the text. For a commit, the path of the file whose change this is."""
+    """The heading above the text, or its entry. For a commit, the path of the file whose change this is."""
     page: int | None = None
     place: str | None = None
     """Where lines and pages say nothing to people: "slide 3", "sheet Costs, row 12" or "cell 7"."""
@@ -78,6 +78,8 @@ class Passage(BaseModel, frozen=True):
     """For part of a sheet, the sheet's row for each line of the text."""
     page_starts: tuple[tuple[int, int], ...] = ()
     """For a paragraph that runs over a page break: where in the text each later page starts, and its number."""
+    entry_starts: tuple[tuple[int, str], ...] = ()
+    """For entries such as options: where in the text each starts, and its name, which is "" where none goes on."""
 
     @property
     def id(self) -> str:

@@ -91,7 +91,7 @@ class Collection:
         open_level = None
         for passage in self.passages[source]:
             level = _heading_level(passage)
-            if wanted in _names(passage.locator):
+            if wanted in _names(passage):
                 found.append(passage)
                 open_level = level or open_level
             elif open_level and (level is None or level > open_level):
@@ -107,9 +107,11 @@ def _heading_level(passage: Passage) -> int | None:
     return len(marks[1]) if marks else None
 
 
-def _names(locator: Locator) -> set[str]:
+def _names(passage: Passage) -> set[str]:
     """What a reader may call a passage's part of its document."""
+    locator = passage.locator
     names = {locator.section, locator.place, (locator.place or "").partition(", row")[0]}
+    names |= {entry for _, entry in passage.entry_starts}
     if locator.page:
         names |= {str(locator.page), f"p. {locator.page}", f"page {locator.page}"}
     return {name.strip("`").casefold() for name in names if name}
