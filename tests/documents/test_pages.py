@@ -119,6 +119,31 @@ def test_a_quote_is_cited_by_the_entry_that_holds_it(html, quote, section):
     assert [found.locator.section for passage in passages if (found := cite(passage, quote))] == [section]
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("2<sup>32</sup> - 2", "2^32 - 2"),
+        ("<i>10</i><sup><small>-3</small></sup>", "10^-3"),
+        ("2<sup>n-1</sup> or 2<sup>n</sup>", "2^(n-1) or 2^n"),
+        ("101<sub>2</sub> of H<sub>2</sub>O", "101_2 of H2O"),
+        ('1990<sup><a href="#n">4</a></sup> and 1991<a href="#m"><sup>5</sup></a>', "1990[4] and 1991[5]"),
+        ("40.<sup>1,2</sup> Then 7<sup>[3]</sup>", "40.[1,2] Then 7[3]"),
+        ("the 1<sup>st</sup> Jar<sup>®</sup>", "the 1st Jar®"),
+    ],
+)
+def test_a_superscript_makes_no_new_figure(html, text):
+    assert f"It holds {text} in all." in extract(reference(f"<p>It holds {html} in all.</p>").encode()).text
+
+
+@pytest.mark.parametrize(
+    ("title", "kept"),
+    [("Starters — Oven 3.11.2 documentation", True), ("Starters | Oven 15 Manual", True), ("Starters | Oven", False)],
+)
+def test_the_sites_name_stays_in_the_title_if_it_has_a_version(title, kept):
+    html = reference().replace("<body>", f"<head><title>{title}</title></head><body>")
+    assert extract(html.encode()).title == (title if kept else "Starters")
+
+
 def shell(body):
     return f'<html><head><title>Plans</title></head><body>{body}<script src="app.js"></script></body></html>'.encode()
 

@@ -26,6 +26,9 @@ _UNSEEN = ("script", "style", "template", "svg", "select", "button", "textarea",
 _PERMALINKS = ("¶", "#", "§", "🔗", "[source]", "[edit]", "edit")
 _CHARACTER_CODE = re.compile(r"&#(?:[xX][0-9a-fA-F]+|[0-9]+);?")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_RAISED = re.compile(r"(?=.*\d)[-−+\w(][-−+*/.,\w() ]{0,19}|[knxyN]")
+"""A figure, a sum or a variable. Not the `st` of 1st, a trade mark, or a footnote's mark that has its brackets."""
+_VERSION = re.compile(r"\d\.\d|\bv\d|\d (?:documentation|manual)", re.IGNORECASE)
 _SHARE_IN_MAIN_TEXT = 0.6
 _WIDEST_ROW = 500
 _MOST_WAITING = 30
@@ -47,6 +50,8 @@ def read_html(html: str, name: str, *, as_released: bool = False) -> Extracted:
     title, has_scripts = _title(page), page.find(".//script") is not None
     had_notice = drop_script_notices(page)
     _tidy(page)
+    if not as_released:
+        _mark_raised_and_lowered(page)
     chosen = trafilatura.extract(_with_plain_tables(page), fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
@@ -134,12 +139,19 @@ def _parse(html: str) -> Element | None:
 
 
 def _title(page: Element) -> str:
-    """The main heading, if the title confirms it: a title often carries the site's name too."""
+    """The main heading, if the title confirms it: a title often carries the site's name too.
+
+    That stays if it has a version, which is often the only word on what edition the page is of.
+    """
     shared_as = page.xpath("string(//meta[@property='og:title']/@content)")
     title = one_line(shared_as or page.findtext(".//title") or "")
     headings = [one_line(heading.text_content()).rstrip("¶# ") for heading in page.findall(".//h1")[:5]]
     confirmed = [heading for heading in headings if _confirms(title, heading)]
-    return one_line(max(confirmed, key=len, default="") or title, 200)
+    heading = max(confirmed, key=len, default="")
+    whole_title = one_line(page.findtext(".//title") or "")
+    if _VERSION.search(whole_title.replace(heading or title, "")):
+        return one_line(whole_title, 200)
+    return one_line(heading or title, 200)
 
 
 def _confirms(title: str, heading: str) -> bool:
@@ -158,6 +170,24 @@ def _tidy(page: Element) -> None:
                 element.clear(keep_tail=True)
         elif element.get("hidden") in ("", "hidden") and not element.get("id"):  # one with an id may be a tab
             element.clear(keep_tail=True)
+
+
+def _mark_raised_and_lowered(page: Element) -> None:
+    """Writes `2^32`, `10^(n-1)`, `101_2` and a footnote's `[3]`, as digits that run together are another figure."""
+    for element in list(page.iter("sup", "sub")):
+        text, previous = one_line(element.text_content()), element.getprevious()
+        before = element.getparent().text if previous is None else previous.tail or previous.text_content()
+        last = (before or " ")[-1]
+        is_footnote = element.find(".//a") is not None or (element.getparent().tag == "a" and not before)
+        stands_apart = last.isspace() and not is_footnote
+        if not _RAISED.fullmatch(text) or stands_apart or (element.tag == "sub" and not last.isdigit()):
+            continue
+        sign = "^" if element.tag == "sup" else "_"
+        element.clear(keep_tail=True)
+        if is_footnote or last in ".,;:":
+            element.text = f"[{text}]"
+        else:
+            element.text = f"{sign}{text}" if text.lstrip("-−").isalnum() else f"{sign}({text})"
 
 
 def _drop_navigation(page: Element) -> None:
