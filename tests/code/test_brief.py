@@ -118,6 +118,35 @@ def test_a_question_about_a_function_that_it_writes_as_code_may_use_a_word_that_
     assert ("def apply_discount" in excerpts(brief)[0], brief.shortfalls) == (True, [])
 
 
+SPOOL = {
+    "spool.py": 'def drain(jobs):\n    """Prints the jobs in order."""\n    return jobs\n',
+    "ink.py": "def Refill(tank):\n    return tank.level\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "is_complete"),
+    [
+        ("How does drain order leftover stragglers?", True),
+        ("When is Refill given a spare tank?", True),
+        ("Which leftover stragglers drain in order?", False),
+    ],
+)
+def test_a_plain_word_counts_as_a_name_only_where_a_name_would_stand(root, question, is_complete):
+    assert (checked_brief(write(root, SPOOL), question).shortfalls == []) is is_complete
+
+
+def test_an_accessor_is_not_raised_for_being_used(root):
+    code = (
+        "class Till:\n    def clock(self):\n        return self.now\n\n"
+        '    def refund(self, card):\n        """Pays a refund to the card."""\n        self.log(self.clock())\n\n'
+        "    def refund_cash(self):\n        self.log(self.clock())\n\n"
+        "    def refund_gift(self):\n        self.log(self.clock())\n"
+    )
+    brief = checked_brief(write(root, {"till.py": code}), "How does the till pay a refund to a card?")
+    assert all("def refund" in excerpt for excerpt in excerpts(brief)[:3])
+
+
 def test_a_half_answered_question_is_partial(root):
     brief = checked_brief(write(root, SHOP), "How are shipping labels for the carrier encrypted and archived?")
     assert "shipping_label" in excerpts(brief)[0]

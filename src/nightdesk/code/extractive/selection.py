@@ -21,6 +21,7 @@ _CANDIDATES = 40
 _LEADERS = 4
 _LINK = 0.35  # added to the weight of a function that uses the best hit or is used by it; less for the next hits
 _FEW = 3
+_ACCESSOR = 3  # lines, with its signature
 _NOT_A_FUNCTION = 0.8
 _MOST_EXCERPTS = 10
 _ENOUGH_LINES = 130
@@ -54,6 +55,8 @@ def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
         for place, leader in enumerate(hits[:_LEADERS], 1):
             if _is_function(hit) and (_names(index, hit, leader) or _names(index, leader, hit)):
                 bonus += _LINK / math.sqrt(place)
+        if _is_accessor(index, hit, query):
+            bonus = 0
         raised.append(hit._replace(score=hit.score * (1 + bonus)))
     # The best hit stays first, as no helper of it answers better.
     return [*raised[:1], *sorted(raised[1:], key=lambda hit: -hit.score), *hits[_CANDIDATES:]]
@@ -65,6 +68,12 @@ def _weight(hit: CodeHit, query: CodeQuery) -> float:
 
 def _is_function(hit: CodeHit) -> bool:
     return hit.span.owner is not None and hit.span.owner.kind == "function" and hit.file.role == "source"
+
+
+def _is_accessor(index: Snapshot, hit: CodeHit, query: CodeQuery) -> bool:
+    """Whether it is a line or two with none of the question's words. Much uses such a helper; it explains little."""
+    lines = index.lines(hit.file.path)[hit.span.start - 1 : hit.span.end]
+    return len(lines) <= _ACCESSOR and query.weights.keys().isdisjoint(count_terms("\n".join(lines)))
 
 
 def _names(index: Snapshot, user: CodeHit, used: CodeHit) -> bool:

@@ -40,6 +40,7 @@ _FRAME = re.compile(
 GENERIC = frozenset(map(stem, ("class", "code", "function", "method", "module", "object", "system", "logic")))
 _DOTTED = re.compile(r"\b\w\w+(?:(?:\.|::|#)\w\w+)+")
 _WRITTEN_AS_CODE = re.compile(rf"`[^`]+`|\b\w+\(\)|{_DOTTED.pattern}")
+_LIKELY_NAME = re.compile(r"(?<=\w )[A-Z]\w+|(?<=\bdoes )\w+")
 _OTHER_FORMS = """
     application:app argument:arg asynchronous:async attribute:attr authentication:auth authorization:auth command:cmd
     configuration:config configuration:conf connection:conn context:ctx database:db dependency:dep dictionary:dict
@@ -63,6 +64,8 @@ class CodeQuery(NamedTuple):
     """The words that are written as code: `quoted`, dotted.name, called(), snake_case or camelCase."""
     qualified_names: list[str]
     """The same, but with `dotted.name` as one."""
+    likely_names: list[str]
+    """Plain words that stand where a name would: with a capital inside the sentence, or bare after "does"."""
 
 
 def parse_query(question: str) -> CodeQuery:
@@ -85,7 +88,7 @@ def parse_query(question: str) -> CodeQuery:
             names.append(word)
     dotted = _DOTTED.findall(question)
     alone = [name for name in names if not any(name in WORD.findall(each) for each in dotted)]
-    return CodeQuery(words, weights, names, [*dotted, *alone])
+    return CodeQuery(words, weights, names, [*dotted, *alone], _LIKELY_NAME.findall(question))
 
 
 def _words_written_as_code(question: str) -> set[str]:

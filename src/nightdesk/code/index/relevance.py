@@ -25,13 +25,13 @@ class Fit(Enum):
 def fit_of(index: Snapshot, query: CodeQuery, hits: Sequence[CodeHit]) -> Fit:
     """How well the best hits fit a question, by the largest share of its rarer words that one of them holds.
 
-    Less will do if the best hit is the very function that the question writes as code. A plain word is not enough for
-    that, as most repositories have some function called `record` or `flush`.
+    Less will do if the best hit is the very function that the question uses as a name. Any plain word is not enough
+    for that, as most repositories have some function called `record` or `flush`.
     """
     share = _best_share(index, query, hits)
     best = hits[0].span.owner if hits else None
     best_function = best.name if best and best.kind == "function" else None
-    if share >= _GOOD or (share >= _WEAK and best_function in query.names):
+    if share >= _GOOD or (share >= _WEAK and best_function in query.names + query.likely_names):
         return Fit.GOOD
     names_the_best = best_function in query.words
     if share >= _WEAK or names_the_best or any(index.defined(name) for name in query.names):
