@@ -77,9 +77,18 @@ def note_published(project: Project, report: Path) -> None:
 
 def list_reports(project: Project) -> list[Listed]:
     """Every report of the project, newest first."""
-    paths = {path for path in _candidates(project) if path.is_file()}
-    listed = map(describe_report, paths)
-    return sorted(listed, key=lambda each: (each.created_at, each.path.stat().st_mtime_ns, each.path), reverse=True)
+    listed = (describe_report(path) for path in possible_reports(project) if path.is_file())
+    return sorted(listed, key=age_order, reverse=True)
+
+
+def age_order(listed: Listed) -> tuple[datetime, int, Path]:
+    """What reports are sorted by, oldest first."""
+    return listed.created_at, listed.path.stat().st_mtime_ns, listed.path
+
+
+def possible_reports(project: Project) -> set[Path]:
+    """Every path at which a report lies, or did while its evidence file stayed."""
+    return set(_candidates(project))
 
 
 def checkable_reports(project: Project) -> list[Path]:
@@ -91,7 +100,7 @@ def checkable_reports(project: Project) -> list[Path]:
 
 def missing_reports(project: Project) -> list[Path]:
     """The reports that were renamed or deleted while their evidence file stayed."""
-    return sorted({path for path in _candidates(project) if not path.exists() and evidence_path(path).is_file()})
+    return sorted(path for path in possible_reports(project) if not path.exists() and evidence_path(path).is_file())
 
 
 def _candidates(project: Project) -> Iterator[Path]:
