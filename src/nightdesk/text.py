@@ -80,4 +80,9 @@ def link(label: str, target: str) -> str:
     """A link to an http(s) URL or a relative path. Any other scheme is shown as text."""
     if re.match(r"[^/#?]*:", target) and not re.match(r"https?://", target, re.IGNORECASE):
         return inline(label)
-    return f"[{_escape_around_code(label)}]({quote(target, safe='/:#?&=%+@,;~', errors='replace')})"
+    return f"[{_escape_around_code(label)}]({escaped_address(target)})"
+
+
+def escaped_address(target: str) -> str:
+    """An address with nothing in it that could end a Markdown link."""
+    return quote(target, safe="/:#?&=%+@,;~", errors="replace")

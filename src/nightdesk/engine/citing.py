@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from nightdesk.engine.lookups import find_quote_in
 from nightdesk.engine.reply_schemas import NewQuote, Wording
-from nightdesk.evidence.claims import LABELS, Claim, Kind
+from nightdesk.evidence.claims import LABELS, PROSE, Claim
 from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.evidence.sources import Passage
 
@@ -30,8 +30,12 @@ class CitedIds:
             else:
                 self.misquoted[quote.id.strip()] = named
 
-    def claim(self, wording: Wording, *, kind: Kind, section: str = "", language: str = "") -> Claim:
-        """The statement with real evidence ids. One that stands for nothing is left in `cites`, for the checks."""
+    def claim(self, wording: Wording, shape: Claim) -> Claim:
+        """The statement with real evidence ids, in the form and place of `shape`.
+
+        An id that stands for nothing is left in `cites`, for the checks.
+        """
+        kind = shape.kind
         cites = [self._resolve(id.strip("[] ")) for id in wording.cites]
 
         def place(mark: re.Match[str]) -> str:
@@ -40,11 +44,11 @@ class CitedIds:
             ids = [self._resolve(id) for id in re.findall(_ID, mark[2])]
             cites.extend(ids)
             real = [id for id in dict.fromkeys(ids) if id[0] in "es"]
-            return f" [{', '.join(real)}]" if real and kind in ("text", "bullet", "step", "row") else ""
+            return f" [{', '.join(real)}]" if real and kind in (*PROSE, "row") else ""
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         return Claim(
-            section=section,
+            section=shape.section,
             kind=kind,
             text=text,
             # A label's citations are not shown, and must not let a refresh take a table's header away.
@@ -52,7 +56,8 @@ class CitedIds:
             inference=wording.inference,
             calculations=wording.calculations,
             assumptions=wording.assumptions,
-            language=language if kind == "sketch" else "",
+            language=shape.language if kind == "sketch" else "",
+            continues=shape.continues,
         )
 
     def _resolve(self, id: str) -> str:

@@ -152,7 +152,7 @@ class Review:
         citations, mended = CitedIds(self._passages, {}, reply.quotes), {}
         for each in reply.claims:
             if old := claims.get(each.claim):
-                mended[each.claim] = citations.claim(each, kind=old.kind, section=old.section, language=old.language)
+                mended[each.claim] = citations.claim(each, old)
         self.evidence |= citations.evidence
         if self._corpus:
             await self._run.sources.keep(citations.evidence.values(), self._corpus)

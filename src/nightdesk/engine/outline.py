@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from nightdesk.engine.records import Draft
-from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.claims import PROSE, Claim
 
 
 class Outline:
@@ -29,9 +29,16 @@ class Outline:
         return statements[self._title].text if self._title in statements and self._title not in reasons else ""
 
     def claims(self, statements: Mapping[int, Claim], reasons: Mapping[int, str]) -> list[Claim]:
-        """The claims that passed, under the headings that did. Those under a failed one join the section before."""
+        """The claims that passed, under the headings that did. Those under a failed one join the section before.
+
+        If the start of a paragraph or list item failed, what continued it takes its place.
+        """
         kept, section = [], ""
+        lost_start: Claim | None = None
         for number, statement in statements.items():
+            if statement.continues and lost_start and lost_start.kind in PROSE:
+                statement = statement.model_copy(update={"kind": lost_start.kind, "continues": False})
+            lost_start = statement if number in reasons and not statement.continues else None
             if number in reasons or number == self._title:
                 continue
             if number > self._last_claim:

@@ -48,7 +48,7 @@ def show_statement(number: int, claim: Claim, *, is_open: bool = True, doubt: st
     """A statement of a draft: as a `claim` if it is to be judged or mended, else as one that is `kept`."""
     attributes = _attributes(
         number=str(number),
-        kind=claim.kind,
+        kind="more" if claim.continues else claim.kind,
         cites=" ".join(claim.cites),
         inference="true" if claim.inference else "",
         calculations="; ".join(f"{each.expression} = {each.result}" for each in claim.calculations),

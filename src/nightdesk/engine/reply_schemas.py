@@ -67,7 +67,7 @@ class Wording(BaseModel):
 
 
 class Shape(BaseModel):  # a base of its own, so that the kind comes before the text
-    kind: Literal["text", "bullet", "step", "heading", "columns", "row", "excerpt", "sketch", "edge"]
+    kind: Literal["text", "bullet", "step", "more", "heading", "columns", "row", "excerpt", "sketch", "edge"]
 
 
 class WrittenBlock(Wording, Shape):

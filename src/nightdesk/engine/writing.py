@@ -15,6 +15,7 @@ from nightdesk.engine.reply_schemas import BriefReply, WriteReply
 from nightdesk.engine.sizing import FEWEST_CHARACTERS, fitting
 from nightdesk.errors import BadReply, CapReached, PromptTooLong
 from nightdesk.evidence.checks import LONGEST_SKETCH
+from nightdesk.evidence.claims import Claim
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.llm import prices
 from nightdesk.llm.client import Model
@@ -211,7 +212,9 @@ class Author:
         for section in reply.sections:
             heading = self._heading(section.heading)
             for block in section.blocks:
-                claims.append(citations.claim(block, kind=block.kind, section=heading, language=block.language))
+                kind = "text" if block.kind == "more" else block.kind
+                shape = Claim(section=heading, kind=kind, language=block.language, continues=block.kind == "more")
+                claims.append(citations.claim(block, shape))
         # Searches are kept even if uncited, as a statement that is sent back may need one.
         look.evidence = list((lookups.searches | citations.evidence).values())
         look.passages = list(lookups.passages.values())

@@ -9,6 +9,7 @@ from nightdesk.text import one_line
 
 Kind = Literal["text", "bullet", "step", "heading", "columns", "row", "edge", "excerpt", "sketch", "cell"]
 LABELS: tuple[Kind, ...] = ("heading", "columns")
+PROSE: tuple[Kind, ...] = ("text", "bullet", "step")
 Basis = Literal["quote", "search", "calculation", "reasoning"]
 
 _ID = r"[es][0-9a-f]{7}"
@@ -41,6 +42,8 @@ class Claim(BaseModel):
     """Figures that the writer chose, such as "100 KB a page". The report shows them as assumed."""
     language: str = ""
     """The programming language of a sketch."""
+    continues: bool = False
+    """This text goes on in the paragraph or list item before it, so that a fact and its consequence read as one."""
 
     @model_validator(mode="after")
     def _cite_what_is_placed(self) -> Self:
@@ -50,6 +53,11 @@ class Claim(BaseModel):
     @property
     def is_label(self) -> bool:
         return self.kind in LABELS
+
+    @property
+    def is_reasoning(self) -> bool:
+        """Whether its words go beyond what its sources state."""
+        return (self.inference or bool(self.assumptions)) and self.kind != "sketch" and not self.is_label
 
     @property
     def basis(self) -> Basis:

@@ -7,7 +7,6 @@ gathering: >-
 writing: >-
   So short an answer seldom needs a heading. Where sources disagree, say so, and which is newer or closer to the facts. If the evidence answers
   only part of the question, say which part.
-lists_sources: true
 sections:
   - heading: Answer
     guidance: The answer, then the facts that it rests on and any caveat.

@@ -15,7 +15,6 @@ gathering: >-
 writing: >-
   Organise by theme, never by source. Where sources disagree, say so, and which is newer or closer to the facts. Say
   that the sources do not mention something only on a search of their text, and name its scope.
-lists_sources: true
 sections:
   - heading: Key findings
     guidance: Specific facts that the answer has not given.

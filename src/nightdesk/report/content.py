@@ -32,6 +32,8 @@ class ReportParts:
     grid: Grid | None = None
     appendix: str = ""
     """After the sections, before sources and methodology."""
+    provenance: str = ""
+    """A sentence that closes the answer, on which version of the sources it holds for."""
     methodology: list[str] = field(default_factory=list)
     """Bullets, put first."""
     shortfalls: list[str] = field(default_factory=list)

@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from nightdesk.decoding import read_text
 from nightdesk.errors import InputError
-from nightdesk.evidence.claims import Calculation, Claim, Rejected
+from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.report.answer import answer_sentence
 from nightdesk.report.listing import evidence_path
@@ -30,21 +30,25 @@ class WrittenClaim(Claim):
 
 
 class SourceEntry(BaseModel):
-    """What a mark in the text stands for: quotes from one location, a search, or a statement's working."""
+    """What a mark in the text stands for: quotes from one location, or a search."""
 
     number: int = 0
     name: str = ""
-    """Code and commits go by a name, such as `pool.py:12-20`, and have no number."""
-    cites: list[str] = []
-    calculations: list[Calculation] = []
-    assumptions: list[str] = []
+    """Code, commits and papers go by a name, such as `pool.py:12-20`, and have no number."""
+    is_link: bool = False
+    """Its marks are links, so it has a link's definition and no line in the list of sources."""
+    cites: list[str] = Field(min_length=1)
     markdown: str = ""
-    """Its line in the list of sources."""
+    """That definition, or that line without its bullet."""
 
     @property
     def label(self) -> str:
         """What marks call it, as Markdown."""
         return self.name or str(self.number)
+
+    @property
+    def line(self) -> str:
+        return self.markdown if self.is_link else f"- {self.markdown}"
 
 
 class ReportLink(BaseModel):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator
 from nightdesk.report.citations import Citations
@@ -17,7 +16,7 @@ class InlineCitations(Citations):
     numbers: dict[str, int] = field(default_factory=dict)
     """By source. Code has no number."""
 
-    def mark(self, ids: Iterable[str], working_of: Claim | None = None) -> str:
+    def mark(self, ids: Iterable[str], *, is_reasoning: bool = False) -> str:
         cited = [self.evidence[id] for id in ids]
         links = dict.fromkeys(map(self.location, cited))
         if self.numbered and not any(each.locator.traits.in_repository for each in cited):

@@ -5,12 +5,14 @@ import textwrap
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
-from nightdesk.evidence.claims import PLACED_IDS, Claim, ids_in, parse_edge
+from nightdesk.evidence.claims import PLACED_IDS, PROSE, Claim, ids_in, parse_edge
 from nightdesk.report.citations import Citations
 from nightdesk.report.evidence_file import WrittenClaim
 from nightdesk.report.excerpts import block_quote, code_block
 from nightdesk.text import cell, digest, fenced, inline
 
+UNTESTED = "untested"
+"""Follows the language of a sketch's code block."""
 _CODE_OR_BOLD = re.compile(r"`[^`]+`|(?<![A-Za-z0-9*])\*\*(?![\s*])((?:`[^`]+`|[^`*])+?)(?<!\s)\*\*(?![A-Za-z0-9*])")
 # Private-use characters hold the places of our own markup while the text round them is escaped.
 _BOLD_START, _BOLD_END, _MARK = "\ue000", "\ue001", "\ue002"
@@ -25,7 +27,7 @@ def write_claim(claim: Claim, citations: Citations) -> WrittenClaim:
 def render_section(claims: list[WrittenClaim], level: int, columns: list[str], citations: Citations) -> Iterator[str]:
     """The blocks of Markdown under a heading of that level. `columns` heads a table that has no header of its own."""
     steps = 0
-    for kind, run in groupby(claims, lambda claim: "row" if claim.kind == "columns" else claim.kind):
+    for kind, run in groupby(_joined(claims), lambda claim: "row" if claim.kind == "columns" else claim.kind):
         group = list(run)
         texts = [claim.markdown for claim in group]
         match kind:
@@ -33,9 +35,9 @@ def render_section(claims: list[WrittenClaim], level: int, columns: list[str], c
                 steps = 0
                 yield from (f"{'#' * (level + 1)} {text}" for text in texts)
             case "bullet":
-                yield "\n".join(f"- {text}" for text in texts)
+                yield "\n".join(_item("-", text) for text in texts)
             case "step":
-                yield "\n".join(f"{number}. {text}" for number, text in enumerate(texts, steps + 1))
+                yield "\n".join(_item(f"{number}.", text) for number, text in enumerate(texts, steps + 1))
                 steps += len(texts)
             case "row":
                 yield from _tables(group, columns)
@@ -89,6 +91,22 @@ def table_row(texts: list[str]) -> str:
     return f"| {' | '.join(texts)} |"
 
 
+def _joined(claims: list[WrittenClaim]) -> list[WrittenClaim]:
+    """Each paragraph or list item as one. Its statements keep a line each, by which they are found again."""
+    joined: list[WrittenClaim] = []
+    for claim in claims:
+        if claim.continues and joined and joined[-1].kind in PROSE:
+            joined[-1] = joined[-1].model_copy(update={"markdown": f"{joined[-1].markdown}\n{claim.markdown}"})
+        else:
+            joined.append(claim)
+    return joined
+
+
+def _item(marker: str, markdown: str) -> str:
+    indent = " " * (len(marker) + 1)
+    return f"{marker} " + markdown.replace("\n", f"\n{indent}")
+
+
 def _markdown(claim: Claim, citations: Citations) -> str:
     match claim.kind:
         case "heading":
@@ -97,7 +115,7 @@ def _markdown(claim: Claim, citations: Citations) -> str:
             return table_row([cell(text) for text in _header(claim)])
         case "row":
             *first, last = cells(claim.text)
-            written = [_escaped(text, cell, citations) for text in first]
+            written = [_escaped(text, cell, claim, citations) for text in first]
             return table_row([*written, _statement(last, cell, claim, citations)])
         case "cell":
             return f"{_statement(claim.text, cell, claim, citations)} {citations.pages(claim.cites)}".strip()
@@ -106,30 +124,31 @@ def _markdown(claim: Claim, citations: Citations) -> str:
         case "excerpt":
             return _excerpt(claim, citations)
         case "sketch":
-            block = fenced(textwrap.dedent(claim.wording), re.sub(r"[^\w+#-]", "", claim.language)[:20])
-            return f"*{inline(citations.words.sketch)}*\n\n{block}"
+            language = re.sub(r"[^\w+#-]", "", claim.language)[:20] or "text"
+            return fenced(textwrap.dedent(claim.wording), f"{language} {UNTESTED}")
     return _statement(claim.text, inline, claim, citations)
 
 
 def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
-    """The text, then whether it is reasoning, and the citations that it has not placed itself."""
-    text = _without_repeated_marks(text, citations)
-    trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .")), None)
-    if trailing:  # they join the last mark
-        text = text[: trailing.start()] + text[trailing.end() :]
-    markdown = _escaped(text, escape, citations)
-    if claim.inference or claim.assumptions:
+    """The text with its marks. The citations that it has not placed join its last mark, or else follow it."""
+    unplaced = [id for id in claim.cites if id not in claim.placed_ids]
+    trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .:。")), None)
+    if trailing:
+        ids, unplaced = ", ".join([*ids_in(trailing[0]), *unplaced]), []
+        text = f"{text[: trailing.start()]} [{ids}]{text[trailing.end() :]}"
+    elif unplaced and claim.is_reasoning and text.endswith("."):
+        text, unplaced = f"{text[:-1]} [{', '.join(unplaced)}].", []
+    markdown = _escaped(text, escape, claim, citations)
+    if claim.is_reasoning:
         markdown = citations.as_reasoning(markdown)
-    last = ids_in(trailing[0]) if trailing else []
-    ids = [id for id in claim.cites if id not in claim.placed_ids or id in last]
-    return f"{markdown} {citations.mark(ids, claim)}".strip()
+    return f"{markdown} {citations.mark(unplaced, is_reasoning=claim.is_reasoning)}".strip()
 
 
-def _escaped(text: str, escape: Callable[[str], str], citations: Citations) -> str:
+def _escaped(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
     """The text as it is, but for its **bold**, its `code`, and a mark where it has placed ids."""
     text = re.sub(f"[{_BOLD_START}{_BOLD_END}{_MARK}]", "", text)
     text = _without_repeated_marks(text, citations)
-    marks = iter([citations.mark(ids_in(ids)) for ids in PLACED_IDS.findall(text)])
+    marks = iter([citations.mark(ids_in(ids), is_reasoning=claim.is_reasoning) for ids in PLACED_IDS.findall(text)])
     text = PLACED_IDS.sub(f" {_MARK}", text)
     text = _CODE_OR_BOLD.sub(lambda found: f"{_BOLD_START}{found[1]}{_BOLD_END}" if found[1] else found[0], text)
     markdown = escape(text)
@@ -168,7 +187,6 @@ def _tables(claims: list[WrittenClaim], columns: list[str]) -> Iterator[str]:
 def _edge(claim: Claim) -> str:
     start, end, label = parse_edge(claim.wording) or ("", "", "")
     arrow = "-.->" if claim.inference else "-->"
-    label = f"{label}†" if claim.inference else label
     return f"{_node(start)} {arrow}{f'|{_mermaid_text(label)}|' if label else ''} {_node(end)}"
 
 
@@ -177,7 +195,7 @@ def _node(name: str) -> str:
 
 
 def _mermaid_text(text: str) -> str:
-    return '"' + re.sub(r"[^\w .,()/:+'†-]", lambda match: f"#{ord(match[0])};", text) + '"'
+    return '"' + re.sub(r"[^\w .,()/:+'-]", lambda match: f"#{ord(match[0])};", text) + '"'
 
 
 def _excerpt(claim: Claim, citations: Citations) -> str:

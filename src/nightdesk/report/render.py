@@ -7,11 +7,13 @@ from typing import Any
 
 from nightdesk.report.addresses import Links
 from nightdesk.report.answer import answer_sentence
-from nightdesk.report.citations import REASONING_MARK, Citations
+from nightdesk.report.citations import Citations, papers_cited
 from nightdesk.report.content import Grid, ReportContent
-from nightdesk.report.evidence_file import WrittenClaim, trace_path
+from nightdesk.report.evidence_file import SourceEntry, WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.markdown import heading_text, render_section, table, table_row, without_idle_labels, write_claim
+from nightdesk.report.notes import legend, working
+from nightdesk.report.source_list import describe_papers
 from nightdesk.report.template import Section
 from nightdesk.report.words import Words
 from nightdesk.text import digest, inline, link, one_line
@@ -30,18 +32,17 @@ class RenderedReport:
 def render_report(content: ReportContent, path: Path, project_root: Path, repo: str | None = None) -> RenderedReport:
     """The report that will lie at `path`. `repo` is as in the evidence file."""
     words, links = content.words or Words(), Links(path.parent, project_root, repo)
-    citations = Citations(links, content.evidence, words)
+    papers = [] if content.parts.grid else papers_cited(content.claims, content.evidence)
+    citations = Citations(links, content.evidence, words, papers=papers)
     body = _Body(content, citations)
     blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
+    blocks.append(" ".join(filter(None, [content.parts.provenance, legend(body.written, words)])))
 
-    sources = citations.listed(body.written)
-    in_order = sorted(sources, key=lambda entry: entry.number)  # code first, as it was cited, and then the numbers
-    if sources:
-        blocks += [f"## {inline(words.sources)}", "\n".join(f"- {entry.markdown}" for entry in in_order)]
-    if any(claim.inference or claim.assumptions for claim in body.written):
-        blocks.append(reasoning_legend(words))
+    sources = citations.described()
+    blocks += _sources(sources, describe_papers(papers, links), words)
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
-    blocks += [f"## {inline(heading)}", "\n".join(f"- {line}" for line in _methodology(content, words, path))]
+    methodology = filter(None, [*_methodology(content, words, path), working(body.written, words)])
+    blocks += [f"## {inline(heading)}", "\n".join(f"- {line}" for line in methodology)]
 
     markdown = "\n\n".join(filter(None, blocks)) + "\n"
     recorded = {
@@ -57,8 +58,13 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     return RenderedReport(markdown, recorded)
 
 
-def reasoning_legend(words: Words) -> str:
-    return f"{REASONING_MARK} {inline(words.reasoning)}"
+def _sources(entries: list[SourceEntry], papers: list[str], words: Words) -> Iterator[str]:
+    """The list of sources, if there is anything to list, and then the addresses of the marks that are links."""
+    listed = sorted((entry for entry in entries if not entry.is_link), key=lambda entry: entry.number)
+    if listed or papers:
+        yield f"## {inline(words.sources)}"
+        yield "\n".join([*(f"- {paper}" for paper in papers), *(entry.line for entry in listed)])
+    yield "\n".join(entry.line for entry in entries if entry.is_link)
 
 
 def _front(content: ReportContent, words: Words, links: Links) -> Iterator[str]:

@@ -32,7 +32,6 @@ class Template(BaseModel, extra="forbid"):
     sections: list[Section] = []
     """What a broad question of this kind may need. The writer takes them as hints, unless `fixed_outline` is set."""
     fixed_outline: bool = False
-    lists_sources: bool = False
     methodology_heading: str = "Methodology"
 
     @property

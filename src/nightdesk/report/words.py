@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from nightdesk.text import one_line
 
-_LONGEST = 120
+_LONGEST = 160
 _NOT_A_LABEL = re.compile(r"\d|://|www\.|[`*\[\]<>|]")
 
 
@@ -28,10 +28,11 @@ class Words(BaseModel):
     follows: str = "Follows up on"
     follow_up: str = "Follow-up"
     assumed: str = "assumed"
-    sketch: str = "Untested:"
+    working: str = "Worked out"
+    sketch: str = "The code samples are untested."
     open_questions: str = "Open questions"
     sources: str = "Sources"
-    reasoning: str = "Holds the writer's own reasoning or advice."
+    reasoning: str = "What has no citation, or one with “cf.”, is the writer's own reasoning or advice."
     search: str = "Search"
     matches: str = "Matches"
     methodology: str = "Methodology"

@@ -37,6 +37,15 @@ class Repository:
         return head.strip() if head else None
 
     @cached_property
+    def version(self) -> str:
+        """The nearest tag, as `v4.1` or, after later commits, `v4.1+12`. "" if there is none."""
+        described = self.commit and ask_git(self.root, "describe", "--tags", "--long")
+        if not described:
+            return ""
+        tag, commits, _ = described.strip().rsplit("-", 2)
+        return tag if commits == "0" else f"{tag}+{commits}"
+
+    @cached_property
     def prefix(self) -> str:
         """The path from the top of git's working tree to the root, with a final "/". Usually ""."""
         return (ask_git(self.root, "rev-parse", "--show-prefix") or "").removesuffix("\n")

@@ -19,7 +19,7 @@ from nightdesk.language.terms import ENGLISH, language_of, question_terms, terms
 from nightdesk.library.find.embeddings import NoEmbeddings, load_embedder
 from nightdesk.library.find.index import FILE_NAME, JOINED, opened, to_embed, update
 from nightdesk.library.find.sources import Kind, sources_of
-from nightdesk.report.citations import MARK
+from nightdesk.report.labels import MARK
 from nightdesk.settings.project import Project
 from nightdesk.text import count, one_line
 
@@ -35,7 +35,7 @@ _PASSAGES_A_COMMIT = 20
 _CANDIDATES = 1_000
 _RELATED = 0.3  # the least cosine at which a passage with none of the query's words is shown
 _NAMED_WEIGHT, _MENTION_WEIGHT = 0.25, 0.2
-_CITATION_MARK = re.compile(f" {MARK.pattern}")
+_CITATION_MARK = re.compile(rf"(?m)^{MARK.pattern}: .*| \((?:cf\. )?(?:{MARK.pattern}[,; ]*)+\)| {MARK.pattern}")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,300})\]\([^()\s]{0,1000}\)")
 
 

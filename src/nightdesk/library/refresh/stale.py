@@ -46,7 +46,7 @@ class Replacements(BaseModel):
 
     def add(self, old: StaleClaim, text: str, evidence: list[Evidence], sums: Sequence[Calculation] = ()) -> None:
         cited = {each.id: each for each in evidence}
-        kept = old.claim.model_dump(include={"kind", "inference", "assumptions", "language"})
+        kept = old.claim.model_dump(include={"kind", "inference", "assumptions", "language", "continues"})
         self.claims[old.claim.markdown] = Claim(text=text, cites=list(cited), calculations=list(sums), **kept)
         self.evidence |= cited
         self.given = old.given

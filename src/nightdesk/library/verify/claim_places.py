@@ -7,19 +7,21 @@ from typing import Literal
 
 from rapidfuzz import fuzz
 
-from nightdesk.report.citations import LABEL, MARK
 from nightdesk.report.evidence_file import WrittenClaim
+from nightdesk.report.labels import LABEL, MARK
 
 Span = tuple[int, int]
 
 LINK = re.compile(r"\[(?:\\.|[^\]\\]){0,500}\]\([^)\s]*\)")
-SOURCE_LINE = re.compile(rf"^[-*+] \[({LABEL})\][ (][^\r\n]*", re.MULTILINE)
+SOURCE_LINE = re.compile(rf"^(?:[-*+] |(?=\[{LABEL}\]: ))\[({LABEL})\][ (:][^\r\n]*", re.MULTILINE)
+"""A line of the list of sources, or the definition of a mark that is a link."""
 _CITATION = re.compile(rf"(?P<code>`[^`]+`)|{LINK.pattern}|{MARK.pattern}")
 _LIST_MARKER = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
 _LINE = re.compile(rf"^{_LIST_MARKER}(\S[^\r\n]*)", re.MULTILINE)
 _CELL = re.compile(r"(?<=\|) *((?:\\.|[^|\\\r\n])*[^|\s]) *(?=\|)")
 _NOT_A_CLAIM = re.compile(
-    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Refreshed)|\*[^*]+:\* \[[^\]]+\]\s*$|> \*\*Changed"
+    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Worked out|Refreshed)|"
+    r"\*[^*]+:\* [(\[].+[)\]]\s*$|> \*\*Changed"
 )
 """The lines that we write round the statements: a diagram's citation, the methodology and notices."""
 _ALIKE = 70  # of 100
@@ -62,12 +64,6 @@ def find_places(claims: list[WrittenClaim], report: str) -> list[ClaimPlace]:
     ]
 
 
-def listed_as(line: str) -> str:
-    """What an entry's line under Sources begins with: its number, its hash or its whole location."""
-    found = SOURCE_LINE.match(f"- {line}")
-    return found[1] if found else ""
-
-
 def citations_in(markdown: str) -> Iterator[re.Match[str]]:
     """The marks and links of a line. What looks like one inside a code span is not."""
     return (found for found in _CITATION.finditer(markdown) if not found["code"])
@@ -100,6 +96,8 @@ def _whole_occurrences(claim: WrittenClaim, report: str) -> Iterator[Span]:
 def _edited(claim: WrittenClaim, report: str, candidates: list[Span]) -> ClaimPlace:
     """The candidate that is most like the claim, which no other claim can then have."""
     line = cited_line(claim)
+    if claim.kind == "sketch":  # all first lines of code blocks are much alike
+        candidates = [span for span in candidates if report[span[0] : span[1]].rstrip() == line]
     citations, words = [found[0] for found in citations_in(line)], without_citations(line)[:1000]
 
     def likeness(span: Span) -> float:

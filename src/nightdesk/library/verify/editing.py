@@ -19,7 +19,7 @@ from nightdesk.report.evidence_file import WrittenClaim
 from nightdesk.report.markdown import diagram_citation, write_claim
 from nightdesk.text import one_line
 
-_OUR_MARKUP = re.compile(r"\\(?=\W)|\*Inference:\*|†|\([, ]*\)$")
+_OUR_MARKUP = re.compile(r"\\(?=\W)|\*Inference:\*|(?<!\S)\((?:cf\.)?[,; ]*\)")
 _EMPTY_CELL = "–"
 
 
@@ -126,10 +126,12 @@ class Editor:
     def _adopt(self, claim: WrittenClaim, place: ClaimPlace, name: str) -> WrittenClaim:
         """Make the user's words the claim, if they pass the checks."""
         line = self._before[place.start : place.end].rstrip()
-        words = _OUR_MARKUP.sub("", without_citations(line).strip(" |")).strip()
+        words = _OUR_MARKUP.sub("", without_citations(line).strip(" |")).strip().replace(" .", ".")
         edited = claim.model_copy(update={"text": words, "markdown": claim.markdown.replace(cited_line(claim), line)})
         if claim.kind == "sketch":
-            fault: str | None = "a sketch that you changed cannot be checked; delete the line above it to make it yours"
+            fault: str | None = (
+                "a sketch that you changed cannot be checked; delete `untested` above it to make it yours"
+            )
         elif line.startswith(">") or find_places([edited], self._before)[0].state != "intact":
             fault = "the quotation is no longer the source's"
         elif claim.kind == "edge":
@@ -151,8 +153,10 @@ class Editor:
     def _remove(self, claim: WrittenClaim, place: ClaimPlace, name: str) -> None:
         start = self._before.rfind("\n", 0, place.start) + 1
         end = self._before.find("\n", place.end) + 1 or len(self._before)
-        if claim.kind in ("text", "excerpt", "sketch") and self._before.startswith("\n", end):
+        if claim.kind in ("text", "excerpt", "sketch") and not claim.continues and self._before.startswith("\n", end):
             end += 1  # the blank line after a paragraph
+        elif claim.kind in ("bullet", "step") and self._before.startswith("  ", end):  # what goes on takes its marker
+            start, end = place.start, len(self._before) - len(self._before[end:].lstrip(" "))
         self._splices.append((place.start, place.end, _EMPTY_CELL) if claim.kind == "cell" else (start, end, ""))
         self.rejected.append(Rejected(text=claim.text, cites=claim.cites, reason="its source changed"))
         self.changes.removed.append(name)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.claim_places import LINK, citations_in
 from nightdesk.library.verify.statements import link_label
-from nightdesk.report.citations import MARK, Citations
+from nightdesk.report.citations import Citations
 from nightdesk.report.inline_citations import InlineCitations
+from nightdesk.report.labels import MARK, labels_in
 
 
 class Relinker:
@@ -38,7 +39,7 @@ class Relinker:
         pieces, position = [], 0
         for found in citations_in(line):
             if mark := MARK.fullmatch(found[0]):
-                labels = [self._labels.get(label, label) for label in mark[1].split(", ")]
+                labels = [self._labels.get(label, label) for label in labels_in(mark)]
                 pieces += [line[position : found.start()], f"[{', '.join(labels)}]"]
                 position = found.end()
         return "".join([*pieces, line[position:]])

@@ -9,7 +9,12 @@ from nightdesk.library.verify.claim_places import find_places
 from nightdesk.library.verify.editing import Changes, Editor, Renewals
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.statements import citations_of
-from nightdesk.library.verify.tidying import with_true_sources, without_uncited_sources, without_what_was_emptied
+from nightdesk.library.verify.tidying import (
+    with_true_notes,
+    with_true_sources,
+    without_uncited_sources,
+    without_what_was_emptied,
+)
 from nightdesk.library.verify.today import as_today
 from nightdesk.library.verify.verify import Verification
 from nightdesk.report.addresses import Links
@@ -49,6 +54,7 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
         text, record.source_numbers = without_uncited_sources(text, claims, citations), citations.numbers
     else:
         text, record.sources = with_true_sources(text, claims, citations, editor.relinker.relink)
+        text = with_true_notes(text, record.claims, claims, citations.words)
     text = without_what_was_emptied(text, before)
 
     changes = editor.changes

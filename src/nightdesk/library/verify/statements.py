@@ -5,13 +5,13 @@ from pathlib import Path
 
 from nightdesk.decoding import decode, read_bytes
 from nightdesk.errors import InputError
-from nightdesk.evidence.claims import Calculation
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.claim_places import ClaimPlace, citations_in, cited_line, find_places
 from nightdesk.report.addresses import Links
-from nightdesk.report.citations import MARK, Citations
+from nightdesk.report.citations import Citations, papers_cited
 from nightdesk.report.evidence_file import MAX_BYTES, EvidenceFile, WrittenClaim, read_evidence
 from nightdesk.report.inline_citations import InlineCitations
+from nightdesk.report.labels import MARK, labels_in
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.words import Words
 
@@ -24,8 +24,6 @@ class Mark:
     label: str
     evidence: list[Evidence]
     """The statement's quotes and searches that it stands for."""
-    calculations: list[Calculation]
-    assumptions: list[str]
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def citations_of(record: EvidenceFile, links: Links, evidence: dict[str, Evidenc
     if record.version == 1:
         return InlineCitations(links, evidence, numbered=record.numbered, numbers=dict(record.source_numbers))
     entries = [entry.model_copy(deep=True) for entry in record.sources]
-    return Citations(links, evidence, record.words or Words(), entries)
+    return Citations(links, evidence, record.words or Words(), entries, papers_cited(record.claims, evidence))
 
 
 def link_label(link: str) -> str:
@@ -84,18 +82,16 @@ def _marks(
 
     marks = []
     for found in citations_in(markdown[start:end]):
-        if MARK.fullmatch(found[0]):
-            label = found[0][1:-1]
-            entries = [entry for entry in citations.entries if entry.label in label.split(", ")]
+        if mark := MARK.fullmatch(found[0]):
+            label = mark[1]
+            entries = [entry for entry in citations.entries if entry.label in labels_in(mark)]
             evidence = [each for each in cited if any(each.id in entry.cites for entry in entries)]
-            calculations = [each for entry in entries for each in entry.calculations]
-            assumptions = [each for entry in entries for each in entry.assumptions]
         else:
-            label, calculations, assumptions = link_label(found[0]), [], []
+            label = link_label(found[0])
             evidence = [each for each in cited if _cites(label, each, citations)]
-        if evidence or calculations:
+        if evidence:
             span = start + found.start(), start + found.end()
-            marks.append(Mark(*span, label.replace("\\", ""), evidence, calculations, assumptions))
+            marks.append(Mark(*span, label.replace("\\", ""), evidence))
     return marks
 
 

@@ -7,12 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from nightdesk.library.verify.claim_places import SOURCE_LINE, citations_in, listed_as
+from nightdesk.library.verify.claim_places import SOURCE_LINE, citations_in
 from nightdesk.library.verify.headings import headings_in, without_code
-from nightdesk.report.citations import MARK, REASONING_MARK, Citations
+from nightdesk.report.citations import Citations
 from nightdesk.report.evidence_file import SourceEntry, WrittenClaim
 from nightdesk.report.inline_citations import InlineCitations
-from nightdesk.report.render import reasoning_legend
+from nightdesk.report.labels import MARK, labels_in
+from nightdesk.report.notes import legend, working
+from nightdesk.report.words import Words
 from nightdesk.text import inline
 
 _EMPTY_TABLE = re.compile(r"^\|[^\n]*\n\|[-| :]+\n(?!\|)\n?", re.MULTILINE)
@@ -30,16 +32,25 @@ def with_true_sources(
             citations.entries.remove(entry)
             text = _without_source_line(text, relink(entry.markdown))
 
-    entries = citations.listed(claims)
+    entries = citations.described()
     for old, new in zip(citations.entries, entries, strict=True):
-        if old.markdown:
-            text = text.replace(f" {relink(old.markdown)}", f" {new.markdown}", 1)
+        was_link = old.markdown.partition("]")[2].startswith(":")
+        if old.markdown and was_link == new.is_link:
+            text = text.replace(relink(old.markdown), new.markdown, 1)
         else:
-            text = _with_source_line(text, f"- {new.markdown}", f"## {inline(citations.words.sources)}")
-    legend = reasoning_legend(citations.words)
-    if REASONING_MARK not in text.replace(legend, ""):
-        text = text.replace(f"{legend}\n\n", "")
+            text = _with_source_line(_without_source_line(text, relink(old.markdown)), new, citations.words)
     return text, entries
+
+
+def with_true_notes(text: str, before: list[WrittenClaim], claims: list[WrittenClaim], words: Words) -> str:
+    """The legend and the line of working, for the claims that now stand. Edited lines stay."""
+    if old := legend(before, words):
+        new = legend(claims, words)
+        text = text.replace(old, new) if new else text.replace(f"\n{old}\n\n", "\n").replace(f" {old}", "")
+    old, new = working(before, words), working(claims, words)
+    if old:
+        return text.replace(f"- {old}\n", f"- {new}\n" if new else "")
+    return f"{text.rstrip()}\n- {new}\n" if new else text
 
 
 def without_uncited_sources(text: str, claims: list[WrittenClaim], citations: InlineCitations) -> str:
@@ -77,31 +88,41 @@ def _labels_cited(text: str) -> set[str]:
     for line in SOURCE_LINE.sub("", without_code(text)).split("\n"):
         for found in citations_in(line):
             if mark := MARK.fullmatch(found[0]):
-                labels.update(mark[1].split(", "))
+                labels.update(labels_in(mark))
     return labels
 
 
 def _without_source_line(text: str, markdown: str) -> str:
     """Code may have moved to the very lines that a stale entry names, so only the likeliest line goes."""
-    lines = [line for line in SOURCE_LINE.finditer(text) if line[1] == listed_as(markdown)]
+    label = markdown[1:].partition("]")[0]
+    lines = [line for line in SOURCE_LINE.finditer(text) if line[1] == label]
     if not lines:
         return text
     line = next((line for line in lines if line[0].endswith(markdown)), lines[-1])
-    return text[: line.start()] + text[line.end() :].removeprefix("\n")
+    above, below = text[: line.start()], text[line.end() :].removeprefix("\n")
+    return above + (below.removeprefix("\n") if above.endswith("\n\n") else below)
 
 
-def _with_source_line(text: str, line: str, heading: str) -> str:
-    prose = without_code(text)
-    if listed := list(SOURCE_LINE.finditer(prose)):
-        return f"{text[: listed[-1].end()]}\n{line}{text[listed[-1].end() :]}"
-    if f"\n{heading}\n\n" in text:
-        return text.replace(f"\n{heading}\n\n", f"\n{heading}\n\n{line}\n", 1)
+def _with_source_line(text: str, entry: SourceEntry, words: Words) -> str:
+    """After the last line of its kind. A link's definition needs no heading."""
+    prose, heading = without_code(text), f"## {inline(words.sources)}\n\n"
+    if alike := [line for line in SOURCE_LINE.finditer(prose) if line[0].startswith("[") == entry.is_link]:
+        return f"{text[: alike[-1].end()]}\n{entry.line}{text[alike[-1].end() :]}"
+    if not entry.is_link and f"\n{heading}" in text:
+        above, _, below = text.partition(f"\n{heading}")
+        gap = "\n" if below.startswith("- ") else "\n\n"
+        return f"{above}\n{heading}{entry.line}{gap}{below}"
     methodology = prose.rfind("\n## ") + 1 or len(text)
-    return f"{text[:methodology]}{heading}\n\n{line}\n\n{text[methodology:]}"
+    return f"{text[:methodology]}{'' if entry.is_link else heading}{entry.line}\n\n{text[methodology:]}"
 
 
 def _empty_headings(text: str) -> Iterator[tuple[int, int]]:
     """The span of each heading, with its blank lines, that is followed at once by one of its level or above."""
     for this, following in pairwise(headings_in(text)):
-        if len(following["level"]) <= len(this["level"]) and not text[this.end() : following.start()].strip():
-            yield this.start(), following.start()
+        if len(following["level"]) <= len(this["level"]) and not _shown(text[this.end() : following.start()]):
+            yield this.start(), following.start() - len(text[this.end() : following.start()].lstrip())
+
+
+def _shown(markdown: str) -> str:
+    """Without the definitions of links, which a reader does not see."""
+    return SOURCE_LINE.sub(lambda line: "" if line[0].startswith("[") else line[0], markdown).strip()

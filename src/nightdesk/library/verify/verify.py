@@ -10,7 +10,7 @@ from typing import Any
 
 from nightdesk.errors import InputError
 from nightdesk.evidence.calculations import BadCalculation, work_out
-from nightdesk.library.verify.claim_places import SOURCE_LINE, ClaimPlace, find_places, listed_as
+from nightdesk.library.verify.claim_places import SOURCE_LINE, ClaimPlace, find_places
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.headings import EditedHeading, edited_headings
 from nightdesk.library.verify.statements import read_report
@@ -145,7 +145,7 @@ def _edited_sources(record: EvidenceFile, text: str) -> list[SourceEntry]:
     """Adding a note to a source's line, wrapping it or deleting it is no edit."""
     listed = {line[1] for line in SOURCE_LINE.finditer(text)}
     words = " ".join(text.split())
-    return [entry for entry in record.sources if listed_as(entry.markdown) in listed and entry.markdown not in words]
+    return [entry for entry in record.sources if entry.label in listed and entry.markdown not in words]
 
 
 def _describe_missing(project: Project, report: Path) -> str:

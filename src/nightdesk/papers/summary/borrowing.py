@@ -27,7 +27,7 @@ from nightdesk.text import digest, inline, link
 log = logging.getLogger(__name__)
 
 _MAX_BYTES = 5 * 2**20
-_RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-z]+:|[#/])[^()\s#]{1,1000}")
+_RELATIVE_LINK = re.compile(r"(?:(?<=\]\()|(?<=\]: )(?=\S+$))(?![a-z]+:|[#/])[^()\s#]{1,1000}", re.MULTILINE)
 _RELEVANCE = re.compile(r"^## Relevance to .*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -72,7 +72,7 @@ class _SummaryCopy:
         kept = {entry.label for entry in evidence.sources}
         for entry in record.sources:
             if entry.label not in kept:
-                text = text.replace(f"- {self._relinked(entry.markdown)}\n", "")
+                text = text.replace(f"{self._relinked(entry.line)}\n", "")
         if not create_file(self.path, text):
             return False
         if self.original.unedited:

@@ -14,7 +14,8 @@ from nightdesk.settings.project import Project
 from nightdesk.text import fenced, inline, link
 
 _CODE_OR_LINK = re.compile(
-    r"^(?P<fence>`{3,}).*?^(?P=fence)|`[^`\n]+`|\\.|!?\[(?P<label>(?:\\.|[^\]\\]){0,2000})\]\((?P<target>[^)\s]*)\)",
+    r"^(?P<fence>`{3,}).*?^(?P=fence)|`[^`\n]+`|\\.|(?P<definition>^\[[^\]\n]+\]: (?!https?://)\S+\n?)"
+    r"|!?\[(?P<label>(?:\\.|[^\]\\]){0,2000})\]\((?P<target>[^)\s]*)\)",
     re.MULTILINE | re.DOTALL,
 )
 
@@ -31,6 +32,8 @@ def standalone_markdown(project: Project, report: Path) -> str:
 
 
 def _without_dead_link(match: re.Match[str]) -> str:
+    if match["definition"]:
+        return ""
     if match["target"] is None:
         return match[0]
     return match[0].removeprefix("!") if WEB_ADDRESS.match(match["target"]) else match["label"]

@@ -10,6 +10,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from nightdesk.report.markdown import UNTESTED
 from nightdesk.room.render.code import highlighted_lines, lexer_named
 from nightdesk.room.render.diagram import draw
 from nightdesk.room.render.flowchart import parse_flowchart
@@ -42,11 +43,13 @@ class Prose:
 
 class _Renderer(RendererHTML):
     def fence(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        code, language = tokens[idx].content.removesuffix("\n"), tokens[idx].info.strip().partition(" ")[0]
+        code = tokens[idx].content.removesuffix("\n")
+        language, _, note = tokens[idx].info.strip().partition(" ")
         if language == "mermaid" and (chart := parse_flowchart(code)):
             return str(draw(chart, env["arrows"]))
         lines = "\n".join(highlighted_lines(code, lexer_named(language)))
-        return f'<pre tabindex="0"><code>{lines}</code></pre>\n'
+        label = '<p class="untested">Untested</p>' if note == UNTESTED else ""
+        return f'{label}<pre tabindex="0"><code>{lines}</code></pre>\n'
 
     def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return str(escape(f"[image: {tokens[idx].content}]"))

@@ -15,8 +15,8 @@ from nightdesk.evidence.claims import Calculation
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.statements import Statement, find_statements
 from nightdesk.report.addresses import Links
-from nightdesk.report.citations import MARK
 from nightdesk.report.evidence_file import EvidenceFile, read_evidence
+from nightdesk.report.labels import MARK, labels_in
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.words import Words
 from nightdesk.room.render.markdown import Prose, Targets, render_markdown
@@ -27,6 +27,7 @@ from nightdesk.text import cell
 MAX_BYTES = 4 * 2**20
 PLAN_FILE = "research-plan.md"
 _COLUMNS_THAT_FIT = 4
+_CARDS_IN_BRACKETS = re.compile(r" \(((?:cf\.\s)?(?:\[(?:\\.|[^\]\\])+\]\(#cite-\d+\)(?:[,;]\s)?)+)\)")
 _FOLDERS = re.compile(r"^\S*/(?=[^/\s]+:\d+(?:-\d+)?$)")
 
 
@@ -129,28 +130,45 @@ def _with_marks_as_links(markdown: str, statements: list[Statement], cards: list
     """Each mark becomes a link to its card, which is added to `cards`."""
     pieces, position = [], 0
     for statement in statements:
+        claim = statement.claim
         for mark in statement.marks:
-            support = Card(
-                mark.evidence, mark.calculations, mark.assumptions, statement.claim.inference, statement.edited
-            )
-            card = _shared(cards, support)
+            card = _shared(cards, Card(mark.evidence, is_reasoning=claim.is_reasoning, is_edited=statement.edited))
             label = _FOLDERS.sub("", mark.label.strip("[]"))
             before = re.sub(r"(?<=[^\s|>-]) \Z", "\u00a0", markdown[position : mark.start])  # never alone on a line
             pieces += [before, f"[{cell(label)}](#{card.id})"]
             position = mark.end
-    return "".join([*pieces, markdown[position:]])
+        if label := _own_mark(statement):
+            card = _shared(cards, Card([], claim.calculations, claim.assumptions, claim.is_reasoning, statement.edited))
+            end = statement.start + len(markdown[statement.start : statement.end].rstrip().removesuffix(" |"))
+            pieces += [markdown[position:end], f"\u00a0[{label}](#{card.id})"]
+            position = end
+    return _CARDS_IN_BRACKETS.sub(_without_brackets, "".join([*pieces, markdown[position:]]))
+
+
+def _own_mark(statement: Statement) -> str:
+    """The label of a mark that only this page has, for working and for reasoning that cites nothing."""
+    claim = statement.claim
+    if claim.kind in ("edge", "excerpt", "sketch"):
+        return ""
+    if claim.calculations:
+        return "sum"
+    return "reasoning" if claim.assumptions or (claim.is_reasoning and not statement.marks) else ""
+
+
+def _without_brackets(marks: re.Match[str]) -> str:
+    """Marks are set as buttons, which need no punctuation."""
+    return "\u00a0" + re.sub(r"\)[,;]\s\[", ") [", marks[1])
 
 
 def _with_diagram_sources_as_links(markdown: str, record: EvidenceFile, words: Words, cards: list[Card]) -> str:
     """The line under a diagram has a mark too, though it is no statement."""
 
-    def linked(line: re.Match[str]) -> str:
-        labels = line[2].split(", ")
-        ids = {id for entry in record.sources if entry.label in labels for id in entry.cites}
+    def linked(mark: re.Match[str]) -> str:
+        ids = {id for entry in record.sources if entry.label in labels_in(mark) for id in entry.cites}
         evidence = [each for each in record.evidence if each.id in ids]
-        return f"{line[1]}[{line[2]}](#{_shared(cards, Card(evidence)).id})" if evidence else line[0]
+        return f"{mark[0]}(#{_shared(cards, Card(evidence)).id})" if evidence else mark[0]
 
-    return re.sub(rf"(?m)^(\*{re.escape(words.sources)}:\* ){MARK.pattern}", linked, markdown)
+    return re.sub(rf"(?m)^\*{re.escape(words.sources)}:\* .*", lambda line: MARK.sub(linked, line[0]), markdown)
 
 
 def _shared(cards: list[Card], card: Card) -> Card:

@@ -1,0 +1,74 @@
+"""What a mark calls its source, and how to find marks in a report.
+
+Code goes by its file and lines, a commit by its hash and a paper by its section or table and page, since their readers
+take those in at a glance. Everything else has a number.
+"""
+
+import re
+from collections.abc import Collection
+
+from nightdesk.evidence.quotes import Evidence
+from nightdesk.text import inline, one_line
+
+_SHORT = r"(?:\d{1,5}|[0-9a-f]{8}|[\w.@/+\\-]{1,300}:\d{1,7}(?:-\d{1,7})?)"
+_IN_PAPER = r"(?:[\w .…-]{1,40}, )?(?:§|(?:Table|Figure|p\.) \d)[\w ,.…-]{0,60}"
+LABEL = rf"(?:{_IN_PAPER}|{_SHORT})"
+MARK = re.compile(rf"(?<!\\)\[({_IN_PAPER}|{_SHORT}(?:, {_SHORT})*)\](?!\()")
+REASONING = "cf."
+"""Stands before the citations of reasoning, which rests on its sources but is not stated in them."""
+
+_SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*(?=\.? )")
+_CAPTION = re.compile(r"^\W{0,3}((?:Table|Figure) \d{1,3})[:.]", re.MULTILINE)
+_LONGEST_NAME = 28
+
+
+def labels_in(mark: re.Match[str]) -> list[str]:
+    """The labels of a match of MARK."""
+    return [mark[1]] if re.fullmatch(_IN_PAPER, mark[1]) else mark[1].split(", ")
+
+
+def code_label(evidence: Evidence, *, with_folders: bool) -> str:
+    """Such as `pool.py:12-20` or a commit's hash. "" if the place cannot be said so shortly."""
+    locator = evidence.locator
+    if locator.traits.is_commit:
+        label = locator.name
+    else:
+        label = inline(locator.label if with_folders else locator.label.rpartition("/")[2])
+    return label if re.fullmatch(_SHORT, label) else ""
+
+
+def paper_label(evidence: Evidence, papers: Collection[Evidence]) -> str:
+    """Such as `Toolformer, Table 2, p. 5`. The paper is named only if `papers` quotes others too."""
+    locator = evidence.locator
+    place = [_caption(evidence) or _section(locator.section or ""), f"p. {locator.page}" if locator.page else ""]
+    others = {_short_title(each) for each in papers if each.locator.source != locator.source}
+    name = _short_title(evidence) if others else ""
+    if name in others:
+        name = _plain(locator.source)
+    label = ", ".join(filter(None, [name, *place]))
+    return label if re.fullmatch(_IN_PAPER, label) else ""
+
+
+def _caption(evidence: Evidence) -> str:
+    """The table or figure that the quote is part of."""
+    is_row = evidence.quote.lstrip().startswith("|")
+    found = _CAPTION.search(evidence.context) if is_row else _CAPTION.match(evidence.context)
+    return found[1] if found else ""
+
+
+def _section(heading: str) -> str:
+    number = _SECTION_NUMBER.match(heading)
+    name = number[0] if number else _plain(heading)
+    return f"§{name}" if name else ""
+
+
+def _short_title(evidence: Evidence) -> str:
+    return _plain((evidence.locator.title or evidence.locator.source).partition(":")[0])
+
+
+def _plain(words: str) -> str:
+    """Without what has a meaning in Markdown, and cut after a whole word if it is long."""
+    words = one_line(re.sub(r"[^\w .-]|_", " ", words))
+    if len(words) <= _LONGEST_NAME:
+        return words
+    return words[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,94 @@
+"""What stands below a report for each mark: the address that makes it a link, or a line in the list of sources."""
+
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.sources import Locator, Search
+from nightdesk.report.addresses import Links
+from nightdesk.report.words import Words
+from nightdesk.text import code_span, escaped_address, inline, link, one_line
+
+_MATCHES_SHOWN = 5
+_OPENING_CHARACTERS = 60
+
+
+def link_definition(label: str, evidence: Evidence, links: Links) -> str:
+    """Markdown shows no such line, and makes each `[label]` a link."""
+    return f"[{label}]: {escaped_address(links.to_quote(evidence) or '')}"
+
+
+def describe_search(search: Search, words: Words) -> str:
+    more = ["…"] if search.count > min(len(search.matches), _MATCHES_SHOWN) else []
+    places = ", ".join(
+        [*(inline(one_line(each.replace("`", ""), 80)) for each in search.matches[:_MATCHES_SHOWN]), *more]
+    )
+    return (
+        f"{inline(words.search)}: {code_span(search.pattern)}, {inline(search.scope)}. "
+        f"{inline(words.matches)}: {search.count:,}" + (f" ({places})" if search.matches else "")
+    )
+
+
+def describe_commit(cited: list[Evidence]) -> str:
+    """What follows a commit's hash: its subject, and the files whose changes are quoted."""
+    title = cited[0].locator.title
+    commit = f"commit “{inline(one_line(title, 100))}”" if title else "commit"
+    files = dict.fromkeys(inline(each.locator.section) for each in cited if each.locator.section)
+    return ", ".join([commit, *files])
+
+
+def describe_code(evidence: Evidence, links: Links) -> str:
+    locator = evidence.locator
+    location = link_or_text(locator.label, links.to_quote(evidence))
+    if locator.traits.is_commit and locator.title:
+        return f"{location}, “{inline(one_line(locator.title, 100))}”"
+    return location + (f", {code_span(locator.symbol)}" if locator.symbol else "")
+
+
+def describe_document(evidence: Evidence, links: Links, *, is_first: bool) -> str:
+    """Its name, which links to the quoted words, and the place. Only its first entry says where it is from."""
+    locator, address = evidence.locator, links.to_quote(evidence)
+    if locator.traits.is_file:
+        parts = [link_or_text(locator.name if locator.start is None or locator.place else locator.label, address)]
+    else:
+        title = one_line(locator.title or locator.source, 150 if is_first else 40)
+        parts = [link_or_text(title, address), *map(inline, _origin(locator) if is_first else [])]
+    place = _place(locator) if locator.start is None or locator.place else []
+    parts += map(inline, place)
+    if locator.ocr:
+        parts.append("OCR")
+    is_located = place or locator.start is not None
+    return ", ".join(parts) + ("" if is_located else f": {_opening(evidence)}")
+
+
+def describe_papers(cited: Iterable[Evidence], links: Links) -> list[str]:
+    """A line for each paper, since the marks give only its short name."""
+    lines = []
+    for locator in {each.locator.source: each.locator for each in cited}.values():
+        title = link_or_text(one_line(locator.title or locator.source, 150), links.to_source(locator))
+        details = [f"{locator.source}{locator.version or ''}" if locator.title else "", "OCR" if locator.ocr else ""]
+        lines.append(", ".join([title, *map(inline, filter(None, details))]))
+    return lines
+
+
+def link_or_text(label: str, address: str | None) -> str:
+    return link(label, address) if address else inline(label)
+
+
+def _opening(evidence: Evidence) -> str:
+    """The quote's first words, by which to find it in a document that has no headings or pages."""
+    words = evidence.quote.replace("`", "").replace("|", " ")
+    return f"“{inline(one_line(words, _OPENING_CHARACTERS))}”"
+
+
+def _origin(locator: Locator) -> list[str]:
+    origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source
+    read_on = f"read {locator.fetched_at[:10]}" if locator.fetched_at else None
+    return [each for each in (origin if locator.title else None, read_on) if each]
+
+
+def _place(locator: Locator) -> list[str]:
+    is_titled = locator.section == locator.title and not locator.traits.is_file
+    section = f"§{one_line(locator.section, 60)}" if locator.section and not is_titled else None
+    page = f"p. {locator.page}" if locator.page else None
+    return [each for each in (section, page, locator.place) if each]
