@@ -27,7 +27,7 @@ def markdown(*claims, evidence=(PAGE, CODE, SEARCH), **content):
     return rendered(ROOT, list(claims), evidence, **content).markdown
 
 
-def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
+def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
     times = [Calculation(expression="10000 * 0.05 / 3", result="167")]
     report = markdown(
         Claim(kind="text", text="**It is closed.** Nothing drains it.", cites=[PAGE.id, CODE.id]),
@@ -37,20 +37,19 @@ def test_the_answer_comes_first_and_marks_lead_to_a_list_of_locations():
     )
     assert report.partition("## Methodology")[0] == (
         "# What happens?\n\n"
-        "**It is closed.** Nothing drains it. [pool.py:105, 1]\n\n"
+        "**It is closed.** Nothing drains it. ([pool.py:105], [1])\n\n"
         "## Why\n\n"
         "- There is no `__del__`. [2]\n"
-        "- Allow 167 s.† [3]\n"
-        "- Read the body first.† [pool.py:105]\n\n"
+        "- Allow 167 s.\n"
+        "- Read the body first. (cf. [pool.py:105])\n\n"
+        "*What has no citation, or one with “cf.”, is the writer's own reasoning or advice.*\n\n"
         "## Sources\n\n"
-        "- [pool.py:105](../pool.py#L105), `close`\n"
-        "- [1] [Pools](https://example.org/pools), example.org: "
-        "[“A half-read connection is closed, and not reused, by the pool.”]"
-        "(https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and)\n"
-        "- [2] Search: `__del__`, \\*.py. Matches: 0\n"
-        "- [3] `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n\n"
-        "† Holds the writer's own reasoning or advice.\n\n"
+        "- [1] [Pools](https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and), "
+        "example.org: “A half-read connection is closed, and not reused, by the po…”\n"
+        "- [2] Search: `__del__`, \\*.py. Matches: 0\n\n"
+        "[pool.py:105]: ../pool.py#L105\n\n"
     )
+    assert "- **Worked out:** `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n" in report
     assert "SC1" not in report
 
 
@@ -60,8 +59,8 @@ def test_a_writer_may_place_a_mark_in_a_sentence_or_a_cell():
         Claim(kind="columns", text="| | Sync | Async |"),
         Claim(kind="row", text=f"Close | at once [{CODE.id}] | later", cites=[PAGE.id]),
     )
-    assert "It closes [pool.py:105]. It is not reused. [1]\n" in report
-    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once [pool.py:105] | later [1] |" in report
+    assert "It closes ([pool.py:105]). It is not reused [1].\n" in report
+    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once ([pool.py:105]) | later [1] |" in report
 
 
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
@@ -70,20 +69,20 @@ def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
         Claim(kind="sketch", text="response.read()", language="python"),
     )
     assert "The close. ([pool.py:105](../pool.py#L105))\n\n```python\nself.socket.close()\n```" in report
-    assert "*Untested:*\n\n```python\nresponse.read()\n```" in report
+    assert "```python untested\nresponse.read()\n```\n\n*The code samples are untested.*" in report
     assert "## Sources" not in report
 
 
-def test_a_quoted_passage_keeps_its_blocks_and_is_not_repeated_below():
-    passage = quoted("Do this:\n- one <b>\n- two\n\n```\nx[1]\n```\n\nThen wait.", None)
+def test_a_quoted_passage_keeps_its_blocks():
+    passage = quoted("Do this:\n- one <b>\n- two\n\n```\nx[1]\n```\n\nThen wait.", None, section="Steps")
     report = markdown(Claim(kind="excerpt", cites=[passage.id]), evidence=[passage])
     assert "> Do this:\n> - one &lt;b>\n> - two\n>\n> ```\n> x[1]\n> ```\n>\n> Then wait. [1]\n" in report
-    assert "- [1] [Pools](https://example.org/pools#:~:text=Do%20this%3A), example.org\n" in report
+    assert "- [1] [Pools](https://example.org/pools#:~:text=Do%20this%3A), example.org, §Steps\n" in report
 
 
 def test_our_own_headings_are_in_the_writers_words_unless_those_carry_a_figure_or_a_link():
     words = Words(sources="Quellen", methodology="Vorgehen", partial="Siehe www.example.net", cost="Nur 5 Euro")
-    report = markdown(Claim(text="Zu.", cites=[CODE.id]), words=words, shortfalls=["Es fehlt etwas."])
+    report = markdown(Claim(text="Zu.", cites=[PAGE.id]), words=words, shortfalls=["Es fehlt etwas."])
     assert re.findall("(?m)^## (.*)", report) == ["Quellen", "Vorgehen"]
     assert "**Partial report.** Es fehlt etwas." in report and "**Cost:**" in report
 
@@ -156,14 +155,52 @@ def test_a_models_words_never_become_html_an_image_or_a_link(kind, text):
     report = markdown(claim, Claim(text="Yes.", cites=[CODE.id]))
     references = {}
     html = MARKDOWN.render(report, references)
-    assert not re.search("<img|<b>", html) and not references
+    assert not re.search("<img|<b>", html) and list(references["references"]) == ["POOL.PY:105"]
     assert set(re.findall('<a href="([^"]*)', html)) <= {"../pool.py#L105", "a.evidence.json", "a.trace.json"}
 
 
-def test_a_long_quote_is_linked_and_never_cut():
-    text = "Pools are lazy and open nothing early. " * 5 + "The busy timeout is 5 seconds."
-    page = quoted(text, text)
-    report = markdown(Claim(text="Its timeout is 5 seconds.", cites=[page.id]), evidence=[page])
-    [line] = [line for line in report.splitlines() if line.startswith("- [1]")]
-    assert line.startswith("- [1] [Pools](https://example.org/pools#:~:text=Pools%20are%20lazy")
-    assert line.endswith("), example.org")
+def test_a_statement_may_go_on_in_the_paragraph_or_item_before_it():
+    more = Claim(kind="text", text="So read it.", inference=True, continues=True)
+    starts = [Claim(kind=kind, text="It closes.", cites=[PAGE.id]) for kind in ("text", "bullet", "step")]
+    html = MARKDOWN.render(markdown(*(claim for start in starts for claim in (start, more))))
+    assert html.count("<p>It closes. [1]\nSo read it.</p>") == 1
+    assert html.count("<li>It closes. [1]\nSo read it.</li>") == 2
+
+
+def test_a_file_has_its_folders_when_it_is_first_cited_or_has_a_namesake():
+    places = [("a/pool.py", 1), ("a/pool.py", 9), ("a/_x.py", 1), ("a/_x.py", 9), ("b/_x.py", 1)]
+    quotes = [quoted("x = 1000", None, kind="code", source=source, start=start) for source, start in places]
+    html = MARKDOWN.render(markdown(Claim(text="Yes.", cites=[each.id for each in quotes]), evidence=quotes))
+    labels = re.findall(r'<a href="../([\w/.]+)#L\d">([^<]+)', html)
+    assert [label for _, label in labels] == ["a/pool.py:1", "pool.py:9", "a/_x.py:1", "a/_x.py:9", "b/_x.py:1"]
+    assert [path for path, _ in labels] == [source for source, _ in places]
+
+
+def from_paper(text, quote=None, title="Locks: Kinder Ones", source="2401.00001", **place):
+    return quoted(text, quote, kind="paper", source=source, title=title, url=f"https://example.org/{source}", **place)
+
+
+@pytest.mark.parametrize(
+    ("quote", "label"),
+    [
+        (from_paper("It is quick.", section="4.2 Speed", page=3), "§4.2, p. 3"),
+        (from_paper("It is quick.", section="Results [x] <b>"), "§Results x b"),
+        (from_paper("Table 2: Speed.\n| Name | Top |\n| Ours | 84.0 |", "Ours | 84.0", page=5), "Table 2, p. 5"),
+        (from_paper("Figure 4: It grows.", section="5 Scale", page=9), "Figure 4, p. 9"),
+    ],
+)
+def test_a_paper_is_cited_in_place_and_listed_once(quote, label):
+    report = markdown(Claim(text="Quick.", cites=[quote.id]), evidence=[quote])
+    assert re.search(
+        f'Quick. \\(<a href="https://example.org/2401.00001#[^"]+">{label}</a>\\)', MARKDOWN.render(report)
+    )
+    assert "## Sources\n\n- [Locks: Kinder Ones](https://example.org/2401.00001), 2401.00001\n\n" in report
+
+
+@pytest.mark.parametrize(
+    ("title", "marks"),
+    [("Latches", "([Locks, p. 1]; [Latches, p. 1])"), ("Locks: More", "([2401.00001, p. 1]; [2401.00002, p. 1])")],
+)
+def test_several_papers_are_told_apart_by_name(title, marks):
+    quotes = [from_paper("It is quick.", page=1), from_paper("It is slow.", title=title, source="2401.00002", page=1)]
+    assert marks in markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)

@@ -136,8 +136,6 @@ def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations:
     if trailing:
         ids, unplaced = ", ".join([*ids_in(trailing[0]), *unplaced]), []
         text = f"{text[: trailing.start()]} [{ids}]{text[trailing.end() :]}"
-    elif unplaced and claim.is_reasoning and text.endswith("."):
-        text, unplaced = f"{text[:-1]} [{', '.join(unplaced)}].", []
     markdown = _escaped(text, escape, claim, citations)
     if claim.is_reasoning:
         markdown = citations.as_reasoning(markdown)

@@ -74,7 +74,7 @@ def _check_report(claim, cited):
     citations = Citations(Links(Path("/project"), Path("/project")), cited)
     written = [write_claim(claim, citations)]
     markdown = written[0].markdown
-    sources = "\n".join(f"- {entry.markdown}" for entry in citations.listed(written))
+    sources = "\n".join(entry.line for entry in citations.described())
     report = "\n\n".join([*render_section(written, 2, ["A"], citations), sources])
     for token in _MARKDOWN.parse(report):
         for each in [token, *(token.children or [])]:

@@ -58,8 +58,8 @@ def test_a_statement_knows_what_each_of_its_marks_stands_for(root, quotes):
     ]
     markdown, record = read_report(publish(root, claims, quotes))
     first, excerpt = find_statements(markdown, record)
-    assert [markdown[mark.start : mark.end] for mark in first.marks] == ["[pool.py:1]", "[pool.py:5, 1]"]
-    assert [(mark.evidence, mark.calculations) for mark in first.marks] == [([size], []), ([close], [total])]
+    assert [markdown[mark.start : mark.end] for mark in first.marks] == ["[pool.py:1]", "[pool.py:5]"]
+    assert [mark.evidence for mark in first.marks] == [[size], [close]]
     assert [(mark.label, mark.evidence) for mark in excerpt.marks] == [("pool.py:5", [close])]
 
 
@@ -88,8 +88,7 @@ def test_removing_claims_leaves_no_empty_heading_table_or_diagram_and_no_uncited
     (root / "retry.py").unlink()
     assert len(refreshed(project, report).removed) == 3
     assert report.read_text().partition("## Methodology")[0] == (
-        "# What happens?\n\n## My notes\n\n## Size\n\n- It holds 20. [pool.py:1]\n\n"
-        "## Sources\n\n- [pool.py:1](../pool.py#L1)\n\n"
+        "# What happens?\n\n## My notes\n\n## Size\n\n- It holds 20. ([pool.py:1])\n\n[pool.py:1]: ../pool.py#L1\n\n"
     )
     assert verdicts(cli) == (0, {"ok": 1})
     assert read_evidence(report).answer == "It holds 20."
@@ -107,10 +106,11 @@ def test_a_changed_input_takes_the_statements_that_use_its_result_with_it(root, 
     change(root / "pool.py", "20", "30")
     new_size = from_file(root, "pool.py", "SIZE = 30")
     new = Claim(text="In all, 240.", cites=[new_size.id], calculations=[Calculation(expression="30 * 8", result="240")])
-    changes = refreshed(project, report, {"In all, 160. [pool.py:1, 1]": new}, [new_size])
+    changes = refreshed(project, report, {"In all, 160. ([pool.py:1])": new}, [new_size])
     assert changes.removed == ["Allow for 160 sockets."]
     text = report.read_text()
-    assert "160" not in text and "- In all, 240. [pool.py:1, 2]" in text and "- [2] `30 × 8 = 240`" in text
+    assert "160" not in text and "- In all, 240. ([pool.py:1])" in text and "**Worked out:** `30 × 8 = 240`" in text
+    assert "reasoning or advice" not in text
     assert verdicts(cli) == (0, {"ok": 2, "calculations": 1})
 
 
@@ -161,7 +161,8 @@ def test_a_moved_line_keeps_a_link_that_a_colleague_can_open(root, project, cli)
     )
     change(root / "pool.py", "SIZE", "# A note.\nSIZE")
     refreshed(project, report)
-    assert report.read_text().count("[pool.py:6](https://forge.test/abc/pool.py#L5)") == 2
+    assert "[pool.py:6](https://forge.test/abc/pool.py#L5)" in report.read_text()
+    assert "[pool.py:6]: https://forge.test/abc/pool.py#L5\n" in report.read_text()
     assert verdicts(cli) == (0, {"ok": 1})
 
 
@@ -179,11 +180,11 @@ def test_a_moved_quote_renames_its_mark_in_kept_edited_and_renewed_statements(ro
     change(root / "retry.py", "3", "4")
     now = from_file(root, "retry.py", "times=4")
     renewed = Claim(text="It tries 4 times.", cites=[now.id, size.id])
-    refreshed(project, report, {"It tries 3 times. [retry.py:2, pool.py:1]": renewed}, [now])
+    refreshed(project, report, {"It tries 3 times. ([retry.py:2], [pool.py:1])": renewed}, [now])
     assert report.read_text().partition("## Methodology")[0] == (
-        "# What happens?\n\n- `pools.py` holds 20. [pools.py:5]\n- It shuts the socket down. [pools.py:9]\n"
-        "- It tries 4 times. [retry.py:2, pools.py:5]\n\n## Sources\n\n- [pools.py:5](../pools.py#L5)\n"
-        "- [pools.py:9](../pools.py#L9)\n- [retry.py:2](../retry.py#L2)\n\n"
+        "# What happens?\n\n- `pools.py` holds 20. ([pools.py:5])\n- It shuts the socket down. ([pools.py:9])\n"
+        "- It tries 4 times. ([retry.py:2], [pools.py:5])\n\n[pools.py:5]: ../pools.py#L5\n"
+        "[pools.py:9]: ../pools.py#L9\n[retry.py:2]: ../retry.py#L2\n\n"
     )
     assert verdicts(cli) == (0, {"ok": 3})
 
@@ -196,8 +197,8 @@ def test_code_that_moves_to_a_stale_quotes_line_keeps_a_mark_of_its_own(root, pr
     report = publish(root, claims[::order], [size, wait])
     change(root / "pool.py", "SIZE = 20\n", "")
     assert refreshed(project, report).removed == ["It holds 20."]
-    assert f"- It waits 5. [{label}]\n" in report.read_text()
-    assert report.read_text().count("[pool.py:1](../pool.py#L1)") == 1
+    assert f"- It waits 5. ([{label}])\n" in report.read_text()
+    assert report.read_text().count("../pool.py#L") == report.read_text().count("../pool.py#L1") == 1
     assert verdicts(cli) == (0, {"ok": 1})
 
 
@@ -205,25 +206,62 @@ def test_a_statement_that_is_quoted_anew_says_from_where(root, project, quotes):
     report = publish(root, [Claim(text="It retries.", cites=[quotes[2].id])], quotes)
     change(root / "retry.py", "3", "4")
     now = from_file(root, "retry.py", "times=4")
-    changes = refreshed(project, report, {"It retries. [retry.py:2]": Claim(text="It retries.", cites=[now.id])}, [now])
+    changes = refreshed(
+        project, report, {"It retries. ([retry.py:2])": Claim(text="It retries.", cites=[now.id])}, [now]
+    )
     assert changes.renewed == ["It retries. (quoted anew from retry.py:2)"]
 
 
 def test_a_deleted_statement_is_not_mistaken_for_its_line_under_sources(root, quotes, cli):
     report = publish(root, [Claim(text="It holds 20.", cites=[quotes[0].id])], quotes)
-    change(report, "- It holds 20. [pool.py:1]\n", "")
+    change(report, "- It holds 20. ([pool.py:1])\n", "")
     assert verdicts(cli) == (0, {})
+
+
+@pytest.mark.parametrize(
+    ("kind", "stale", "left"),
+    [
+        ("bullet", 0, "- It holds 20. ([pool.py:1])\n- It shuts."),
+        ("bullet", 1, "- It holds 20. ([pool.py:1])\n- It shuts."),
+        ("text", 0, "It holds 20. ([pool.py:1])\n\nIt shuts."),
+        ("text", 1, "It holds 20. ([pool.py:1])\n\nIt shuts."),
+    ],
+)
+def test_a_paragraph_or_item_that_loses_a_statement_keeps_its_shape(root, project, quotes, cli, kind, stale, left):
+    size, close, times = quotes
+    pair = [{"text": "It holds 20.", "cites": [size.id]}]
+    pair.insert(stale, {"text": "It retries.", "cites": [times.id]})
+    claims = [
+        Claim(kind=kind, **pair[0]),
+        Claim(kind="text", continues=True, **pair[1]),
+        Claim(kind=kind, text="It shuts.", cites=[close.id]),
+    ]
+    report = publish(root, claims, quotes)
+    assert verdicts(cli) == (0, {"ok": 3})
+    (root / "retry.py").unlink()
+    refreshed(project, report)
+    assert report.read_text().startswith(f"# What happens?\n\n{left}")
+    assert verdicts(cli) == (0, {"ok": 2})
+
+
+def test_a_changed_sketch_is_an_edit_until_it_is_no_longer_marked_as_ours(root, quotes, cli):
+    sketch = Claim(kind="sketch", text="pool.close()", language="typescript")
+    report = publish(root, [Claim(text="It holds 20.", cites=[quotes[0].id]), sketch], quotes)
+    change(report, "pool.close()", "pool.drain()")
+    assert verdicts(cli) == (1, {"ok": 1, "edited": 1})
+    change(report, "typescript untested", "typescript")
+    assert verdicts(cli) == (0, {"ok": 1})
 
 
 def test_a_stale_cell_goes_and_its_row_stays(root, project, quotes, cli):
     row = ["A", Claim(kind="cell", text="20", cites=[quotes[0].id]), Claim(kind="cell", text="3", cites=[quotes[2].id])]
     report = publish(root, [], quotes, parts=ReportParts(title="T", grid=Grid("Table", ["", "Size", "Times"], [row])))
-    change(report, "| 20 [pool.py:1]", "| 21 [pool.py:1]")
+    change(report, "| 20 ([pool.py:1])", "| 21 ([pool.py:1])")
     assert verdicts(cli) == (1, {"ok": 2, "edited": 1})
-    change(report, "| 21 [pool.py:1]", "| 20 [pool.py:1]")
+    change(report, "| 21 ([pool.py:1])", "| 20 ([pool.py:1])")
     (root / "retry.py").unlink()
     refreshed(project, report)
-    assert "| A | 20 [pool.py:1] | – |" in report.read_text()
+    assert "| A | 20 ([pool.py:1]) | – |" in report.read_text()
 
 
 def test_a_page_that_changed_around_a_quote_is_said_to_have(root, project, web, cli):
@@ -306,9 +344,8 @@ def test_after_mending_every_mark_has_its_line_and_every_line_its_mark(root, pro
     assert verification.is_sound and not verification.counts["moved"]
     assert len(verification.standing) == sum(cited < 2 for _, _, cited in shapes)
     assert (b"\n" not in report.read_bytes().replace(b"\r\n", b"")) == is_crlf
-    body, _, listing = report.read_text().partition("## Sources")
-    marked = {label for mark in re.findall(r"\[([\w.:, ]+)\](?!\()", body) for label in mark.split(", ")}
-    assert marked == set(re.findall(r"(?m)^- \[([\w.:]+)\]", listing))
+    marked = set(re.findall(r"\[([\w.:]+)\](?![(:])", report.read_text()))
+    assert marked == set(re.findall(r"(?m)^\[([\w.:]+)\]: ", report.read_text()))
     assert marked == {["pool.py:2", "pool.py:6"][cited] for kind, _, cited in shapes if cited < 2 and kind != "excerpt"}
     assert not re.search(r"(?m)^## .*\n+## ", report.read_text())
 
