@@ -34,6 +34,16 @@ def test_headings_captions_and_rows_are_judged_with_the_question(ask, model):
     assert "<question>How does placing an order work?</question>" in last_call(model, "judge").text
 
 
+def test_what_goes_on_from_a_removed_statement_takes_its_place(ask, model):
+    def write(call):
+        id = first_id(call)
+        first = [block("It stands.", id, kind="bullet"), block("So wait.", kind="more", inference=True)]
+        return report(*first, block("FALSE.", id, kind="bullet"), block("Be brief.", kind="more", inference=True))
+
+    script(model, write=write, judge=rejecting("FALSE"))
+    assert "\n  So wait.\n- Be brief.\n" in ask.code().report
+
+
 def test_quick_mode_is_judged_too(ask, model, docs):
     def write(call):
         id = id_with(call, "evidence", "30 days")

@@ -55,7 +55,8 @@ def words(element):
     return " ".join(element.text_content().split())
 
 
-def card_of(page, statement):
-    """The card behind the first citation mark of the statement that starts with these words."""
-    [href, *_] = page.xpath(f"//*[starts-with(normalize-space(text()), '{statement}')]/a[@data-cites]/@href")
+def card_of(page, statement, label=""):
+    """The card behind the first mark with that label, or any, of the statement that starts with these words."""
+    marks = f"//*[starts-with(normalize-space(text()), '{statement}')]/a[@data-cites][contains(., '{label}')]"
+    [href, *_] = page.xpath(f"{marks}/@href")
     return page.get_element_by_id(href[1:])

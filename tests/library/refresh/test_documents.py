@@ -160,5 +160,5 @@ def test_a_model_renews_a_calculation_and_the_answer_that_uses_it(root, cli, mod
 
     model.override = lambda call: renew(call) if call.step == "renew" else None
     assert cli("refresh", "last", "--json").json()["renewed"] == 2
-    assert "Allow 240.†" in report.read_text() and "160" not in report.read_text()
+    assert "Allow 240.\n" in report.read_text() and "160" not in report.read_text()
     assert verdicts(cli) == (0, {"ok": 1, "calculations": 1})

@@ -24,12 +24,19 @@ def test_a_citation_shows_its_quote_marked_among_the_lines_around_it(room, addre
 
 
 def test_a_calculation_shows_its_working_and_the_quotes_that_it_uses(room, address):
-    card = card_of(parsed(room.get(address).text), "Three tries")
+    card = card_of(parsed(room.get(address).text), "Three tries", label="sum")
     assert "3 × 2 = 6" in words(card)
     assert "0 seconds between tries" in words(card)
     assert [words(each) for each in card.xpath(".//mark")] == ["A bank answers within 2 seconds."]
     assert "Refunds take longer." in words(card)
     assert card.xpath(".//a[starts-with(@href, 'https://example.org/pools#:~:text=')]")
+
+
+def test_reasoning_that_cites_nothing_and_a_sketch_are_labelled(room, root, project):
+    claims = [Claim(text="Retry less.", inference=True), Claim(kind="sketch", text="retry(1)", language="python")]
+    page = open_report(room, project, publish(root, claims, [], "advice.md"))
+    assert "own reasoning or advice" in words(card_of(page, "Retry less", label="reasoning"))
+    assert [words(each.getnext()) for each in page.find_class("untested")] == ["retry(1)"]
 
 
 def test_a_search_shows_its_pattern(room, address):
@@ -56,8 +63,8 @@ def test_each_quote_says_whether_it_still_holds(room, root, address):
     (root / "shop/payments.py").write_text("PAID = True\n")
     page = parsed(room.get(f"{address}?check=1").text)
     assert "It is now at shop/checkout.py:11-12." in words(card_of(page, "An order reserves"))
-    assert "No longer holds" in words(card_of(page, "Three tries"))
-    assert "It can only be checked online." in words(card_of(page, "Three tries"))
+    assert "No longer holds" in words(card_of(page, "Three tries", label="sum"))
+    assert "It can only be checked online." in words(card_of(page, "Three tries", label="sum"))
 
 
 def test_a_source_opens_at_its_quote_and_one_that_is_gone_says_so(room, root, address):

@@ -115,6 +115,7 @@ def view_report(project: Project, report: Path, surroundings: Surroundings) -> R
     words = (record.words if record else None) or Words()
     if record:
         markdown = _with_diagram_sources_as_links(markdown, record, words, cards)
+    markdown = _CARDS_IN_BRACKETS.sub(_without_brackets, markdown)
     marks = {f"#{card.id}": "mark edited" if card.is_edited else "mark" for card in cards}
     plan = _plan_beside(report) if record and not record.plan else None
     on_page = {PLAN_FILE: "#plan"} if plan or (record and record.plan) else {}
@@ -138,11 +139,14 @@ def _with_marks_as_links(markdown: str, statements: list[Statement], cards: list
             pieces += [before, f"[{cell(label)}](#{card.id})"]
             position = mark.end
         if label := _own_mark(statement):
-            card = _shared(cards, Card([], claim.calculations, claim.assumptions, claim.is_reasoning, statement.edited))
+            whole = Card(
+                statement.evidence, claim.calculations, claim.assumptions, claim.is_reasoning, statement.edited
+            )
+            card = _shared(cards, whole)
             end = statement.start + len(markdown[statement.start : statement.end].rstrip().removesuffix(" |"))
             pieces += [markdown[position:end], f"\u00a0[{label}](#{card.id})"]
             position = end
-    return _CARDS_IN_BRACKETS.sub(_without_brackets, "".join([*pieces, markdown[position:]]))
+    return "".join([*pieces, markdown[position:]])
 
 
 def _own_mark(statement: Statement) -> str:
@@ -166,7 +170,7 @@ def _with_diagram_sources_as_links(markdown: str, record: EvidenceFile, words: W
     def linked(mark: re.Match[str]) -> str:
         ids = {id for entry in record.sources if entry.label in labels_in(mark) for id in entry.cites}
         evidence = [each for each in record.evidence if each.id in ids]
-        return f"{mark[0]}(#{_shared(cards, Card(evidence)).id})" if evidence else mark[0]
+        return f"[{_FOLDERS.sub('', mark[1])}](#{_shared(cards, Card(evidence)).id})" if evidence else mark[0]
 
     return re.sub(rf"(?m)^\*{re.escape(words.sources)}:\* .*", lambda line: MARK.sub(linked, line[0]), markdown)
 
