@@ -67,7 +67,7 @@ def test_an_extractive_summary_has_every_part_and_never_overwrites_an_edit(summa
     assert "| Hit rate / Storage (Table 1) | Lantern: 56.4; ARC: 57.9 " in section(text, "Key Results")
     assert "distributed caches" in section(text, "Limitations and Future Work")
     assert "`evict_entries` shares terms" in section(text, "Applicable patterns")
-    assert "[store.py:1-3](../../../store.py#L1-L3)" in section(text, "Sources")
+    assert "[store.py:1-3]: ../../../store.py#L1-L3" in section(text, "Sources")
     assert "https://arxiv.org/abs/1901.00001" in section(text, "Related papers")
     [entry] = bibtexparser.parse_string(section(text, "Citation").split("```")[1].removeprefix("bibtex")).entries
     assert (entry["eprint"], entry["author"]) == ("2401.00001", "Zoë Field and Omar van Dijk")

@@ -42,7 +42,6 @@ def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
         "- There is no `__del__`. [2]\n"
         "- Allow 167 s.\n"
         "- Read the body first. (cf. [pool.py:105])\n\n"
-        "*What has no citation, or one with “cf.”, is the writer's own reasoning or advice.*\n\n"
         "## Sources\n\n"
         "- [1] [Pools](https://example.org/pools#:~:text=A%20half%2Dread%20connection%20is%20closed%2C%20and), "
         "example.org: “A half-read connection is closed, and not reused, by the po…”\n"
@@ -50,6 +49,7 @@ def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
         "[pool.py:105]: ../pool.py#L105\n\n"
     )
     assert "- **Worked out:** `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n" in report
+    assert "- What has no citation, or one with “cf.”, is the writer's own reasoning or advice.\n" in report
     assert "SC1" not in report
 
 
@@ -69,7 +69,7 @@ def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
         Claim(kind="sketch", text="response.read()", language="python"),
     )
     assert "The close. ([pool.py:105](../pool.py#L105))\n\n```python\nself.socket.close()\n```" in report
-    assert "```python untested\nresponse.read()\n```\n\n*The code samples are untested.*" in report
+    assert "```python untested\nresponse.read()\n```\n\nThe code samples are untested." in report
     assert "## Sources" not in report
 
 

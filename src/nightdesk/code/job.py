@@ -94,11 +94,10 @@ class CodeJob(Job):
             f"Planned {count(len(progress.plan.subtasks), 'subagent')} in 1 batch; "
             f"ran {len(progress.subtasks)} in {count(len(progress.rounds), 'batch', 'batches')}."
         )
-        read = " · ".join([*map(_what_was_read, self._corpora), f"{self.run.started:%Y-%m-%d}"])
         return ReportParts(
             title=self.run.request.question,
             preface=inline(self._meaning()),
-            provenance=f"*{read}.*",
+            provenance=f"{', '.join(map(_what_was_read, self._corpora))} ({self.run.started:%Y-%m-%d})",
             methodology=[" ".join([plan, *map(inline, self.observer.deviations())])],
             gaps_under="Open Questions" if self.template.name == "code_context" else None,
             extra={"style": self.options.style, "tier": self.run.limits.tier},
@@ -148,5 +147,5 @@ def _what_was_read(corpus: CodeCorpus) -> str:
     repository = corpus.repository
     commit = f" at `{repository.commit[:12]}`" if repository.commit else ""
     version = f" {inline(repository.version)}" if repository.version else ""
-    change = f" · {inline(corpus.change.title)}" if corpus.change else ""
+    change = f", {inline(corpus.change.title)}" if corpus.change else ""
     return f"{inline(repository.root.name)}{version}{commit}{change}"

@@ -92,13 +92,13 @@ class DraftChecks:
         passages = [self._question, *self._passages(cited)]
         passages += [f"{operand:f}" for each in worked for operand in each.operands]
         if claim.basis in ("quote", "search") and not claim.is_label:
-            return Grounds(passages, lambda: self._sources(cited), self._firm_results)
+            return Grounds(passages, lambda: self._sources(cited), self._firm_results, names_in_use=self._quotes)
 
         # An assumption gives a figure and its unit. It cannot vouch for an address or a quotation.
         passages += _ASSUMED_FIGURE.findall(URL.sub(" ", "\n".join([*claim.assumptions, *self._assumptions])))
         results = [*self._results, *(each.value for each in worked)]
         if claim.basis == "calculation":
-            return Grounds(passages, lambda: self._sources(cited), results)
+            return Grounds(passages, lambda: self._sources(cited), results, names_in_use=self._quotes)
 
         everything = self._cited(self._claims) or list(self._evidence.values())
         passages += [each.quote for each in everything]

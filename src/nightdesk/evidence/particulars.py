@@ -22,6 +22,8 @@ class Grounds:
     results: Sequence[Decimal] = ()
     """The exact values of calculations, which it may round."""
     may_name_new_things: bool = False
+    names_in_use: Sequence[str] = ()
+    """Where its names may be too: the report's other quotes, in which they are no invention."""
 
     def have(self, occurs: Callable[[str], bool]) -> bool:
         return any(map(occurs, self.passages)) or any(map(occurs, self.sources()))
@@ -54,6 +56,8 @@ def unfounded(text: str, grounds: Grounds) -> Iterator[str]:
             *grounds.lack(names.bare_names(prose), _has_bare_name),
         ]
         for name in dict.fromkeys(missing):
+            if any(names.has_identifier(name, text) for text in grounds.names_in_use):
+                continue
             yield (
                 f"the name `{name}` is not in the cited source: cite evidence that has it, cite a search if you "
                 "mean that it is absent, or mark the statement as inference if it is your own suggestion"

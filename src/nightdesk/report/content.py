@@ -33,7 +33,7 @@ class ReportParts:
     appendix: str = ""
     """After the sections, before sources and methodology."""
     provenance: str = ""
-    """A sentence that closes the answer, on which version of the sources it holds for."""
+    """The sources and their version, for the line that closes the answer."""
     methodology: list[str] = field(default_factory=list)
     """Bullets, put first."""
     shortfalls: list[str] = field(default_factory=list)

@@ -8,14 +8,19 @@ from nightdesk.report.words import Words
 from nightdesk.text import code_span, inline
 
 
+def closing(claims: Sequence[Claim], provenance: str, words: Words) -> str:
+    """The line that ends the answer: what it holds for, and what was not tried. "" if there is nothing to say."""
+    sentences = [f"{inline(words.based_on)} {provenance}." if provenance else "", untested(claims, words)]
+    return " ".join(filter(None, sentences))
+
+
+def untested(claims: Sequence[Claim], words: Words) -> str:
+    return inline(words.sketch) if any(claim.kind == "sketch" for claim in claims) else ""
+
+
 def legend(claims: Sequence[Claim], words: Words) -> str:
-    """How to tell what no source states. "" if all is from the sources."""
-    sentences = []
-    if any(claim.is_reasoning for claim in claims):
-        sentences.append(words.reasoning)
-    if any(claim.kind == "sketch" for claim in claims):
-        sentences.append(words.sketch)
-    return f"*{inline(' '.join(sentences))}*" if sentences else ""
+    """The methodology's line on how to tell reasoning, or "" if there is none."""
+    return inline(words.reasoning) if any(claim.is_reasoning for claim in claims) else ""
 
 
 def working(claims: Sequence[Claim], words: Words) -> str:

@@ -12,7 +12,7 @@ from nightdesk.report.content import Grid, ReportContent
 from nightdesk.report.evidence_file import SourceEntry, WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.markdown import heading_text, render_section, table, table_row, without_idle_labels, write_claim
-from nightdesk.report.notes import legend, working
+from nightdesk.report.notes import closing, legend, working
 from nightdesk.report.source_list import describe_papers
 from nightdesk.report.template import Section
 from nightdesk.report.words import Words
@@ -36,12 +36,13 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     citations = Citations(links, content.evidence, words, papers=papers)
     body = _Body(content, citations)
     blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
-    blocks.append(" ".join(filter(None, [content.parts.provenance, legend(body.written, words)])))
+    blocks.append(closing(body.written, content.parts.provenance, words))
 
     sources = citations.described()
     blocks += _sources(sources, describe_papers(papers, links), words)
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
-    methodology = filter(None, [*_methodology(content, words, path), working(body.written, words)])
+    notes = [legend(body.written, words), working(body.written, words)]
+    methodology = filter(None, [*notes, *_methodology(content, words, path)])
     blocks += [f"## {inline(heading)}", "\n".join(f"- {line}" for line in methodology)]
 
     markdown = "\n\n".join(filter(None, blocks)) + "\n"

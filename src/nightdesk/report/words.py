@@ -28,6 +28,7 @@ class Words(BaseModel):
     follows: str = "Follows up on"
     follow_up: str = "Follow-up"
     assumed: str = "assumed"
+    based_on: str = "Based on"
     working: str = "Worked out"
     sketch: str = "The code samples are untested."
     open_questions: str = "Open questions"

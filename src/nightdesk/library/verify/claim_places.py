@@ -20,7 +20,7 @@ _LIST_MARKER = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)?"
 _LINE = re.compile(rf"^{_LIST_MARKER}(\S[^\r\n]*)", re.MULTILINE)
 _CELL = re.compile(r"(?<=\|) *((?:\\.|[^|\\\r\n])*[^|\s]) *(?=\|)")
 _NOT_A_CLAIM = re.compile(
-    r"Drawn from |\*\*(Searched|Read|Claims|Plan|Cost|Worked out|Refreshed)|"
+    r"Drawn from |Based on |\*\*(Searched|Read|Claims|Plan|Cost|Worked out|Refreshed)|"
     r"\*[^*]+:\* [(\[].+[)\]]\s*$|> \*\*Changed"
 )
 """The lines that we write round the statements: a diagram's citation, the methodology and notices."""

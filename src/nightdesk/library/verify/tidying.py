@@ -13,7 +13,7 @@ from nightdesk.report.citations import Citations
 from nightdesk.report.evidence_file import SourceEntry, WrittenClaim
 from nightdesk.report.inline_citations import InlineCitations
 from nightdesk.report.labels import MARK, labels_in
-from nightdesk.report.notes import legend, working
+from nightdesk.report.notes import legend, untested, working
 from nightdesk.report.words import Words
 from nightdesk.text import inline
 
@@ -43,14 +43,16 @@ def with_true_sources(
 
 
 def with_true_notes(text: str, before: list[WrittenClaim], claims: list[WrittenClaim], words: Words) -> str:
-    """The legend and the line of working, for the claims that now stand. Edited lines stay."""
-    if old := legend(before, words):
-        new = legend(claims, words)
-        text = text.replace(old, new) if new else text.replace(f"\n{old}\n\n", "\n").replace(f" {old}", "")
-    old, new = working(before, words), working(claims, words)
-    if old:
-        return text.replace(f"- {old}\n", f"- {new}\n" if new else "")
-    return f"{text.rstrip()}\n- {new}\n" if new else text
+    """The notes on sketches, reasoning and working, for the claims that now stand. Edited lines stay."""
+    if (old := untested(before, words)) and not untested(claims, words):
+        text = text.replace(f"\n{old}\n\n", "\n").replace(f" {old}", "")
+    for note in (legend, working):
+        old, new = note(before, words), note(claims, words)
+        if old:
+            text = text.replace(f"- {old}\n", f"- {new}\n" if new else "")
+        elif new:
+            text = f"{text.rstrip()}\n- {new}\n"
+    return text
 
 
 def without_uncited_sources(text: str, claims: list[WrittenClaim], citations: InlineCitations) -> str:
