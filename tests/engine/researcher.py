@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,7 @@ class Outcome:
 
     @property
     def body(self):
-        return self.report.partition("\n## Sources")[0]
+        return re.split(r"\n## (?:Sources|Methodology|Research Methodology)", self.report)[0]
 
     @property
     def record(self):

@@ -95,7 +95,7 @@ def test_a_misquoting_writer_is_shown_the_passage_and_quotes_again(ask, model):
     )
     done = ask.code(CARDS)
     assert "its quote q1 is not in the passage" in last_call(model, "mend").text
-    assert "It raises. ([shop/payments.py:9])" in done.body and done.result.status == "complete"
+    assert "It raises ([shop/payments.py:9])." in done.body and done.result.status == "complete"
 
 
 def test_a_statement_that_passed_survives_a_bad_rewording(ask, model):

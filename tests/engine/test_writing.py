@@ -86,7 +86,7 @@ def test_arithmetic_on_the_questions_figures_and_a_sketch_are_published(ask, mod
     script(model, write=write)
     done = ask.code("How many attempts can charge_card make for 10,000 orders?")
     assert done.result.claims.model_dump() == {"kept": 3, "removed": 0}
-    assert "```python\nlimit = asyncio.Semaphore(8)" in done.body
+    assert "```python untested\nlimit = asyncio.Semaphore(8)" in done.body
 
 
 def test_our_own_headings_are_in_the_questions_language(ask, model, docs):

@@ -99,6 +99,20 @@ def test_a_statement_may_name_its_paper_by_its_id_but_no_other(id, other):
     assert check_claims(claims, {paper.id: paper}, lambda _: paper.quote).keys() == {1}
 
 
+def test_a_sum_may_take_and_give_figures_that_look_like_versions():
+    table = quoted("Ours scores 3.30, and theirs 2.20.", None)
+    claim = worked("Ours leads by 1.10.", "3.30 - 2.20 = 1.10", cites=[table.id])
+    assert check_claims({0: claim}, {table.id: table}, lambda _: table.quote) == {}
+
+
+def test_a_fact_may_name_what_the_report_quotes_elsewhere():
+    key, call = quoted("class PoolKey: host", None), quoted("urlopen(pool_timeout)", None, source="https://a.test/")
+    evidence = {key.id: key, call.id: call}
+    absent = Claim(text="`PoolKey` has no `pool_timeout`.", cites=[key.id])
+    assert check_claims({0: absent}, evidence, lambda _: "").keys() == {0}
+    assert check_claims({0: absent, 1: Claim(text="It waits.", cites=[call.id])}, evidence, lambda _: "") == {}
+
+
 def test_calculations_cannot_vouch_for_each_other():
     assert faults(worked("A.", "45 * 2 = 90"), worked("B.", "90 / 2 = 45")).keys() == {0, 1}
 

@@ -30,7 +30,7 @@ def test_an_answer_quotes_the_full_text_of_a_paper_that_was_not_held_yet(library
     assert (ran.code, ran.json()["status"]) == (0, "complete"), ran.err
     text = (root / ran.json()["report"]).read_text()
     assert "cannot follow workloads whose period is longer" in text.partition("\n## ")[0]
-    assert "§4 Limitations" in text
+    assert "([§4])" in text
     assert "Heron" not in text
 
 

@@ -122,7 +122,9 @@ class DraftChecks:
             this, earlier = work_out(calculation), [*results, *(each.value for each in worked)]
             for value in this.inputs:
                 figure = Figure(f"{value:f}", (value,))
-                if not known.holds(figure) and not any(is_rounding(figure, result) for result in earlier):
+                # A quoted 2.30 might be a version, so it is known only by its spelling.
+                is_quoted = known.holds(figure) or (value == round(value, 1) and f"{value:.2f}" in known.spellings)
+                if not is_quoted and not any(is_rounding(figure, result) for result in earlier):
                     raise BadCalculation(
                         f"the input {figure.written} of `{calculation.expression}` is not in a cited quote, the "
                         "question or another calculation: cite its source, or list it as an assumption"

@@ -109,7 +109,8 @@ def figures(text: str) -> list[Figure]:
 
 def is_rounding(figure: Figure, exact: Decimal) -> bool:
     """Whether the figure is the exact value to the precision shown. Final zeros may be rounding too, within 5%."""
-    for shown in (*figure.values, *figure.scaled):
+    as_decimal = [Decimal(figure.written)] if _VERSION_ENDING_IN_ZERO.fullmatch(figure.written) else []
+    for shown in (*figure.values, *figure.scaled, *as_decimal):
         error = abs(shown - abs(exact))
         if error <= _last_place(shown) / 2 and (shown or not exact):
             return True
