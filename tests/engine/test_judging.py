@@ -95,7 +95,7 @@ def test_a_misquoting_writer_is_shown_the_passage_and_quotes_again(ask, model):
     )
     done = ask.code(CARDS)
     assert "its quote q1 is not in the passage" in last_call(model, "mend").text
-    assert "It raises ([shop/payments.py:9])." in done.body and done.result.status == "complete"
+    assert "It raises ([payments.py:9])." in done.body and done.result.status == "complete"
 
 
 def test_a_statement_that_passed_survives_a_bad_rewording(ask, model):
@@ -104,7 +104,7 @@ def test_a_statement_that_passed_survives_a_bad_rewording(ask, model):
         write=lambda call: report(block("It stands.", first_id(call)), block("It takes 770 steps.", first_id(call))),
         mend=lambda call: {"claims": [{"claim": 1, "text": "It stands 771 times.", "cites": [first_id(call)]}]},
     )
-    assert "It stands. ([shop/orders.py:10])" in ask.code().body
+    assert "It stands. ([orders.py:10])" in ask.code().body
 
 
 def test_a_reader_is_told_why_a_finding_failed_and_mends_it(ask, model):

@@ -83,7 +83,7 @@ def test_a_source_rewritten_while_the_run_waited_makes_the_report_partial(ask, m
 def test_a_quote_that_moved_while_the_run_waited_is_cited_where_it_is(ask, model, root, cli):
     file = root / "shop/payments.py"
     done = deferred_and_resumed(ask, model, lambda: file.write_text("\n\n" + file.read_text()))
-    assert done.result.status == "complete" and "shop/payments.py:8]" in done.report
+    assert done.result.status == "complete" and "/shop/payments.py#L8" in done.report
     assert cli("verify", "--json").json()["ok"] == 1
 
 

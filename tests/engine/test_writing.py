@@ -38,7 +38,7 @@ def test_the_lead_reads_the_passage_round_a_quote_and_may_quote_it(ask, model):
 
     script(model, gather=gather, write=write)
     done = ask.code(CARDS)
-    assert "It tries 3 times ([shop/payments.py:6]), then raises `RuntimeError` ([payments.py:9])." in done.body
+    assert "It tries 3 times ([payments.py:6]), then raises `RuntimeError` ([payments.py:9])." in done.body
     assert "/shop/payments.py#L9\n" in done.report
 
 
@@ -52,7 +52,7 @@ def test_the_lead_looks_up_what_the_readers_missed(ask, model, root):
 
     script(model, write=write)
     done = ask.code()
-    assert "`KEPT_YEARS` is 12." in done.body and "shop/audit.py:1]" in done.report
+    assert "`KEPT_YEARS` is 12." in done.body and "/shop/audit.py#L1" in done.report
     assert "and the lead" in done.report
 
 

@@ -60,7 +60,15 @@ def test_a_writer_may_place_a_mark_in_a_sentence_or_a_cell():
         Claim(kind="row", text=f"Close | at once [{CODE.id}] | later", cites=[PAGE.id]),
     )
     assert "It closes ([pool.py:105]). It is not reused [1].\n" in report
-    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once ([pool.py:105]) | later [1] |" in report
+    assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once ([pool.py:105]) | later |" in report
+
+
+def test_a_row_does_not_repeat_the_citation_above_it():
+    rows = [
+        Claim(kind="row", text=f"{name} | 1 [{each.id}]") for name, each in zip("abc", (PAGE, CODE, CODE), strict=True)
+    ]
+    report = markdown(Claim(kind="text", text="They are:", cites=[PAGE.id]), Claim(kind="columns", text="x | y"), *rows)
+    assert "| a | 1 |\n| b | 1 ([pool.py:105]) |\n| c | 1 |\n" in report
 
 
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
@@ -167,12 +175,12 @@ def test_a_statement_may_go_on_in_the_paragraph_or_item_before_it():
     assert html.count("<li>It closes. [1]\nSo read it.</li>") == 2
 
 
-def test_a_file_has_its_folders_when_it_is_first_cited_or_has_a_namesake():
-    places = [("a/pool.py", 1), ("a/pool.py", 9), ("a/_x.py", 1), ("a/_x.py", 9), ("b/_x.py", 1)]
+def test_a_file_has_only_the_folders_that_tell_it_from_its_namesake():
+    places = [("src/pool.py", 1), ("src/a/_x.py", 1), ("src/b/_x.py", 1), ("_x.py", 9)]
     quotes = [quoted("x = 1000", None, kind="code", source=source, start=start) for source, start in places]
     html = MARKDOWN.render(markdown(Claim(text="Yes.", cites=[each.id for each in quotes]), evidence=quotes))
     labels = re.findall(r'<a href="../([\w/.]+)#L\d">([^<]+)', html)
-    assert [label for _, label in labels] == ["a/pool.py:1", "pool.py:9", "a/_x.py:1", "a/_x.py:9", "b/_x.py:1"]
+    assert [label for _, label in labels] == ["pool.py:1", "a/_x.py:1", "b/_x.py:1", "_x.py:9"]
     assert [path for path, _ in labels] == [source for source, _ in places]
 
 

@@ -9,7 +9,7 @@ from nightdesk.engine.job import Job
 from nightdesk.engine.records import Draft, Progress, searched_for
 from nightdesk.engine.run import Run
 from nightdesk.engine.trace import models_used
-from nightdesk.evidence.claims import Claim, Rejected
+from nightdesk.evidence.claims import Rejected
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Locator
 from nightdesk.money import dollars
@@ -52,7 +52,7 @@ def _methodology(job: Job, draft: Draft, parts: ReportParts) -> Methodology:
         searched += gathered.searches
         problems += gathered.problems
     read, searched = job.describe_reading() or (_read(progress), searched)
-    cells = [cell for row in parts.grid.rows for cell in row if isinstance(cell, Claim)] if parts.grid else []
+    cells = parts.grid.claims if parts.grid else []
     stopped_because = rounds.why_it_stopped(progress, run.limits)
     if not run.has_model and progress.stop_reason != "budget":
         stopped_because = "with no model, the sources are ranked once"

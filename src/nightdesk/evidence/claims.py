@@ -77,6 +77,11 @@ class Claim(BaseModel):
     def placed_ids(self) -> list[str]:
         return list(dict.fromkeys(ids_in(" ".join(PLACED_IDS.findall(self.text)))))
 
+    @property
+    def shown_ids(self) -> list[str]:
+        """The checks may need more evidence than a reader does, so a writer who places some ids shows only those."""
+        return self.placed_ids or self.cites
+
 
 class Rejected(BaseModel):
     text: str

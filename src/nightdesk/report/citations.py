@@ -5,6 +5,7 @@ A mark with a name, such as `[pool.py:12]`, is a link by itself. Only the others
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence
@@ -24,8 +25,21 @@ class Citations:
     evidence: Mapping[str, Evidence]
     words: Words = field(default_factory=Words)
     entries: list[SourceEntry] = field(default_factory=list)
-    papers: Sequence[Evidence] = ()
-    """From `papers_cited`. With none, papers get numbers."""
+    claims: Sequence[Claim] = ()
+    """All of the report's, since a label must tell its source from the others that they cite."""
+
+    @cached_property
+    def cited(self) -> list[Evidence]:
+        ids = dict.fromkeys(id for claim in self.claims for id in claim.cites)
+        return [self.evidence[id] for id in ids if id in self.evidence]
+
+    @cached_property
+    def names_papers(self) -> bool:
+        """A review's table has no room for names, so its papers get numbers."""
+        return not any(claim.kind == "cell" for claim in self.claims)
+
+    def labels(self, ids: Iterable[str]) -> set[str]:
+        return {self._entry_of(id).label for id in ids}
 
     def mark(self, ids: Iterable[str], *, is_reasoning: bool = False) -> str:
         """Such as `([pool.py:12], [pool.py:40])`, `[1, 4]` or `(cf. [1])`. "" if there is nothing to cite."""
@@ -124,15 +138,10 @@ class Citations:
             entry.number = max((each.number for each in self.entries), default=0) + 1
 
     def _name(self, evidence: Evidence) -> str:
-        locator = evidence.locator
-        if locator.traits.is_paper and self.papers:
-            return paper_label(evidence, self.papers)
-        if not locator.traits.in_repository:
-            return ""
-        file = locator.name.rpartition("/")[2]
-        namesakes = {each.locator.name for each in self.evidence.values() if _file_name(each) == file}
-        named = {self.evidence[entry.cites[0]].locator.name for entry in self.entries if entry.name}
-        return code_label(evidence, with_folders=len(namesakes) > 1 or locator.name not in named)
+        traits = evidence.locator.traits
+        if traits.is_paper and self.names_papers:
+            return paper_label(evidence, self.cited)
+        return code_label(evidence, self.cited) if traits.in_repository else ""
 
     def _location_key(self, evidence: Evidence) -> str:
         traits = evidence.locator.traits
@@ -140,15 +149,3 @@ class Citations:
             return evidence.id
         name = self._name(evidence) if traits.is_commit or traits.is_paper else ""
         return name or evidence.locator.label
-
-
-def papers_cited(claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> list[Evidence]:
-    """The quotes from papers. None for a review, whose table has a row for each paper and no room for names."""
-    if any(claim.kind == "cell" for claim in claims):
-        return []
-    cited = [evidence[id] for claim in claims for id in claim.cites if id in evidence]
-    return [each for each in cited if each.locator.traits.is_paper]
-
-
-def _file_name(evidence: Evidence) -> str:
-    return evidence.locator.name.rpartition("/")[2]

@@ -22,6 +22,10 @@ class Grid:
     note: str = ""
     """Markdown, under the heading."""
 
+    @property
+    def claims(self) -> list[Claim]:
+        return [cell for row in self.rows for cell in row if isinstance(cell, Claim)]
+
 
 @dataclass
 class ReportParts:

@@ -27,20 +27,28 @@ def labels_in(mark: re.Match[str]) -> list[str]:
     return [mark[1]] if re.fullmatch(_IN_PAPER, mark[1]) else mark[1].split(", ")
 
 
-def code_label(evidence: Evidence, *, with_folders: bool) -> str:
-    """Such as `pool.py:12-20` or a commit's hash. "" if the place cannot be said so shortly."""
+def code_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
+    """Such as `pool.py:12-20` or a commit's hash. "" if the place cannot be said so shortly.
+
+    A file has as many of its folders as tell it from the others that are cited.
+    """
     locator = evidence.locator
     if locator.traits.is_commit:
         label = locator.name
     else:
-        label = inline(locator.label if with_folders else locator.label.rpartition("/")[2])
+        others = {f"/{each.locator.name}" for each in cited if each.locator.name != locator.name}
+        *folders, short = locator.name.split("/")
+        while folders and any(other.endswith(f"/{short}") for other in others):
+            short = f"{folders.pop()}/{short}"
+        label = inline(short + locator.label.removeprefix(locator.name))
     return label if re.fullmatch(_SHORT, label) else ""
 
 
-def paper_label(evidence: Evidence, papers: Collection[Evidence]) -> str:
-    """Such as `Toolformer, Table 2, p. 5`. The paper is named only if `papers` quotes others too."""
+def paper_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
+    """Such as `Toolformer, Table 2, p. 5`. The paper is named only if others are cited too."""
     locator = evidence.locator
     place = [_caption(evidence) or _section(locator.section or ""), f"p. {locator.page}" if locator.page else ""]
+    papers = [each for each in cited if each.locator.traits.is_paper]
     others = {_short_title(each) for each in papers if each.locator.source != locator.source}
     name = _short_title(evidence) if others else ""
     if name in others:

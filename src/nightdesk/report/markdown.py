@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from itertools import groupby, pairwise
 
 from nightdesk.evidence.claims import PLACED_IDS, PROSE, Claim, ids_in, parse_edge
@@ -18,9 +18,14 @@ _CODE_OR_BOLD = re.compile(r"`[^`]+`|(?<![A-Za-z0-9*])\*\*(?![\s*])((?:`[^`]+`|[
 _BOLD_START, _BOLD_END, _MARK = "\ue000", "\ue001", "\ue002"
 
 
-def write_claim(claim: Claim, citations: Citations) -> WrittenClaim:
-    """The claim with the Markdown that stands for it alone, without a list marker."""
+def write_claim(claim: Claim, citations: Citations, above: Set[str] = frozenset()) -> WrittenClaim:
+    """The claim with the Markdown that stands for it alone, without a list marker.
+
+    `above` has the labels that were cited last. A table's row does not repeat them.
+    """
     fields = claim.model_dump(include=set(Claim.model_fields))
+    if claim.kind == "row" and not claim.is_reasoning and citations.labels(claim.shown_ids) <= above:
+        claim = claim.model_copy(update={"text": claim.wording, "cites": []})
     return WrittenClaim(**fields, markdown=_markdown(claim, citations))
 
 
@@ -130,15 +135,11 @@ def _markdown(claim: Claim, citations: Citations) -> str:
 
 
 def _statement(text: str, escape: Callable[[str], str], claim: Claim, citations: Citations) -> str:
-    """The text with its marks. The citations that it has not placed join its last mark, or else follow it."""
-    unplaced = [id for id in claim.cites if id not in claim.placed_ids]
-    trailing = next((ids for ids in PLACED_IDS.finditer(text) if not text[ids.end() :].strip(" .:。")), None)
-    if trailing:
-        ids, unplaced = ", ".join([*ids_in(trailing[0]), *unplaced]), []
-        text = f"{text[: trailing.start()]} [{ids}]{text[trailing.end() :]}"
+    """The text with its marks: where it has placed them, or else after it."""
     markdown = _escaped(text, escape, claim, citations)
     if claim.is_reasoning:
         markdown = citations.as_reasoning(markdown)
+    unplaced = [] if claim.placed_ids else claim.cites
     return f"{markdown} {citations.mark(unplaced, is_reasoning=claim.is_reasoning)}".strip()
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nightdesk.evidence.claims import PROSE
 from nightdesk.report.addresses import Links
 from nightdesk.report.answer import answer_sentence
-from nightdesk.report.citations import Citations, papers_cited
+from nightdesk.report.citations import Citations
 from nightdesk.report.content import Grid, ReportContent
 from nightdesk.report.evidence_file import SourceEntry, WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
@@ -32,13 +33,15 @@ class RenderedReport:
 def render_report(content: ReportContent, path: Path, project_root: Path, repo: str | None = None) -> RenderedReport:
     """The report that will lie at `path`. `repo` is as in the evidence file."""
     words, links = content.words or Words(), Links(path.parent, project_root, repo)
-    papers = [] if content.parts.grid else papers_cited(content.claims, content.evidence)
-    citations = Citations(links, content.evidence, words, papers=papers)
+    cells = content.parts.grid.claims if content.parts.grid else []
+    citations = Citations(links, content.evidence, words, claims=[*content.claims, *cells])
     body = _Body(content, citations)
     blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
     blocks.append(closing(body.written, content.parts.provenance, words))
 
     sources = citations.described()
+    named = [citations.evidence[entry.cites[0]] for entry in sources if entry.name]
+    papers = [each for each in named if each.locator.traits.is_paper]
     blocks += _sources(sources, describe_papers(papers, links), words)
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
     notes = [legend(body.written, words), working(body.written, words)]
@@ -117,8 +120,11 @@ class _Body:
     def _statements(self, section: Section) -> list[str]:
         claims = without_idle_labels([claim for claim in self._content.claims if claim.section == section.heading])
         written = []
+        above: set[str] = set()
         for claim in claims:
-            written.append(write_claim(claim, self._citations))
+            written.append(write_claim(claim, self._citations, above))
+            if claim.shown_ids and claim.kind in (*PROSE, "row"):
+                above = self._citations.labels(claim.shown_ids)
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
         self.written += written

@@ -8,7 +8,7 @@ from nightdesk.errors import InputError
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.library.verify.claim_places import ClaimPlace, citations_in, cited_line, find_places
 from nightdesk.report.addresses import Links
-from nightdesk.report.citations import Citations, papers_cited
+from nightdesk.report.citations import Citations
 from nightdesk.report.evidence_file import MAX_BYTES, EvidenceFile, WrittenClaim, read_evidence
 from nightdesk.report.inline_citations import InlineCitations
 from nightdesk.report.labels import MARK, labels_in
@@ -61,7 +61,7 @@ def citations_of(record: EvidenceFile, links: Links, evidence: dict[str, Evidenc
     if record.version == 1:
         return InlineCitations(links, evidence, numbered=record.numbered, numbers=dict(record.source_numbers))
     entries = [entry.model_copy(deep=True) for entry in record.sources]
-    return Citations(links, evidence, record.words or Words(), entries, papers_cited(record.claims, evidence))
+    return Citations(links, evidence, record.words or Words(), entries, record.claims)
 
 
 def link_label(link: str) -> str:
@@ -92,6 +92,8 @@ def _marks(
         if evidence:
             span = start + found.start(), start + found.end()
             marks.append(Mark(*span, label.replace("\\", ""), evidence))
+    if marks and claim.placed_ids:  # the last mark also stands for what the statement rests on but does not show
+        marks[-1].evidence.extend([each for each in cited if not any(each in mark.evidence for mark in marks)])
     return marks
 
 

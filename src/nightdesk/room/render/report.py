@@ -150,13 +150,15 @@ def _with_marks_as_links(markdown: str, statements: list[Statement], cards: list
 
 
 def _own_mark(statement: Statement) -> str:
-    """The label of a mark that only this page has, for working and for reasoning that cites nothing."""
+    """The label of a mark that only this page has: for working, and for a statement that shows no citation."""
     claim = statement.claim
     if claim.kind in ("edge", "excerpt", "sketch"):
         return ""
     if claim.calculations:
         return "sum"
-    return "reasoning" if claim.assumptions or (claim.is_reasoning and not statement.marks) else ""
+    if claim.assumptions or (claim.is_reasoning and not statement.marks):
+        return "reasoning"
+    return "source" if statement.evidence and not statement.marks else ""
 
 
 def _without_brackets(marks: re.Match[str]) -> str:
