@@ -56,6 +56,7 @@ def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
 def test_a_writer_may_place_a_mark_in_a_sentence_or_a_cell():
     report = markdown(
         Claim(kind="text", text=f"It closes [{CODE.id}]. It is not reused [{PAGE.id}]."),
+        Claim(kind="text", text="See:", cites=[SEARCH.id]),
         Claim(kind="columns", text="| | Sync | Async |"),
         Claim(kind="row", text=f"Close | at once [{CODE.id}] | later", cites=[PAGE.id]),
     )

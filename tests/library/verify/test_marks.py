@@ -59,7 +59,7 @@ def test_a_statement_knows_what_each_of_its_marks_stands_for(root, quotes):
     markdown, record = read_report(publish(root, claims, quotes))
     first, excerpt = find_statements(markdown, record)
     assert [markdown[mark.start : mark.end] for mark in first.marks] == ["[pool.py:1]"]
-    assert [mark.evidence for mark in first.marks] == [[close, size]]
+    assert [mark.evidence for mark in first.marks] == [[size, close]]
     assert [(mark.label, mark.evidence) for mark in excerpt.marks] == [("pool.py:5", [close])]
 
 
