@@ -49,15 +49,14 @@ def describe_document(evidence: Evidence, links: Links, *, is_first: bool) -> st
     """Its name, which links to the quoted words, and the place. Only its first entry says where it is from."""
     locator, address = evidence.locator, links.to_quote(evidence)
     if locator.traits.is_file:
-        parts = [link_or_text(locator.name if locator.start is None or locator.place else locator.label, address)]
+        parts = [link_or_text(locator.label, address)]
     else:
         title = one_line(locator.title or locator.source, 150 if is_first else 40)
-        parts = [link_or_text(title, address), *map(inline, _origin(locator) if is_first else [])]
-    place = _place(locator) if locator.start is None or locator.place else []
-    parts += map(inline, place)
+        details = [*(_origin(locator) if is_first else []), *_place(locator)]
+        parts = [link_or_text(title, address), *map(inline, details)]
     if locator.ocr:
         parts.append("OCR")
-    is_located = place or locator.start is not None
+    is_located = _place(locator) or locator.start is not None
     return ", ".join(parts) + ("" if is_located else f": {_opening(evidence)}")
 
 
@@ -88,7 +87,6 @@ def _origin(locator: Locator) -> list[str]:
 
 
 def _place(locator: Locator) -> list[str]:
-    is_titled = locator.section == locator.title and not locator.traits.is_file
-    section = f"§{one_line(locator.section, 60)}" if locator.section and not is_titled else None
+    section = f"§{one_line(locator.section, 60)}" if locator.section and locator.section != locator.title else None
     page = f"p. {locator.page}" if locator.page else None
     return [each for each in (section, page, locator.place) if each]
