@@ -26,7 +26,7 @@ from nightdesk.text import one_line
 TOKENS_A_WORD = 3
 """A report's words come with JSON and evidence ids around them."""
 THINKING_TOKENS = 4_000
-CHARACTERS_A_TOKEN = 2.5
+_FEWEST_CHARACTERS_A_TOKEN = 2.5
 CHARACTERS_A_DOLLAR = 140_000
 """Of material, for each dollar of the cap. At the default lead's price that is about an eighth of the cap."""
 _AMPLE_CHARACTERS, _MOST_CHARACTERS = 12_000, 100_000
@@ -147,7 +147,7 @@ class Author:
         return allowance
 
     def _worst_case(self, characters: int, max_tokens: int) -> Decimal:
-        prompt_tokens = int((characters + _INSTRUCTION_CHARACTERS) / CHARACTERS_A_TOKEN)
+        prompt_tokens = int((characters + _INSTRUCTION_CHARACTERS) / _FEWEST_CHARACTERS_A_TOKEN)
         return prices.worst_case(self._price, prompt_tokens, max_tokens)
 
     def _material(self, progress: Progress, characters: int) -> Material:
