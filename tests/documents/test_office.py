@@ -18,6 +18,7 @@ from nightdesk.documents.extract import extract
 from nightdesk.documents.formats import is_readable
 from nightdesk.documents.passages import split_passages
 from nightdesk.documents.released import text_as_cited
+from nightdesk.documents.superscripts import rewrite_parts
 from nightdesk.evidence.quotes import cite
 from nightdesk.evidence.sources import Locator
 from tests.documents.office_parts import with_parts, word_part
@@ -240,6 +241,38 @@ def test_a_notebook_gives_its_code_and_printed_output_but_no_images():
         ("markdown", "![plot](data:image/png;base64,iVBOR)"), ("code", "print(x)", {"text": ["12.5\n"]}, picture)
     )
     assert extract(body, name="a.ipynb").pages == ["![plot]()", "```python\nprint(x)\n```\n\n```output\n12.5\n```"]
+
+
+def test_a_long_output_that_is_cut_is_named():
+    body = make_notebook(("markdown", "Training."), ("code", "train()", {"text": ["loss 0.5\n"] * 1000}))
+    assert extract(body, name="a.ipynb").gaps == ["only the start of a long output was read (cell 2)"]
+
+
+def with_raised_digits(deck):
+    raised = b'</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>32'
+    return rewrite_parts(deck, r"ppt/slides/.*", lambda part: part.replace(b" RAISED", raised))
+
+
+RAISED_RUN = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>{}</w:t></w:r>'
+POWER = f"<w:body><w:p><w:r><w:t>2</w:t></w:r>{RAISED_RUN.format(3)}{RAISED_RUN.format(2)}</w:p></w:body>"
+RAISED_STYLE = (
+    '<s:style xmlns:s="urn:oasis:names:tc:opendocument:xmlns:style:1.0" s:name="T1">'
+    '<s:text-properties s:text-position="super 58%"/></s:style>'
+)
+POWERS = {
+    "a.docx": with_parts(WORD, {"word/document.xml": word_part("document", POWER)}),
+    "a.odt": make_opendocument(
+        "text", RAISED_STYLE + '<text:p>2<text:span text:style-name="T1">32</text:span></text:p>'
+    ),
+    "a.pptx": with_raised_digits(make_pptx(("Rows", "2 RAISED"))),
+    "a.epub": make_epub("<p>2<sup>32</sup></p>"),
+    "a.rtf": rb"{\rtf1\ansi 2{\super\fs24 32}\par}",
+}
+
+
+@pytest.mark.parametrize("name", POWERS)
+def test_a_superscript_makes_no_new_figure(name):
+    assert extract(POWERS[name], name=name).pages[0].endswith("2^32")
 
 
 def understated(body):

@@ -14,7 +14,7 @@ from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line
 
-EDITION = 6
+EDITION = 7
 """Raise it with any change to what is extracted, as caches of extracted text are named by it."""
 
 _MAX_LINKS = 300
@@ -89,7 +89,10 @@ def _from_notebook(text: str, name: str) -> Extracted:
     for cell in notebook.cells:
         page = fenced(cell.source, language) if cell.kind == "code" else cell.source
         pages.append(f"{page}\n\n{fenced(cell.output, 'output')}" if cell.output else page)
-    return Extracted(title="", pages=pages, places=[TextPlace(name=f"cell {cell.number}") for cell in notebook.cells])
+    places = [TextPlace(name=f"cell {cell.number}") for cell in notebook.cells]
+    cut = ", ".join(str(cell.number) for cell in notebook.cells if cell.is_output_cut)
+    gaps = [f"only the start of a long output was read (cell {one_line(cut, 60)})"] if cut else []
+    return Extracted(title="", pages=pages, places=places, gaps=gaps)
 
 
 def as_text(body: bytes, charset: str | None, name: str, *, html: bool) -> str:

@@ -20,6 +20,7 @@ class NotebookCell:
     source: str
     output: str = ""
     """The start of what it printed or returned as text."""
+    is_output_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ def _cell(number: int, raw: dict[str, Any]) -> NotebookCell:
         return NotebookCell(number, "markdown", source)
     outputs = [_text(each.get("text") or each.get("data", {}).get("text/plain")) for each in raw.get("outputs") or []]
     shown = "\n".join(output for output in outputs if output and not output.startswith("<"))  # not `<Figure ...>`
-    if len(shown) > _LONGEST_OUTPUT:
+    is_cut = len(shown) > _LONGEST_OUTPUT
+    if is_cut:
         shown = shown[:_LONGEST_OUTPUT].rpartition("\n")[0]
-    return NotebookCell(number, "code", source, _COLOUR_CODE.sub("", shown))
+    return NotebookCell(number, "code", source, _COLOUR_CODE.sub("", shown), is_cut)
 
 
 def _text(lines: str | list[str] | None) -> str:

@@ -6,13 +6,20 @@ import zipfile
 import anydoc
 
 from nightdesk.decoding import Unreadable
-from nightdesk.documents import margins, older_margins, opendocument, prose, sheets, slides
+from nightdesk.documents import margins, older_margins, opendocument, prose, sheets, slides, superscripts
 from nightdesk.documents.extracted import Extracted
 from nightdesk.documents.formats import READABLE
 
 MAX_EXPANDED_BYTES = 100 * 2**20
 MAX_MEMBERS = 10_000
 _ENCRYPTED_PART = "EncryptedPackage".encode("utf-16-le")
+_PREPARATIONS = {
+    "docx": superscripts.mark_in_docx,
+    "epub": superscripts.mark_in_epub,
+    "rtf": superscripts.mark_in_rtf,
+    "odt": opendocument.without_comments,
+}
+"""What is done to a text document before anydoc reads it."""
 
 
 def read_office(body: bytes, name: str) -> Extracted:
@@ -51,9 +58,8 @@ def _read_body(body: bytes, format: anydoc.Format, members: list[str]) -> Extrac
         return opendocument.read_ods(body)
     if format == "odp":
         return opendocument.read_odp(body)
-    if format == "odt":
-        body = opendocument.without_comments(body)
-    return prose.read_prose(body, format)
+    prepare = _PREPARATIONS.get(format)
+    return prose.read_prose(prepare(body) if prepare else body, format)
 
 
 def _read_margins(body: bytes, format: anydoc.Format, *, is_archive: bool) -> margins.Margins:

@@ -11,6 +11,7 @@ from lxml import etree
 from nightdesk.documents.extracted import Extracted, table_row
 from nightdesk.documents.sheets import MAX_ROW, SheetRows, from_sheets, with_unsaved_formulas
 from nightdesk.documents.slides import from_slides
+from nightdesk.documents.superscripts import mark_in_opendocument, rewrite_parts
 from nightdesk.text import one_line
 
 Element = Any
@@ -36,11 +37,7 @@ def read_odp(body: bytes) -> Extracted:
 
 def without_comments(body: bytes) -> bytes:
     """A copy of a text document for anydoc, which would run each comment into the sentence that it is on."""
-    copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(body)) as source, zipfile.ZipFile(copy, "w") as target:
-        for name in source.namelist():
-            target.writestr(name, etree.tostring(_content(body)) if name == "content.xml" else source.read(name))
-    return copy.getvalue()
+    return rewrite_parts(body, r"content\.xml", lambda _: etree.tostring(_content(body)))
 
 
 def _content(body: bytes) -> Element:
@@ -48,6 +45,7 @@ def _content(body: bytes) -> Element:
         root = etree.fromstring(archive.read("content.xml"), etree.XMLParser(resolve_entities=False))
     for space in root.iter(f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
         space.text = " "
+    mark_in_opendocument(root)
     etree.strip_elements(root, "{*}annotation", with_tail=False)
     return root
 

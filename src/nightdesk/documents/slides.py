@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from nightdesk.documents.extracted import Extracted, TextPlace, table_row
+from nightdesk.documents.superscripts import RAISED_FIGURE
 from nightdesk.text import one_line
 
 Node = dict[str, Any]
@@ -49,8 +50,12 @@ def _items(bullets: Node) -> Iterator[str]:
 
 def node_words(node: Node) -> str:
     """All the text in a node, as one line."""
-    pieces = []
+    pieces, was_raised = [], False
     for child in node.get("content", []):
+        is_raised = child.get("vertical_align") == "superscript"
+        if is_raised and not was_raised and RAISED_FIGURE.match(child.get("text", "")):
+            pieces.append("^")
+        was_raised = is_raised
         if child.get("type") == "text":
             pieces.append(child["text"])
         else:

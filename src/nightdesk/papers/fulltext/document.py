@@ -108,6 +108,11 @@ def source_of(paper: Paper, origin: str = "") -> str:
     return paper.arxiv_id or paper.doi or paper.url or origin or paper.title
 
 
+def as_problem(gap: str) -> str:
+    """A part of a file that was not read, as a sentence."""
+    return f"{gap[0].upper()}{gap[1:]}."
+
+
 def role_of(heading: str) -> Role | None:
     name = unnumbered(heading).lower()
     if re.search(r"results? (and|&) discussion", name):

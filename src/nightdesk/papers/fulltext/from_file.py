@@ -5,7 +5,7 @@ import re
 from nightdesk.documents.extract import extract
 from nightdesk.documents.passages import TextBlock, blocks
 from nightdesk.papers.fulltext.byline import read_byline
-from nightdesk.papers.fulltext.document import Document, HeadingPath, abstract_of, unnumbered
+from nightdesk.papers.fulltext.document import Document, HeadingPath, abstract_of, as_problem, unnumbered
 from nightdesk.papers.fulltext.pdf_headings import CAPTION, STANDARD_HEADING
 from nightdesk.papers.fulltext.tables import write_table
 from nightdesk.papers.metadata.paper import Paper
@@ -39,7 +39,8 @@ def paper_from_file(data: bytes, name: str = "The file") -> Document:
         for paragraph in text.split("\n\n"):
             outline.add("aside", paragraph)
     paper = Paper(title=title, authors=authors, institutions=institutions, abstract=abstract_of(outline.blocks))
-    return Document(paper=paper, blocks=outline.blocks, coverage="file", problems=outline.problems)
+    problems = [*outline.problems, *map(as_problem, document.gaps)]
+    return Document(paper=paper, blocks=outline.blocks, coverage="file", problems=problems)
 
 
 def _add(block: TextBlock, outline: HeadingPath) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nightdesk.documents.pdf import PdfLayout, PdfPage, paragraphs, read_layout
-from nightdesk.papers.fulltext.document import MAX_PARAGRAPH, Document, HeadingPath, Kind, abstract_of
+from nightdesk.papers.fulltext.document import MAX_PARAGRAPH, Document, HeadingPath, Kind, abstract_of, as_problem
 from nightdesk.papers.fulltext.pdf_formulas import formula_length, write_formula
 from nightdesk.papers.fulltext.pdf_front import take_front
 from nightdesk.papers.fulltext.pdf_headings import ABSTRACT, CAPTION, NUMBERED, Headings, run_in_heading
@@ -22,7 +22,7 @@ def paper_from_pdf(data: bytes, name: object = "The PDF", *, as_released: bool =
         reader.read_page(page, number)
     scanned = {number for number, page in enumerate(layout.pages, 1) if page.ocr}
     blocks = [block.model_copy(update={"ocr": block.page in scanned}) for block in reader.outline.blocks]
-    problems = [f"{gap[0].upper()}{gap[1:]}." for gap in layout.gaps]
+    problems = list(map(as_problem, layout.gaps))
     paper = paper.model_copy(update={"abstract": abstract_of(blocks)})
     return Document(paper=paper, blocks=blocks, coverage="pdf", problems=reader.outline.problems or problems)
 
