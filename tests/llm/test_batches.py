@@ -11,7 +11,8 @@ from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.llm import batches
-from nightdesk.llm.client import Model, Step
+from nightdesk.llm.client import Model
+from nightdesk.llm.conversation import Step
 from nightdesk.settings.project import load_project
 from tests.support.batches import BatchServer
 from tests.support.loopback import Response

@@ -6,7 +6,7 @@ import click
 
 from nightdesk.cli.output import common_options, current_project, given_path, show
 from nightdesk.cli.progress import progress
-from nightdesk.cli.reports import given_report
+from nightdesk.cli.reports import existing_report
 from nightdesk.errors import InputError
 from nightdesk.report.listing import evidence_path
 from nightdesk.room.export import INDEX, export_site, report_html
@@ -38,9 +38,7 @@ def export(report: str | None, output: str | None, site: str | None, force: bool
 
 
 def _export_report(written: str, output: str | None, force: bool) -> None:
-    project, report = current_project(), given_report(written)
-    if not report.is_file():
-        raise InputError(f"There is no report {written}. `nightdesk reports` lists them.")
+    project, report = current_project(), existing_report(written)
     path = given_path(output) if output else report.with_suffix(".html")
     if path in (report, evidence_path(report)) or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"An export is HTML, so name it such as {path.stem}.html. For a PDF, print that in a browser.")

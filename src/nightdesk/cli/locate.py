@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import click
 
-from nightdesk.cli.output import DIRECTORY, columns, common_options, given_path, show
+from nightdesk.cli.output import columns, common_options, current_root, given_path, show
 from nightdesk.cli.progress import progress
 from nightdesk.code.index.contents import cell_at
 from nightdesk.code.index.index import CodeIndex, Snapshot
@@ -16,7 +16,7 @@ from nightdesk.code.index.ranking import rank
 from nightdesk.code.index.repository import Repository
 from nightdesk.decoding import decode_text
 from nightdesk.errors import InputError
-from nightdesk.settings.places import find_root, home_dir
+from nightdesk.settings.places import home_dir
 from nightdesk.text import one_line
 
 log = logging.getLogger(__name__)
@@ -42,15 +42,14 @@ class Located(NamedTuple):
 @click.option("--repo", "repos", metavar="PATH_OR_GIT_URL", multiple=True, help=_REPO)
 @click.option("-k", "limit", type=click.IntRange(min=1), default=10, show_default=True, help="Passages a question.")
 @common_options
-@click.pass_context
-def locate(ctx: click.Context, question: str, repos: tuple[str, ...], limit: int) -> None:
+def locate(question: str, repos: tuple[str, ...], limit: int) -> None:
     """Rank code passages for QUESTION, with no model. A name alone gives its definition first.
 
     With `-`, read one question a line from stdin.
     """
     if not question.strip():
         raise InputError('The question is empty. Try: nightdesk locate "Where are routes registered?"')
-    roots = [_folder(repo) for repo in repos if repo] or [ctx.meta.get(DIRECTORY) or find_root(Path.cwd())]
+    roots = [_folder(repo) for repo in repos if repo] or [current_root()]
     indexes = [_open(root, is_one_of_several=len(roots) > 1) for root in dict.fromkeys(roots)]
     is_batch = question == "-"
     lines = decode_text(sys.stdin.buffer.read(), "Standard input").splitlines() if is_batch else [question]

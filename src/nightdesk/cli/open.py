@@ -7,7 +7,7 @@ import click
 
 from nightdesk.cli.output import can_ask, common_options, current_project, show, wants_json
 from nightdesk.cli.progress import progress
-from nightdesk.cli.reports import given_report
+from nightdesk.cli.reports import existing_report
 from nightdesk.errors import InputError
 from nightdesk.report.listing import evidence_path, note_published
 from nightdesk.room.process import RoomProcess
@@ -41,9 +41,7 @@ def open_room(report: str | None, port: int | None, no_browser: bool) -> None:
 
 
 def _page_of(project: Project, written: str) -> str:
-    report = given_report(written)
-    if not report.is_file():
-        raise InputError(f"There is no report {written}. `nightdesk reports` lists them.")
+    report = existing_report(written)
     if report not in ShownReports(project).names:
         if not evidence_path(report).is_file():
             raise InputError(f"{written} is not a report: it has no {evidence_path(report).name} beside it.")

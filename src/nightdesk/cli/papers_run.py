@@ -45,7 +45,8 @@ def url(reference: str, **options: Any) -> None:
     """Summarise the paper at a URL, an arXiv id, a DOI or a registry id, or in a file (PDF, HTML, Word, EPUB, text)."""
     project = current_project()
     is_link = ids.web_url(reference) and "://" in reference
-    path = not is_link and len(reference) < 1000 and local_file(project, str(given_path(reference)))
+    may_be_a_path = not is_link and len(reference) < 1000
+    path = local_file(project, str(given_path(reference))) if may_be_a_path else None
     query = str(path or reference)
     wanted = read_reference(project, query)
     if not (wanted.file or wanted.record_id or wanted.paper.url):

@@ -7,6 +7,7 @@ import click
 
 from nightdesk.cli.output import columns, common_options, current_project, given_path, show
 from nightdesk.cli.progress import progress
+from nightdesk.errors import InputError
 from nightdesk.report.listing import LAST, list_reports, resolve_report
 from nightdesk.text import one_line
 
@@ -14,6 +15,14 @@ from nightdesk.text import one_line
 def given_report(written: str) -> Path:
     """The report that an argument means: `last`, or the path of a report, its folder or its evidence file."""
     return resolve_report(current_project(), written if written == LAST else given_path(written))
+
+
+def existing_report(written: str) -> Path:
+    """As `given_report`, for a report that must be there."""
+    report = given_report(written)
+    if not report.is_file():
+        raise InputError(f"There is no report {written}. `nightdesk reports` lists them.")
+    return report
 
 
 @click.command()

@@ -79,7 +79,9 @@ class CodeDetails(BaseModel, frozen=True):
 
 def code_question(question: str, diff: str | None = None) -> str:
     """The question, checked. One about a change may be left out."""
-    return checked_question(question.strip() or ABOUT_A_CHANGE if diff else question, USAGE)
+    if diff and not question.strip():
+        return ABOUT_A_CHANGE
+    return checked_question(question, USAGE)
 
 
 def infer_style(question: str) -> Style:

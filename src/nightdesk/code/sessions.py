@@ -49,7 +49,8 @@ def new_research_folder(project: Project, question: str, started: datetime, sess
     """Makes `{session}/research/{research_id}`, in a standalone session if none is given. No two runs get one id."""
     keywords = " ".join(word for word in slug(question, 500, " ", "").split() if word not in _FILLER.split())
     for attempt in count(1):
-        ending = f"{f'_{attempt}' if attempt > 1 else ''}_{started:%Y%m%d_%H%M%S}"
+        number = f"_{attempt}" if attempt > 1 else ""
+        ending = f"{number}_{started:%Y%m%d_%H%M%S}"
         room = LONGEST_RESEARCH_ID - len(ending)
         whole_words = textwrap.shorten(keywords, room, placeholder="")
         research_id = slug(whole_words or keywords, room, "_", "question") + ending

@@ -10,7 +10,7 @@ from nightdesk.errors import BadReply, CapReached, PromptTooLong, SetupError
 from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.llm import prices
 from nightdesk.llm.batches import Batches
-from nightdesk.llm.conversation import Conversation, Step, tool_definition
+from nightdesk.llm.conversation import Conversation, Step
 from nightdesk.llm.faults import SchemaRefused
 from nightdesk.llm.paid_call import PaidCall, context_of, room_for_reply
 from nightdesk.llm.providers import open_provider
@@ -19,8 +19,6 @@ from nightdesk.llm.providers.messages import MessagesProvider
 from nightdesk.llm.replies import CHARACTERS_A_TOKEN, PROMPT_CUT, TOO_LONG, Answer, Reply, Unusable
 from nightdesk.prompts import render
 from nightdesk.settings.project import Project
-
-__all__ = ["Conversation", "Model", "Step", "tool_definition"]
 
 log = logging.getLogger(__name__)
 

@@ -64,6 +64,10 @@ class Visit:
     def given(self, name: str, default: str = "") -> str:
         return self.fields.get(name, "").strip() or default
 
+    def given_lines(self, name: str) -> list[str]:
+        """The lines of a field that takes one thing on each."""
+        return [line.strip() for line in self.given(name).splitlines() if line.strip()]
+
     def named_report(self) -> Listed:
         """The report that the address names."""
         if listed := self.reports.by_name.get(self.path_fields["name"]):

@@ -176,11 +176,7 @@ def _add_unchanged_callers(
 
 def _was_changed(change: Change, path: str, files: SourceFiles, line: int) -> bool:
     """Whether a line of the working tree is one that the change wrote. It goes by text, as lines may have moved."""
-    try:
-        hunks = change.diff(path).hunks if path in change.files else []
-    except NotRead:
-        return False
-    return any(f"+{files[path].lines[line - 1]}" in hunk.lines for hunk in hunks)
+    return any(f"+{files[path].lines[line - 1]}" in hunk.lines for hunk in change.hunks_if_read(path))
 
 
 def _add_diff(brief: Brief, change: Change, paths: list[str]) -> None:

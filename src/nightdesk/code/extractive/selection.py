@@ -47,7 +47,7 @@ class Excerpt(NamedTuple):
 
 def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
     """The ranked spans, with a preference for code that does something over what only declares or describes it."""
-    hits = [hit._replace(score=hit.score * _weight(hit, query)) for hit in scored(index, query)]
+    hits = [hit._replace(score=hit.score * _weight(hit)) for hit in scored(index, query)]
     hits = sorted(hits, key=lambda hit: -hit.score)
     raised = []
     for hit in hits[:_CANDIDATES]:
@@ -62,7 +62,7 @@ def answering(index: Snapshot, query: CodeQuery) -> list[CodeHit]:
     return [*raised[:1], *sorted(raised[1:], key=lambda hit: -hit.score), *hits[_CANDIDATES:]]
 
 
-def _weight(hit: CodeHit, query: CodeQuery) -> float:
+def _weight(hit: CodeHit) -> float:
     return 1 if _is_function(hit) else _NOT_A_FUNCTION
 
 

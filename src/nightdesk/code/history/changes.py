@@ -100,6 +100,13 @@ class Change:
         status = f"renamed from {file.old_path}" if file.status == "renamed" else file.status
         return f"{status}, +{sum(len(hunk.added) for hunk in hunks)} -{sum(len(hunk.removed) for hunk in hunks)}"
 
+    def hunks_if_read(self, path: str) -> list[Hunk]:
+        """None for a file that it leaves alone or that is not read, nor at the end of a shallow clone."""
+        try:
+            return self.diff(path).hunks if path in self.files else []
+        except InputError:
+            return []
+
     def touched(self, path: str, hunk: Hunk) -> list[Definition]:
         """The definitions whose code a hunk changes, in the old version and then in the new."""
         diff, (old, new) = self.diff(path), self.outlines(path)

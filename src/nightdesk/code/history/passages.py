@@ -64,12 +64,8 @@ def hunk_passages(change: Change, path: str, hunks: list[Hunk] | None = None) ->
 
 def passages_changing(change: Change, path: str, text: str) -> list[Passage]:
     """The parts of a file's hunks in which a line with this text was added or removed. Empty if it is not read."""
-    try:
-        hunks = change.diff(path).hunks if path in change.files else []
-    except InputError:  # also at the end of a shallow clone, where the commit before is missing
-        return []
     passages = []
-    for hunk in hunks:
+    for hunk in change.hunks_if_read(path):
         found = [at for at, line in enumerate(hunk.lines, 1) if line.startswith(("+", "-")) and text in line]
         if found:
             start = max(1, found[0] - _ABOVE)

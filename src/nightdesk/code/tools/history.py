@@ -75,12 +75,12 @@ class HistoryTools:
         else:
             path = open_file(self._repository, asked.path).path
             found = searches.by_lines(self._history, path, asked.start, asked.end or asked.start)
-        return self._reading(found, self._messages(first_and_latest(found.commits)))
+        return self._reading(found, self._messages(_first_and_latest(found.commits)))
 
     def search(self, asked: GitSearch) -> Reading:
         found = searches.by_text(self._history, asked.text, self._path(asked.path), asked.where)
         passages = []
-        for commit in first_and_latest(found.commits):
+        for commit in _first_and_latest(found.commits):
             passages += self._messages([commit])
             change = Change(self._history, commit.hash)
             source_first = sorted(commit.paths, key=lambda path: self._repository.role(path) != "source")
@@ -119,9 +119,9 @@ class HistoryTools:
         return bounded(passages, self._history.caution, note, limit=_MAX_CHARACTERS, search=found.search)
 
 
-def first_and_latest(commits: list[Commit], most: int = _MAX_MESSAGES) -> list[Commit]:
+def _first_and_latest(commits: list[Commit]) -> list[Commit]:
     """The oldest commit, which usually says why, then the newest ones."""
-    return [*commits[-1:], *commits[:-1][: most - 1]]
+    return [*commits[-1:], *commits[:-1][: _MAX_MESSAGES - 1]]
 
 
 def show_change(change: Change, under: str = "", limit: int = _MAX_CHARACTERS) -> Reading:

@@ -132,8 +132,10 @@ class ResultTable:
         return f"{row.group} / {row.label}" if repeats and row.group else row.label
 
     def _result(self, metric: str, result: str, rows: list[_Row]) -> KeyResult:
-        spans = [(start := self.passage.text.index(row.line), start + len(row.line)) for row in rows]
-        evidence = [cite_span(self.passage, *span) for span in spans]
+        evidence = []
+        for row in rows:
+            start = self.passage.text.index(row.line)
+            evidence.append(cite_span(self.passage, start, start + len(row.line)))
         return KeyResult(f"{metric} ({self.name})" if self.name else metric, result, evidence)
 
 

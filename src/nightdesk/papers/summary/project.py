@@ -1,6 +1,5 @@
 """The user's project, as a summary's Relevance section knows it."""
 
-import json
 import re
 from contextlib import suppress
 from itertools import pairwise
@@ -17,9 +16,9 @@ _MAX_BYTES = 2 * 2**20
 
 
 def describe_project(project: Project) -> tuple[str, str]:
-    """Its name and description: from the config, else its README and `projectId`, else its folder."""
+    """Its name and description: from the settings, else its README, else its folder."""
     heading, paragraph = _from_readme(project.root)
-    name = project.config.name or heading or _project_id(project.root) or project.root.name
+    name = project.config.name or heading or project.root.name
     return one_line(name, 80), one_line(project.config.description or paragraph, 500)
 
 
@@ -47,11 +46,3 @@ def _readme_opening(root: Path) -> str:
 
 def _as_name(heading: str) -> str:
     return heading if len(heading.split()) <= 3 and heading.lower() not in ("readme", "about", "overview") else ""
-
-
-def _project_id(root: Path) -> str:
-    try:
-        stated = json.loads(read_text(root / ".openagents" / "project.json", _MAX_BYTES))["projectId"]
-    except (InputError, ValueError, KeyError, TypeError):
-        return ""
-    return stated if isinstance(stated, str) else ""

@@ -72,7 +72,7 @@ def submit(visit: Visit) -> Response:
         depth = visit.given(f"{job}_depth", _DEFAULT_DEPTHS.get(job, "standard"))
         if job not in JOBS or depth not in (_TIERS if job == "code" else MODES):
             raise InputError("Choose where to look, and how deep.")
-        sources = [line.strip() for line in visit.given("sources").splitlines() if line.strip() and job == "web"]
+        sources = visit.given_lines("sources") if job == "web" else []
         if visit.given("action") == "queue":
             return _queue(visit, question, job, depth, sources)
         return visit.start(question, *_command(job, depth, sources), "--", question)

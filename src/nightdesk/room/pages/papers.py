@@ -39,7 +39,7 @@ def review(visit: Visit) -> Response:
     with visit.part():
         question = checked_question(visit.given("question"), "Write the question that the review should answer.")
         arguments = ["papers", "review", *_selection(visit)]
-        arguments += [f"--column={line.strip()}" for line in visit.given("columns").splitlines() if line.strip()]
+        arguments += [f"--column={line}" for line in visit.given_lines("columns")]
         if visit.given("action") == "start":
             return visit.start(question, *arguments, "--", question)
         return visit.page("review.html", forecast=visit.runs.call(*arguments, "--dry-run", "--", question))
@@ -51,7 +51,7 @@ def _selection(visit: Visit) -> list[str]:
         case "all":
             return ["--all"]
         case "named":
-            return [f"--paper={line.strip()}" for line in visit.given("papers").splitlines() if line.strip()]
+            return [f"--paper={line}" for line in visit.given_lines("papers")]
         case "search":
             return [f"--search={visit.given('search')}"]
     raise InputError("Choose which papers to review.")

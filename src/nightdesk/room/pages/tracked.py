@@ -30,7 +30,7 @@ def add(visit: Visit) -> Response:
             raise InputError("Choose where to look.")
         options = [f"--every={visit.given('every')}", *_JOB_FLAGS[job]]
         if job == "web":
-            options += [f"--source={line.strip()}" for line in visit.given("sources").splitlines() if line.strip()]
+            options += [f"--source={line}" for line in visit.given_lines("sources")]
         visit.runs.call("track", "add", *options, "--", question)
         return see("/tracked?said=added")
     return show(visit, HTTPStatus.BAD_REQUEST)
