@@ -85,8 +85,16 @@ def test_furniture_amid_the_main_text_is_not_read(furniture):
     assert extract(reference(furniture).encode()).text == extract(reference().encode()).text
 
 
-def test_a_page_that_the_release_cited_is_still_read_as_it_was():
-    html = reference(end=FOOTNOTE)
+@pytest.mark.parametrize(
+    "html",
+    [
+        reference(end=FOOTNOTE),
+        reference("<p>It holds 2<sup>32</sup>.</p>"),
+        thread('<div class="comment">{}</div>').decode(),
+    ],
+    ids=["footnote", "superscript", "replies"],
+)
+def test_a_page_that_the_release_cited_is_still_read_as_it_was(html):
     then, today = read_html(html, "a.html", as_released=True).text, extract(html.encode()).text
     assert then != today
     for text in (then, today):

@@ -39,7 +39,10 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for its downloa
 
 
 def read_html(html: str, name: str, *, as_released: bool = False) -> Extracted:
-    """A page's title, main text and links. Raises Unreadable for one that only scripts fill."""
+    """A page's title, main text and links. Raises Unreadable for one that only scripts fill.
+
+    `as_released` gives the text that release 0.1 did, to check its citations.
+    """
     import trafilatura
 
     if html.count("<") - html.count("</") > MAX_PARTS:
@@ -55,7 +58,7 @@ def read_html(html: str, name: str, *, as_released: bool = False) -> Extracted:
     chosen = trafilatura.extract(_with_plain_tables(page), fast=True, include_comments=False) or ""
     etree.strip_elements(page, *_UNSEEN, with_tail=False)
     _drop_navigation(page)
-    every_block = BlockReader(page, replies_in(page)).blocks
+    every_block = BlockReader(page, set() if as_released else replies_in(page)).blocks
     blocks = _main_blocks(every_block, chosen)
     if len(_joined(blocks)) < len(chosen) / 2:  # it found the text somewhere else, such as in JSON-LD
         blocks = [PageBlock("text", line) for line in map(one_line, chosen.split("\n")) if line]

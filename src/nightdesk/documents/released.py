@@ -1,7 +1,7 @@
 """Sources as release 0.1 read them, so that the evidence that it stored can still be checked.
 
 It read CSV files and notebooks as plain text, kept the line numbers in a PDF's margin, read no scans, passed over
-some short parts of a page, and ran a page's superscripts into the line.
+a page's replies and some of its short parts, and ran a page's superscripts into the line.
 """
 
 from contextlib import suppress
