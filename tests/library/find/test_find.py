@@ -37,6 +37,12 @@ def library(root):
     write(root, FILES)
 
 
+@pytest.mark.parametrize("heading", ["Methodology", "Research Methodology"])
+def test_our_reports_methodology_is_not_searched(project, root, heading):
+    write(root, {"reports/a.md": f"# A\n\nYes.\n\n## {heading}\n\nOne subagent.\n", "reports/a.evidence.json": "{}"})
+    assert find(project, "subagent", embeddings=False).hits == []
+
+
 @pytest.fixture
 def embedded(monkeypatch):
     """An embedder that knows one pair of synonyms. It lists the texts that it was given."""

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 FILE_NAME = "find-1.db"
 """Raise the number with any change to the schema or to the embedding model."""
-_EDITION = 2
+_EDITION = 3
 """Raise it with any change to passages or to terms. Every file is then read again, but vectors are kept."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, root TEXT, kind TEXT, stamp TEXT);

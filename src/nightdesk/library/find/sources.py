@@ -21,7 +21,7 @@ Kind = Literal["report", "summary", "paper"]
 MAX_FILE_BYTES = 5 * 2**20
 _NOT_REPORTS = re.compile(r"reports/(queue(-archive)?\.md|(meta|digests)/.*)", re.IGNORECASE)
 _NOWHERE = Locator(kind="paper", source="", content_hash="")
-_BACK_MATTER = {"sources", "references", "citation", "methodology"}
+_BACK_MATTER = {"sources", "references", "citation", "methodology", "research methodology"}
 
 
 @dataclass(frozen=True)
