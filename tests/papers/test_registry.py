@@ -51,6 +51,11 @@ def test_an_import_registers_papers_opens_tasks_and_can_be_repeated(cli, files):
     assert files.snapshot() == before
 
 
+def test_a_dry_run_calls_any_models_writer_the_model_writer(cli, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-never-used")
+    assert "with the model writer" in cli("papers", "auto", "--dry-run").out
+
+
 def test_a_long_list_opens_no_tasks_and_namesakes_get_their_own_ids(cli, files):
     path = files.write("list.md", "".join(f"- [One Title](https://arxiv.org/abs/2301.{n:05})\n" for n in range(51)))
     cli("papers", "from-reflection", path, "--priority", "medium")

@@ -7,7 +7,7 @@ import click
 
 from nightdesk.cli.output import can_ask, current_project, given_path, given_question, show
 from nightdesk.cli.papers import PRIORITY
-from nightdesk.cli.research import finish, research_options, run_flow
+from nightdesk.cli.research import finish, research_options, run_flow, writer_in_words
 from nightdesk.engine.request import Result, run_cap
 from nightdesk.errors import InputError
 from nightdesk.money import ZERO, dollars
@@ -153,5 +153,6 @@ def _show_dry_run(project: Project, names: list[str], writer: WriterName, most: 
         left = Ledger(project).left()
         data["left_today_usd"] = left
         cost = f"It could cost at most {dollars(most)}; {dollars(left)} is left today."
-    heading = f"Would summarise {count(len(names), 'paper')} with the {writer} writer. {cost} {note}".strip()
+    work = f"{count(len(names), 'paper')} with the {writer_in_words(writer)} writer"
+    heading = f"Would summarise {work}. {cost} {note}".strip()
     show(data, "\n".join([heading, *(f"  {one_line(name, 110)}" for name in names)]))

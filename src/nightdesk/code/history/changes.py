@@ -101,7 +101,7 @@ class Change:
         return f"{status}, +{sum(len(hunk.added) for hunk in hunks)} -{sum(len(hunk.removed) for hunk in hunks)}"
 
     def hunks_if_read(self, path: str) -> list[Hunk]:
-        """None for a file that it leaves alone or that is not read, nor at the end of a shallow clone."""
+        """Empty for a file that it leaves alone or that is not read, and at the end of a shallow clone."""
         try:
             return self.diff(path).hunks if path in self.files else []
         except InputError:
