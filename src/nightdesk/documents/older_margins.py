@@ -46,10 +46,10 @@ def of_word_or_excel(body: bytes, format: Literal["doc", "xls"]) -> Margins:
 
 def of_powerpoint(body: bytes) -> Margins:
     """No library reads these comments, so their records are looked for in the bytes."""
-    margins = Margins()
-    for head in _PPT_COMMENT.finditer(body):
-        record = body[head.end() : head.end() + min(int.from_bytes(head[1], "little"), 2**16)]
-        _, found, rest = record.partition(_PPT_COMMENT_TEXT)
+    margins, end = Margins(), 0
+    while head := _PPT_COMMENT.search(body, end):
+        end = head.end() + int.from_bytes(head[1], "little")
+        _, found, rest = body[head.end() : end].partition(_PPT_COMMENT_TEXT)
         if found:
             length = int.from_bytes(rest[:4], "little")
             margins.comments.append(one_line(rest[4 : 4 + length].decode("utf-16-le", "replace")))
