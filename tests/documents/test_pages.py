@@ -74,6 +74,11 @@ def test_short_parts_of_the_main_text_are_read(html, expected):
     assert "kitchen" not in text
 
 
+def test_a_reference_whose_entries_are_most_of_its_text_is_read_whole():
+    entries = "".join(ENTRY.replace("stop", f"stop{number}") for number in range(200))
+    assert extract(reference(end=entries).encode()).text.count("Stops the jar timer.") == 200
+
+
 @pytest.mark.parametrize(
     "furniture",
     [

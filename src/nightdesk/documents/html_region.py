@@ -6,6 +6,7 @@ a "Warning", a footnote. Here they are judged by where they stand.
 
 import re
 from collections import Counter
+from itertools import islice
 
 from nightdesk.documents.html_blocks import Element, PageBlock
 
@@ -33,7 +34,8 @@ def with_passed_over(chosen: list[PageBlock], every_block: list[PageBlock]) -> l
     positions = [position for position, block in enumerate(every_block) if id(block) in chosen_ids]
     first, last = positions[0], positions[-1]
     lead = _lead(every_block, first)
-    main_elements = _mostly_chosen(chosen, every_block)
+    entries = [block for block in every_block if id(block) not in chosen_ids and _is_in_reference(block)]
+    main_elements = _mostly_chosen(chosen + entries, every_block)  # in a reference, most entries may be passed over
 
     kept = []
     for position, block in enumerate(every_block):
@@ -44,7 +46,8 @@ def with_passed_over(chosen: list[PageBlock], every_block: list[PageBlock]) -> l
         if wrappers is None or block.in_reply or _is_furniture(block, wrappers):
             continue
         is_lead = position in lead and (block.kind != "text" or len(block.words) >= _SHORTEST_LEAD)
-        if first < position < last or is_lead or _is_entry(wrappers) or _closes_a_section(block, wrappers):
+        is_entry = _is_in_reference(block) or _is_entry(wrappers)
+        if first < position < last or is_lead or is_entry or _closes_a_section(block, wrappers):
             kept.append(block)
     return kept
 
@@ -88,6 +91,15 @@ def _wrappers(block: PageBlock, main_elements: set[Element]) -> list[Element] | 
 def _is_entry(wrappers: list[Element]) -> bool:
     """Whether it is a term, its definition or a note. These often open or close a page, and menus are not made so."""
     return any(element.tag in ("dt", "dd") or _is_note(element) for element in wrappers)
+
+
+def _is_in_reference(block: PageBlock) -> bool:
+    """Whether it is part of a definition whose term can be linked to, as in an API's reference."""
+    for element in (block.element, *islice(block.element.iterancestors(), 2)):
+        term = element.getprevious() if element.tag == "dd" else element
+        if term is not None and term.tag == "dt" and term.get("id"):
+            return True
+    return False
 
 
 def _closes_a_section(block: PageBlock, wrappers: list[Element]) -> bool:
