@@ -12,6 +12,7 @@ from tests.support.browser import chromium, page_at
 from tests.support.processes import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+SCREENSHOTS = os.environ.get("NIGHTDESK_TEST_SCREENSHOTS")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def machine(new_machine):
 @pytest.fixture(scope="module")
 def page(machine):
     """Logged in, as `up` says to."""
-    with chromium() as browser, page_at(browser, machine.api.ui_url) as page:
+    with chromium(webgl=bool(SCREENSHOTS)) as browser, page_at(browser, machine.api.ui_url) as page:
         page.goto(machine.api.ui_url)
         page.get_by_role("textbox").fill(machine.api.login)
         page.get_by_role("button", name="Login").click()
@@ -52,9 +53,9 @@ def dead_links(page, machine):
 
 
 def keep_picture(page, name):
-    if folder := os.environ.get("NIGHTDESK_TEST_SCREENSHOTS"):
+    if SCREENSHOTS:
         page.wait_for_timeout(3000)  # the graph is drawn on a canvas, which gives nothing to wait for
-        page.screenshot(path=Path(folder, f"{name}.png"))
+        page.screenshot(path=Path(SCREENSHOTS, f"{name}.png"))
 
 
 def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_the_report_can_be_read(machine, page):
