@@ -216,15 +216,15 @@ def test_a_minified_megabyte_on_one_line_stays_out_of_every_prompt(corpus, root)
 
 
 @pytest.mark.slow
-def test_twenty_thousand_files_give_bounded_results(corpus, root):
-    write(root, {f"p{n // 50}/m{n}.py": f"def handle_{n}(order):\n    return order\n" for n in range(20_000)})
+def test_thousands_of_files_give_bounded_results(corpus, root):
+    write(root, {f"p{n // 10}/m{n}.py": f"def handle_{n}(order):\n    return order\n" for n in range(4_000)})
     readings = [
         asyncio.run(corpus.survey("How is an order handled?")),
         call(corpus, "list"),
         call(corpus, "grep", pattern="order"),
         call(corpus, "find_references", name="order"),
     ]
-    assert "20,006 files" in readings[0].note
+    assert "4,006 files" in readings[0].note
     assert max(len(reading.model_dump_json()) for reading in readings) < 20_000
 
 

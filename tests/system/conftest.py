@@ -3,14 +3,25 @@ import pytest
 from tests.system.install import OFFLINE, PIP, commit_copy, install, run
 from tests.system.machine import NO_SCHEDULES, Machine, services, write_sources
 
-LONGEST_FIRST = ("test_deployments.py", "test_ui.py", "test_limits.py", "test_several_machines.py")
+LONGEST_FIRST = (
+    "system/test_deployments.py",
+    "system/test_several_machines.py",
+    "system/test_ui.py",
+    "queue/test_run.py",
+    "server/test_local_server.py",
+    "docs/test_commands.py",
+    "room/test_browser.py",
+    "fuzz/test_limits.py",
+    "system/test_install.py",
+    "system/test_unattended_files.py",
+)
 
 
 def pytest_collection_modifyitems(items):
     """Workers take files in this order. A long file that began last would keep the run going on one worker."""
 
     def rank(item):
-        name = item.path.name
+        name = f"{item.path.parent.name}/{item.path.name}"
         return LONGEST_FIRST.index(name) if name in LONGEST_FIRST else len(LONGEST_FIRST)
 
     items.sort(key=rank)
