@@ -149,6 +149,10 @@ class Machine:
     def deployment(self, flow):
         return self.ask("GET", f"/deployments/name/{flow}/{self.name}")
 
+    def deployments(self):
+        """This project's. The server may have another's too."""
+        return self.ask("POST", "/deployments/filter", {"deployments": {"name": {"any_": [self.name]}}})
+
     def watch(self, flow, code=0, **parameters):
         """`prefect deployment run --watch`. Returns the finished run."""
         flags = ["--params", json.dumps(parameters), "--watch", "--watch-interval", 1, "--watch-timeout", 300]

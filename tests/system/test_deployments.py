@@ -70,7 +70,7 @@ def test_up_says_where_the_ui_is_and_what_a_day_can_cost(machine):
 
 
 def test_every_parameter_is_described_for_the_form_and_the_writer_is_recorded(machine):
-    deployments = machine.ask("POST", "/deployments/filter")
+    deployments = machine.deployments()
     assert len(deployments) == len(DEPLOYMENTS)
     for deployment in deployments:
         fields = deployment["parameter_openapi_schema"]["properties"]
@@ -86,7 +86,7 @@ def test_prefect_deploy_registers_just_what_up_does(machine):
             each["id"]: {field: each[field] for field in ("entrypoint", *fields.split())}
             | {"pull_steps": each["pull_steps"] or []}
             | {schedule["slug"]: (schedule["active"], schedule["schedule"]) for schedule in each["schedules"]}
-            for each in machine.ask("POST", "/deployments/filter")
+            for each in machine.deployments()
         }
 
     by_up = registered()
