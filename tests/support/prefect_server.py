@@ -17,6 +17,7 @@ import pytest
 
 from nightdesk.server.connect import QUIET, use
 from nightdesk.server.local import LocalServer
+from nightdesk.server.slots import LIMIT_NAME
 from tests.support.processes import wait_for
 
 EMITS_EVENTS = "prefect.events.utilities.should_emit_events"  # task runs travel as events, which no setting turns off
@@ -46,6 +47,18 @@ def prefect_server(tmp_path_factory):
     finally:
         if not kept:
             server.stop()
+
+
+@pytest.fixture(autouse=True)
+def no_slot_is_left_taken(request):
+    """A killed run's slot is freed through its ledger, which the next test does not share."""
+    api = request.getfixturevalue("prefect_server") if "prefect_server" in request.fixturenames else None
+    yield
+    if api:
+        with api.client() as http:
+            path = f"/v2/concurrency_limits/{LIMIT_NAME}"
+            if http.get(path).json().get("active_slots"):
+                http.delete(path).raise_for_status()  # the next run creates it again
 
 
 @pytest.fixture
