@@ -22,14 +22,26 @@ def machine(new_machine):
 
 
 @pytest.fixture(scope="module")
-def page(machine):
-    """Logged in, as `up` says to."""
+def logged_in(machine):
+    """A page that has logged in, as `up` says to."""
     with chromium(webgl=bool(SCREENSHOTS)) as browser, page_at(browser, machine.api.ui_url) as page:
         page.goto(machine.api.ui_url)
         page.get_by_role("textbox").fill(machine.api.login)
         page.get_by_role("button", name="Login").click()
         expect(page.get_by_role("button", name="Logout")).to_be_visible()
+        leave(page)
         yield page
+
+
+@pytest.fixture
+def page(logged_in):
+    yield logged_in
+    leave(logged_in)
+
+
+def leave(page):
+    """An open page of the UI polls and redraws, which takes processor time from the run that the test waits for."""
+    page.goto("about:blank")
 
 
 def open_run(page, machine, run, tab="Details"):
@@ -67,6 +79,7 @@ def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_t
         open_run(page, machine, run, "Artifacts").get_by_text("PROGRESS", exact=True).click()
         expect(page.get_by_test_id("progress-display")).to_contain_text("75%")
         keep_picture(page, "progress")
+        leave(page)
         machine.process_of(run).kill()
     machine.reaches(run, "Crashed")
     answered = len(machine.services.model.answered)
@@ -74,6 +87,7 @@ def test_a_run_shows_its_progress_then_retry_after_a_crash_repeats_nothing_and_t
     open_run(page, machine, run)
     press(page, "Retry").get_by_role("button", name="Retry").click()
     wait_for(lambda: machine.state(run)["name"] != "Crashed")
+    leave(page)
     machine.reaches(run, "Completed")
     assert len(machine.services.model.answered) > answered > 0
     assert machine.services.model.repeats() == repeats
@@ -96,6 +110,8 @@ def test_a_clarifying_question_is_answered_in_the_ui_and_the_steps_have_names(ma
     keep_picture(page, "question")
     page.get_by_role("option", name=re.compile("lexer")).click()
     dialog.get_by_role("button", name="Resume").click()
+    wait_for(lambda: machine.state(run)["name"] != "Paused")
+    leave(page)
     machine.reaches(run, "Completed")
     plans = [call for call in machine.services.model.calls if call.step == "plan"]
     assert "lexer" in plans[-1].text.partition("<passage")[0]
