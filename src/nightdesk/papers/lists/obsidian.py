@@ -4,7 +4,7 @@ import re
 
 from nightdesk.papers.lists.requests import read_priority
 
-_COMMENT = re.compile(r"%%(?:[^%]|%(?!%)){0,100000}+%%")
+_COMMENT = re.compile(r"%%.{0,100000}?%%", re.DOTALL)
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\](?![(\[])")
 _ITEM = re.compile(r"([ \t>]{0,40}(?:[-*+]|\d{1,4}[.)]) {1,4})(?:\[(.)\] )?(.*)")
 _HIGHLIGHT = re.compile(r"(?<!\S)==([^=\n]{1,500})==")
