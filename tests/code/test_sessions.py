@@ -75,7 +75,8 @@ def test_report_plan_and_trace_are_artifacts_of_a_completed_run(research, model,
     assert run["state_name"] == "Completed"
     assert by_kind.keys() == {"report", "plan", "trace", "progress"}
     text, _, quotes = by_kind["report"].partition("\n## Quotes\n")
-    assert text == re.sub(r"\[([^][]*)\]\([^)]*\)", r"\1", done.report)  # a link to a file leads nowhere in the UI
+    unlinked = re.sub(r"\[([^][]*)\]\([^)]*\)", r"\1", done.report)  # a link to a file leads nowhere in the UI
+    assert text == re.sub(r"(?m)^\[[^][]*\]: .*\n", "", unlinked)
     assert "shop/orders.py:17" in quotes
 
 

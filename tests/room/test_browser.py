@@ -58,6 +58,8 @@ def test_a_report_is_one_click_from_the_address_and_its_quote_one_more(enter, ro
     assert beside["y"] <= statement["y"] < beside["y"] + beside["height"]
 
     page.keyboard.press("j")
+    expect(card).to_contain_text("shop/payments.py:6")
+    page.locator(".mark", has_text="sum").click()
     expect(card).to_contain_text("3 × 2 = 6")
     page.keyboard.press("Escape")
     expect(card).to_have_count(0)

@@ -53,6 +53,6 @@ def test_installed_outside_the_checkout_it_researches_a_project(source, programs
         for writer in ("extractive", "claude"):
             result = machine.nightdesk("code", "How does routing work?", "--writer", writer)
             assert (result["status"], result["writer"]) == ("complete", writer)
-            assert "shop/routing.py:" in (root / result["report"]).read_text()
+            assert "shop/routing.py#L" in (root / result["report"]).read_text()
         assert result["cost_usd"] == pytest.approx(float(doubles.model.bill))
     assert not imported.exists()

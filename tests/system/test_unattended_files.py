@@ -43,7 +43,7 @@ def test_the_workflow_publishes_the_report_and_the_next_job_knows_the_days_spend
 
     machine.services.model.bill_at_max_tokens = True
     codes, summary = job(tmp_path / "first", HOSTILE, "")
-    assert codes == [0, 0, 0] and "shop/routing.py:" in summary.read_text()
+    assert codes == [0, 0, 0] and "shop/routing.py#L" in summary.read_text()
     assert list(tmp_path.glob("first/report/*.evidence.json"))
     assert not list(tmp_path.rglob("pwned"))
 
