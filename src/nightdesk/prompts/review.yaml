@@ -11,7 +11,6 @@ writing: >-
   holds of these papers only, so say so, and back it with `count_phrases` where a word would have to occur. Call each
   paper by the name in its findings, with no year. Write counts of papers in words. A retracted paper supports
   nothing: if you mention it, say that it is retracted.
-lists_sources: true
 sections:
   - heading: Where the papers agree
     guidance: By theme.
