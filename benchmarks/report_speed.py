@@ -1,6 +1,7 @@
 """A standard report beside gpt-researcher's: whole process, the same loopback pages, and a model that answers at once.
 
 Each tool searches the same SearXNG double and calls its own default API. Our Prefect server is already running.
+The second figure is the least that any report could take: a flow that does nothing but import the SDK.
 """
 
 import hashlib
@@ -20,6 +21,19 @@ from tests.support.web import Web
 
 PEER = "gpt-researcher==0.15.1"
 QUESTION = "How do SQLite and DuckDB differ on concurrent writes?"
+
+FLOOR_RUN = """
+import atexit, gc
+gc.disable()
+atexit.register(gc.freeze)
+from prefect import flow
+
+@flow
+def floor(question):
+    import anthropic
+
+floor("")
+"""
 
 # tiktoken downloads its tables, so a stand-in counts words instead.
 PEER_RUN = """
@@ -70,6 +84,7 @@ def embedding(text):
 def run(data):
     ours = [str(Path(sys.executable).with_name("nightdesk")), "web", "--standard", "--fresh", QUESTION]
     theirs = [peer_python(PEER), "-c", PEER_RUN, QUESTION]
+    floor = [sys.executable, "-c", FLOOR_RUN]
     server = LocalServer(Path(os.environ["NIGHTDESK_HOME"]))
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -87,7 +102,10 @@ def run(data):
         }
         try:
             environment = os.environ | web.variables() | model.variables | peer_variables | variables(server.ensure())
-            our_seconds, their_seconds = medians([ours, theirs], cwd=folder, env=environment)
+            our_seconds, their_seconds, least = medians([ours, theirs, floor], cwd=folder, env=environment)
         finally:
             server.stop()
-    return [ratio("a standard report / gpt-researcher's", our_seconds, their_seconds, 0.9)]
+    return [
+        ratio("a standard report / gpt-researcher's", our_seconds, their_seconds, 0.9),
+        ratio("an empty flow that imports the SDK / the same", least, their_seconds, None),
+    ]

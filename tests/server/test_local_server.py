@@ -61,6 +61,12 @@ def test_commands_that_start_together_get_one_server(machine):
     assert sum(folder in (each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"])) == 1
 
 
+def test_a_shell_keeps_its_checks_for_other_servers(machine):
+    exported = json.loads(machine.outputs[0][0])
+    assert "PREFECT_API_URL" in exported
+    assert not [name for name in exported if "CSRF" in name or "VERSION_CHECK" in name]
+
+
 def test_a_request_without_the_password_is_refused(machine):
     api = machine.server.api()
     assert httpx.post(f"{api.url}/flow_runs/filter").status_code == 401

@@ -66,6 +66,9 @@ class Nightdesk(click.Group):
         return [*commands, *click.Command.shell_complete(self, ctx, incomplete)]
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports and a large registry make many objects that live to the end. Sweeping them only costs time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
         try:
             with show_log(ctx):
                 return super().invoke(ctx)
@@ -96,6 +99,3 @@ def main(ctx: click.Context, directory: Path | None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a pipe on Windows is not UTF-8
     ctx.meta[DIRECTORY] = directory
-    # Prefect, the SDK and a large registry make many objects that live to the end. Sweeping them only costs time.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)

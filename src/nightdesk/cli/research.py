@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
@@ -68,6 +69,8 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
         from nightdesk.engine.delivery import awaiting_delivery, confirm_delivery
 
         flow = resolve_name(f"nightdesk.flows.{name}")
+        if parameters.get("writer") == "claude":
+            import_module("nightdesk.llm.client")  # the SDK is slow to load, and the server may still be starting
 
     async def run() -> Any:
         try:

@@ -18,6 +18,11 @@ from nightdesk.server.local import NO_TELEMETRY, LocalServer
 log = logging.getLogger(__name__)
 
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL"}
+_FOR_THE_LOCAL_SERVER = {  # it has no CSRF tokens, and runs our own Prefect
+    "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+    "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+}
+"""Spares each client some requests. Not for `env`: a shell may turn to another API."""
 
 
 def connect(home: Path) -> None:
@@ -84,6 +89,8 @@ def _without_proxy_for_loopback() -> dict[str, str]:
 def use(api: Api) -> None:
     """Have Prefect use `api`, in this process and those that it starts."""
     wanted = {name: os.environ.get(name) or value for name, value in QUIET.items()} | variables(api)
+    if api.origin is None:
+        wanted |= _FOR_THE_LOCAL_SERVER
     if "prefect.context" in sys.modules and wanted.items() <= os.environ.items():
         return
     os.environ.update(wanted)
