@@ -97,11 +97,17 @@ class CodeJob(Job):
         return ReportParts(
             title=self.run.request.question,
             preface=inline(self._meaning()),
-            provenance=f"{', '.join(map(_what_was_read, self._corpora))} ({self.run.started:%Y-%m-%d})",
+            provenance=self._provenance(),
             methodology=[" ".join([plan, *map(inline, self.observer.deviations())])],
             gaps_under="Open Questions" if self.template.name == "code_context" else None,
             extra={"style": self.options.style, "tier": self.run.limits.tier},
         )
+
+    def _provenance(self) -> str:
+        """Which state of the code was read. A plain folder has none to name."""
+        if not any(corpus.repository.commit for corpus in self._corpora):
+            return ""
+        return ", ".join(map(_what_was_read, self._corpora))
 
     def _focused(self, question: str) -> str:
         """The question, with the meaning that the user chose."""
