@@ -82,6 +82,11 @@ def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
     assert "## Sources" not in report
 
 
+def test_a_drawing_is_not_called_a_code_sample():
+    report = markdown(Claim(text="So.", cites=[CODE.id]), Claim(kind="sketch", text="A---B", language="text"))
+    assert "A---B" in report and "code samples" not in report
+
+
 def test_a_quoted_passage_keeps_its_blocks():
     passage = quoted("Do this:\n- one <b>\n- two\n\n```\nx[1]\n```\n\nThen wait.", None, section="Steps")
     report = markdown(Claim(kind="excerpt", cites=[passage.id]), evidence=[passage])

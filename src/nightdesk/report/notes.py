@@ -15,7 +15,9 @@ def closing(claims: Sequence[Claim], provenance: str, words: Words) -> str:
 
 
 def untested(claims: Sequence[Claim], words: Words) -> str:
-    return inline(words.sketch) if any(claim.kind == "sketch" for claim in claims) else ""
+    """A sketch in plain text is a drawing, which nobody would run."""
+    has_code = any(claim.kind == "sketch" and claim.language != "text" for claim in claims)
+    return inline(words.sketch) if has_code else ""
 
 
 def legend(claims: Sequence[Claim], words: Words) -> str:
