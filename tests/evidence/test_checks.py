@@ -169,7 +169,7 @@ def test_another_spelling_does_not_excuse_another_value(claim, passage):
 
 
 def test_a_changelogs_entry_is_read_under_its_own_version():
-    changelog = "## 4.2.0 / 2025-01-02\n\n* Fix a leak\n\n## 4.1.0 / 2024-11-18\n\n* Add a guard\n"
+    changelog = "## 4.2.0 / 2025-01-02\n\n* Fix a leak\n\n## 4.1.0 / 2024-11-18\n* Require Ruby 2.7\n* Add a guard\n"
     entry = cite(Passage(locator=CODE.model_copy(update={"start": 7, "end": 7}), text="* Add a guard"))
 
     def fault_of(text):

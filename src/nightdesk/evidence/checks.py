@@ -24,7 +24,11 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.MULTILINE)
 _PLACEHOLDER_URL = re.compile(r"\w+://(?:(?:[\w-]+\.)*example\.(?:com|org|net)|localhost|127\.0\.0\.1)(?:[:/].*)?")
 _ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
-_VERSION_HEADING = re.compile(r"^[#= \[*]*(?:[^\W\d][\w’'-]* ){0,4}v?[0-9]+\.[0-9][^\n]{0,60}$", re.MULTILINE)
+_VERSION_HEADING = re.compile(
+    r"^(?! *\* +(?!v?[0-9]))"  # not a list's item, unless that starts with the version
+    r"[#= \[*]*(?:[^\W\d][\w’'-]* ){0,4}v?[0-9]+\.[0-9][^\n]{0,60}$",
+    re.MULTILINE,
+)
 
 
 def check_claims(

@@ -6,7 +6,7 @@ planning: >-
   For one that compares papers or asks "which of them", give each paper that could bear on it a subtask of its own,
   leave none out, and put its name in the queries and its id in the objective.
 gathering: >-
-  Name the paper in every finding. Take what a paper says of its own work before what it says of others'. For a
+  Name the paper in every finding, in words and not by its id. Take what a paper says of its own work before what it says of others'. For a
   result, name the metric, the data set and the system, and quote each table row that you use, whole; its header and
   caption come with it. Read the whole table, and the section on its setup, rather than trust the abstract. Report
   what goes against the paper's claim too, and where its text and its tables disagree.
