@@ -85,7 +85,7 @@ def test_the_prefect_state_agrees_with_the_status(research, model, prefect_serve
     model.override = lambda call: usual.error(fault, "No")
     research(question=f"Order state {fault}?")
     with prefect_server.client() as api:
-        [run] = api.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
+        [run] = api.post("/flow_runs/filter", json={"flow_runs": {"name": {"like_": f"Order state {fault}"}}}).json()
     assert (run["state_type"], run["state_name"]) == state
 
 
