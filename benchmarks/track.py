@@ -1,8 +1,8 @@
 """Whether a standing question reports a planted change of its answer, and nothing else, with no model.
 
-Saved pages get a new layout, date stamp and unrelated text, and flask goes from 3.0.0 to 3.1.1, which leaves these
-questions' answers as they were. Then each answer is changed. The cases are model-written, and the rules
-were developed with them in view.
+Saved pages get a new layout, date stamp and unrelated text, and packages go from one release to a later one, which
+leaves these questions' answers as they were. Then each answer is changed. The cases are model-labelled. The rules were
+developed with the pages, flask and click in view; werkzeug and httpx are held out.
 """
 
 import re
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.figures import Figure, unpacked_wheel
+from benchmarks.figures import Figure, read_jsonl, unpacked_wheel
 from tests.support.tracker import Tracker
 
 PAGES = [  # file, question, the words that answer, and what they become
@@ -29,14 +29,13 @@ PAGES = [  # file, question, the words that answer, and what they become
         "less deforestation",
     ),
 ]
-FLASK = [  # as above
-    ("app.py", "What is the default permanent session lifetime?", "timedelta(days=31)", "timedelta(days=7)"),
-    ("app.py", "What is the default session cookie name?", '_NAME": "session"', '_NAME": "sid"'),
-    ("app.py", "Which port does the development server run on by default?", "port = 5000", "port = 8000"),
-    ("sansio/app.py", "For which file names is Jinja autoescape selected?", ', ".xhtml", ".svg"', ', ".xhtml"'),
-    ("sessions.py", "Which salt signs the secure cookie session?", '"cookie-session"', '"flask-session"'),
-    ("json/provider.py", "Does the default JSON provider sort keys?", "sort_keys = True", "sort_keys = False"),
-]
+RELEASES = {
+    "flask": ("3.0.0", "3.1.1"),
+    "click": ("8.1.3", "8.2.1"),
+    "werkzeug": ("3.0.0", "3.1.3"),
+    "httpx": ("0.25.0", "0.28.1"),
+}
+CODE_SETS = {"Flask": ["flask"], "Click": ["click"], "Held out": ["werkzeug", "httpx"]}
 HARMLESS_EDITS = {
     "layout": lambda html: re.sub(r"(?s)(<p[ >].*?</p>)", r'<div class="new">\1</div>', html).replace(". ", ".\n  "),
     "date stamp": lambda html: html.replace("Last updated 3 March 2026", "Last updated 9 April 2026"),
@@ -46,9 +45,12 @@ HARMLESS_EDITS = {
 
 def run(data):
     pages = [try_page(data / "bench" / "pages" / f"{name}.html", *case) for name, *case in PAGES]
-    flask = [try_flask(*case) for case in FLASK]
+    cases = read_jsonl(Path(__file__).with_name("track_questions.jsonl"))
+    sets = {"Pages": pages}
+    for name, packages in CODE_SETS.items():
+        sets[name] = [try_code(**case) for case in cases if case["package"] in packages]
     figures = []
-    for name, results in (("Pages", pages), ("Flask", flask)):
+    for name, results in sets.items():
         alarms = [alarm for harmless, _ in results for alarm in harmless]
         found = [planted for _, planted in results]
         figures += [
@@ -72,14 +74,15 @@ def try_page(saved, question, answer, changed):
         return alarms, reports_planted(tracker, page, answer, changed)
 
 
-def try_flask(file, question, answer, changed):
+def try_code(package, file, question, answer, changed):
+    older, newer = (unpacked_wheel(f"{package}=={version}") / package for version in RELEASES[package])
     with tempfile.TemporaryDirectory() as folder:
-        package = Path(folder) / "flask"
-        shutil.copytree(unpacked_wheel("flask==3.0.0") / "flask", package)
+        code = Path(folder) / package
+        shutil.copytree(older, code)
         tracker = Tracker(Path(folder), question=question, job="code")
-        shutil.rmtree(package)
-        shutil.copytree(unpacked_wheel("flask==3.1.1") / "flask", package)
-        return [bool(tracker.changes())], reports_planted(tracker, package / file, answer, changed)
+        shutil.rmtree(code)
+        shutil.copytree(newer, code)
+        return [bool(tracker.changes())], reports_planted(tracker, code / file, answer, changed)
 
 
 def reports_planted(tracker, path, answer, changed):
