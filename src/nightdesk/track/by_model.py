@@ -11,9 +11,8 @@ from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Step
 from nightdesk.prompts import render
 from nightdesk.text import one_line
-from nightdesk.track.by_words import quote_of
 from nightdesk.track.look import Differences
-from nightdesk.track.state import AnswerChange
+from nightdesk.track.state import AnswerChange, quote_of
 from nightdesk.track.statements import SourceStatement
 
 _NEW_A_CALL = 150
@@ -78,7 +77,7 @@ def _change(question: str, summary: str, before: list[SourceStatement], after: l
     quoted = "\n".join(each.quote for each in evidence.values())
     claim = Claim(text=one_line(summary, 400), cites=list(evidence))
     return AnswerChange(
-        before=quote_of(before) if before else None,
-        after=quote_of(after) if after else None,
+        before=quote_of(before),
+        after=quote_of(after),
         summary="" if check_claim(claim, evidence, lambda _: quoted, question) else claim.text,
     )

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from nightdesk.evidence.numbers import Numbers
 from nightdesk.language.terms import fold, language_of, question_terms, terms
+from nightdesk.track.by_syntax import changes_by_syntax
 from nightdesk.track.look import Differences
-from nightdesk.track.state import AnswerChange, ChangeQuote
+from nightdesk.track.state import AnswerChange, quote_of
 from nightdesk.track.statements import SourceStatement
 
 # Shares of the question's words, relative to the quoted statement that has most.
@@ -31,8 +32,17 @@ _CODE_SIGN = re.compile(r"[=\[\]{};]|\w\(|:$")
 
 
 def changes_by_words(question: str, found: Differences) -> list[AnswerChange]:
+    """Parsed code is judged by its syntax, and all else by its words."""
+    sides = (found.standing, found.gone, found.new)
+    code = ([each for each in side if each.code] for side in sides)
+    text = ([each for each in side if not (each.code or _is_commentary(each))] for side in sides)
+    return changes_by_syntax(*code) + _changes_in_text(question, *text)
+
+
+def _changes_in_text(
+    question: str, standing: list[SourceStatement], gone: list[SourceStatement], new: list[SourceStatement]
+) -> list[AnswerChange]:
     language = language_of(question)
-    standing, gone, new = map(_without_comments, (found.standing, found.gone, found.new))
     relevance = _Relevance(question, language, [*standing, *gone], new)
     changes = []
     said = [each for each in [*standing, *gone] if relevance.may_answer(each)]
@@ -53,15 +63,8 @@ def changes_by_words(question: str, found: Differences) -> list[AnswerChange]:
     return changes
 
 
-def quote_of(statements: list[SourceStatement]) -> ChangeQuote:
-    locator = statements[0].locator
-    text = ("\n" if locator.traits.is_code else " ").join(each.text for each in statements)
-    source = "; ".join(dict.fromkeys(each.locator.label for each in statements))
-    return ChangeQuote(text=text, source=source, is_code=locator.traits.is_code)
-
-
 def _change(before: SourceStatement | None, after: SourceStatement | None) -> AnswerChange:
-    return AnswerChange(before=quote_of([before]) if before else None, after=quote_of([after]) if after else None)
+    return AnswerChange(before=quote_of([before] if before else []), after=quote_of([after] if after else []))
 
 
 class _Relevance:
@@ -100,10 +103,6 @@ class _Relevance:
     def _asked_in(self, text: str) -> set[str]:
         with_names_split = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
         return self._asked.intersection(terms(f"{text} {with_names_split}", self._language))
-
-
-def _without_comments(statements: list[SourceStatement]) -> list[SourceStatement]:
-    return [each for each in statements if not _is_commentary(each)]
 
 
 def _is_commentary(statement: SourceStatement) -> bool:

@@ -13,7 +13,11 @@ from nightdesk.evidence.sources import Locator, Passage, Reading
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.report.evidence_file import EvidenceFile
 from nightdesk.text import digest
+from nightdesk.track.code_look import MAY_ANSWER, compare_code, merged, quoted_statements
+from nightdesk.track.code_statements import is_parsed, split_code
 from nightdesk.track.state import SeenSource, SourceSnapshot
+from nightdesk.track.code_look import MAY_ANSWER, compare_code, merged, quoted_statements
+from nightdesk.track.code_statements import is_parsed, split_code
 from nightdesk.track.statements import SourceStatement, align, spelled, split_statements
 
 _LEADING_PASSAGES = 8
@@ -48,24 +52,38 @@ async def look(job: Job, checker: Checker, before: SourceSnapshot) -> Difference
     if failure and not comparison.found.unreachable:  # else it only repeats what the quotes' checks have said
         comparison.found.unreachable["the sources"] = failure
     texts: dict[str, str] = {}
-    for passage in reading.passages[:_LEADING_PASSAGES]:
+    further_code = [each for each in reading.passages[_LEADING_PASSAGES:] if is_parsed(each.locator)]
+    for passage in reading.passages[:_LEADING_PASSAGES] + further_code:
         name = passage.locator.name
         texts[name] = texts.get(name) or await job.corpus.full_text(passage.locator)
         await asyncio.to_thread(comparison.add_ranked, passage, texts[name])
-    return comparison.finish(reading)
+    unread = {each.source: each.reason for each in reading.unread}
+    for name, locator in {each.locator.name: each.locator for each in before.code}.items():
+        if name in unread:
+            comparison.found.unreachable.setdefault(name, unread[name])
+        elif not (failure or name in comparison.code or name in comparison.found.unreachable):
+            await asyncio.to_thread(comparison.add_code, locator, await job.corpus.full_text(locator))
+    return await asyncio.to_thread(comparison.finish, reading)
 
 
 async def watch(checker: Checker, record: EvidenceFile, snapshot: SourceSnapshot) -> SourceSnapshot:
     """The snapshot for a new version: it watches what that version cites."""
     cited = {id for claim in record.claims for id in claim.cites}
     watched = [each for each in record.evidence if each.id in cited]
-    sources = dict(snapshot.sources)
+    sources, quoted = dict(snapshot.sources), []
+    statements: dict[str, list[SourceStatement]] = {}
     for checked in await asyncio.gather(*(checker.check(each, record.repo) for each in watched)):
         locator = checked.evidence.locator
-        is_known = locator.name in sources and sources[locator.name].content_hash == locator.content_hash
-        if digest(checked.text) == locator.content_hash and not (is_known or checked.evidence.search):
-            sources[locator.name] = _seen(checked.text, _whole_source(checked.text, locator, record.question))
-    return SourceSnapshot(watched=watched, repo=record.repo, sources=sources, unread=snapshot.unread)
+        if checked.evidence.search or digest(checked.text) != locator.content_hash:
+            continue
+        if locator.name not in statements:
+            statements[locator.name] = _whole_source(checked.text, locator, record.question)
+            sources[locator.name] = _seen(checked.text, statements[locator.name])
+        if is_parsed(locator):
+            quoted += quoted_statements(statements[locator.name], locator)
+    matching = [each.model_copy(update={"is_quoted": False}) for each in snapshot.code if each.relevance >= MAY_ANSWER]
+    code = merged(quoted, matching)
+    return SourceSnapshot(watched=watched, code=code, repo=record.repo, sources=sources, unread=snapshot.unread)
 
 
 @dataclass
@@ -74,6 +92,8 @@ class _Comparison:
     before: SourceSnapshot
     found: Differences = field(default_factory=Differences)
     seen: dict[str, SeenSource] = field(default_factory=dict)
+    code: dict[str, list[SourceStatement]] = field(default_factory=dict)
+    """The statements of each parsed file that was looked at."""
     old_words: str = ""
     """Those round the quotes that are still there, in a row. Lines that only wrap them anew are not new."""
 
@@ -88,6 +108,9 @@ class _Comparison:
                 self.found.gone.append(SourceStatement(text=evidence.quote, locator=evidence.locator))
                 self.found.new.append(SourceStatement(text=checked.rerun.quote, locator=evidence.locator))
             watched.append(checked.rerun or evidence)
+        elif is_parsed(evidence.locator):
+            self.add_code(checked.now or evidence.locator, checked.text)
+            watched.append(evidence.model_copy(update={"locator": checked.now or evidence.locator}))
         elif digest(checked.text) == evidence.locator.content_hash:
             context, quoted = self._statements_of(evidence)
             self.found.standing += [context[number] for number in quoted]
@@ -97,11 +120,19 @@ class _Comparison:
 
     def add_ranked(self, passage: Passage, source_text: str) -> None:
         locator = passage.locator
+        if is_parsed(locator):
+            self.add_code(locator, source_text)
+            return
         if locator.name not in self.seen:
             self.seen[locator.name] = _seen(source_text, _whole_source(source_text, locator, self.question))
         earlier = self.before.sources.get(locator.name)
         if earlier is None or earlier.content_hash != digest(source_text):
             self._add_new(split_statements(passage.text, locator, self.question))
+
+    def add_code(self, locator: Locator, text: str) -> None:
+        if locator.name not in self.code:
+            self.code[locator.name] = split_code(text, locator)
+            self.seen[locator.name] = _seen(text, self.code[locator.name])
 
     def finish(self, reading: Reading) -> Differences:
         found, before = self.found, self.before
@@ -110,11 +141,23 @@ class _Comparison:
             is_old_news = each.source in before.unread and "://" not in each.source  # the report names such a file
             if not is_old_news:
                 found.unreachable.setdefault(each.source, each.reason)
+        self._compare_code()
         found.standing, found.gone, found.new = map(_distinct, (found.standing, found.gone, found.new))
         sources = {name: seen for name, seen in before.sources.items() if name not in self.seen} | self.seen
         found.snapshot.sources = dict(list(sources.items())[-_SOURCES_KEPT:])
         found.snapshot.repo, found.snapshot.unread = before.repo, [each.source for each in unread]
         return found
+
+    def _compare_code(self) -> None:
+        today = [each for statements in self.code.values() for each in statements]
+        new = [each for statements in self.code.values() for each in self._unknown(statements)]
+        looked_at = [each for each in self.before.code if each.locator.name in self.code]
+        unreached = [each for each in self.before.code if each.locator.name not in self.code]
+        code = compare_code(self.question, looked_at, today, new)
+        self.found.standing += code.standing
+        self.found.gone += code.gone
+        self.found.new += code.new
+        self.found.snapshot.code = code.watched + unreached
 
     def _add_changed(self, evidence: Evidence, locator: Locator, text: str) -> None:
         """Compares a quote with its source, which has changed, and watches what stands in its place."""
@@ -150,16 +193,19 @@ class _Comparison:
             )
 
     def _add_new(self, statements: list[SourceStatement]) -> list[SourceStatement]:
-        """Notes those, all of one source, that it did not have. A new source is compared with all the known ones."""
+        new = [each for each in self._unknown(statements) if spelled([each]) not in self.old_words]
+        self.found.new += new
+        return new
+
+    def _unknown(self, statements: list[SourceStatement]) -> list[SourceStatement]:
+        """Those, all of one source, that it did not have. A new source is compared with all the known ones."""
         if not statements:
             return []
         own = self.before.sources.get(statements[0].locator.name)
         known = {
             mark for seen in ([own] if own else self.before.sources.values()) for mark in seen.fingerprints.split()
         }
-        new = [each for each in statements if each.fingerprint not in known and spelled([each]) not in self.old_words]
-        self.found.new += new
-        return new
+        return [each for each in statements if each.fingerprint not in known]
 
     def _statements_of(self, evidence: Evidence) -> tuple[list[SourceStatement], list[int]]:
         """The statements of a quote's passage, and the numbers of those that the quote touches."""
@@ -175,6 +221,8 @@ class _Comparison:
 
 
 def _whole_source(text: str, locator: Locator, question: str) -> list[SourceStatement]:
+    if is_parsed(locator):
+        return split_code(text, locator)
     first_line = None if locator.start is None else 1
     from_the_top = locator.model_copy(update={"start": first_line, "section": None, "symbol": None})
     return split_statements(text, from_the_top, question)

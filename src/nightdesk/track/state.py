@@ -19,6 +19,7 @@ from nightdesk.settings.project import Project
 from nightdesk.storage.files import write_file
 from nightdesk.text import one_line, slug
 from nightdesk.track.questions import FILE, Interval, TrackedQuestion, read_questions
+from nightdesk.track.statements import SourceStatement
 
 CheckStatus = Literal["changed", "first", "unchecked", "failed", "deferred", "unchanged"]
 
@@ -47,6 +48,17 @@ class AnswerChange(BaseModel, frozen=True):
         if before and after:
             return f"{before} is now {after}"
         return f"{before} is gone." if before else f"{after} is new."
+
+
+def quote_of(statements: list[SourceStatement]) -> ChangeQuote | None:
+    if not statements:
+        return None
+    is_code = statements[0].locator.traits.is_code
+    text = ("\n" if is_code else " ").join(dict.fromkeys(each.text for each in statements))
+    first, *others = dict.fromkeys(each.locator.label for each in statements)
+    same_file = f"; {statements[0].locator.name}:"
+    source = "; ".join([first, *others]).replace(same_file, ", ")
+    return ChangeQuote(text=text, source=source, is_code=is_code)
 
 
 class Check(BaseModel, frozen=True):
@@ -94,6 +106,8 @@ class SourceSnapshot(BaseModel):
 
     watched: list[Evidence] = []
     """The quotes that the answer rests on, in their latest wording."""
+    code: list[SourceStatement] = []
+    """The statements of parsed code that those quote, or that best match the question."""
     repo: str | None = None
     sources: dict[str, SeenSource] = {}
     """Those that are quoted or that ranked for the question, by name, the most recently seen last."""

@@ -16,8 +16,6 @@ from nightdesk.text import digest, one_line
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W_]+|[%$€£¥<>=]")
 _CODE_TOKEN = re.compile(r"\w+|[^\w\s'\",;(){}]")  # a formatter changes quotes, commas and brackets
 _COMMENT_AFTER_CODE = re.compile(r"\s(?:#|//) [^\"']*$")
-_ANNOTATION = re.compile(r" -> .*(?=:$)|(?<=\w): [A-Za-z](?:[\w. |]|\[[^=()]*\])*(?=[,)=]|$)|\[[\w., |]*\](?=\()")
-"""Python's types: of a result, of a name, and of a generic class."""
 _HEADING = re.compile(r"#{1,6} ")
 _LIST_MARK = re.compile(r"^\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _STAMP_WORDS = re.compile(
@@ -32,11 +30,39 @@ _SLACK = 15
 """How far, in statements, one may have slipped from its neighbours and still be found."""
 
 
+class CodeParts(BaseModel):
+    """What a statement of parsed code is made of."""
+
+    tokens: list[str]
+    values: list[str] = []
+    """Its numbers, strings and truth values."""
+    logic: list[str] = []
+    """Its keywords, operators and names, but for those of local variables."""
+    names: str = ""
+    """Its names and strings, in which the question's words are looked for."""
+    within: str = ""
+    """For a setting, the names of the call, function or mapping that it stands in."""
+    is_comment: bool = False
+    fingerprint: str = ""
+    """It differs between functions, and between repeats in one."""
+
+    @property
+    def facts(self) -> Counter[str]:
+        return Counter(self.values + self.logic)
+
+
 class SourceStatement(BaseModel, frozen=True):
     text: str
     locator: Locator
     start: int = 0
     """Where it starts in the text that it was cut from."""
+    code: CodeParts | None = None
+    relevance: float = 0
+    """For parsed code, how well it matches the question, from 0 to 1."""
+    definition_relevance: float = 0
+    """The same for the name of the function, class or constant that it is in."""
+    is_quoted: bool = False
+    """For parsed code, whether the answer rests on it."""
 
     @property
     def end(self) -> int:
@@ -44,14 +70,15 @@ class SourceStatement(BaseModel, frozen=True):
 
     @cached_property
     def tokens(self) -> list[str]:
+        if self.code:
+            return self.code.tokens
         if self.locator.traits.is_code:
-            code = _COMMENT_AFTER_CODE.sub("", self.text)
-            return _CODE_TOKEN.findall(_ANNOTATION.sub("", code) if self.locator.source.endswith(".py") else code)
+            return _CODE_TOKEN.findall(_COMMENT_AFTER_CODE.sub("", self.text))
         return _WORD.findall(fold(_LIST_MARK.sub("", self.text)))
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(*self.tokens, length=7)
+        return self.code.fingerprint if self.code else digest(*self.tokens, length=7)
 
     def likeness(self, other: "SourceStatement") -> float:
         """The share of their words that both have."""
