@@ -5,14 +5,9 @@ from collections.abc import Mapping
 
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.quotes import Evidence
+from nightdesk.language.negation import negations_in, without_negations
 from nightdesk.language.terms import ENGLISH, language_of, terms
 
-_NEGATIONS = {
-    "english": "not no never none neither nor cannot nothing nobody without",
-    "german": "nicht kein keine keinen keiner keinem nie niemals nichts ohne weder",
-    "french": "ne pas jamais aucun aucune rien sans ni",
-    "spanish": "no nunca jamás ningún ninguna nada sin ni",
-}
 _NEGATION_IN_CODE = re.compile(r"!|\b(?:unless|else|except|raise|false|nil|null)\b", re.IGNORECASE)
 _FEWEST_WORDS = 4
 _LEAST_SHARED, _MOSTLY_SHARED = 0.25, 0.6
@@ -28,8 +23,7 @@ def doubt(claim: Claim, evidence: Mapping[str, Evidence]) -> str | None:
     if not language or any(_source_language(each) != language for each in cited):
         return None
 
-    negation_words = _NEGATIONS.get(language, "")
-    stems = set(terms(said, language)) - set(terms(negation_words, language))
+    stems = set(terms(without_negations(said, language), language))
     if len(stems) < _FEWEST_WORDS:
         return None
     titles = _in_words(" ".join(f"{each.locator.title or ''} {each.locator.symbol or ''}" for each in cited))
@@ -37,18 +31,18 @@ def doubt(claim: Claim, evidence: Mapping[str, Evidence]) -> str | None:
     if shared < _LEAST_SHARED:
         return "few of its words are in its quotes: quote the passage that says it, or keep closer to this one"
 
-    negations = [word for word in negation_words.split() if word in said.split()]
+    negations = negations_in(said, language)
     code = " ".join(each.quote for each in cited if each.locator.traits.is_code)
-    is_negated = any(word in quoted.split() for word in negation_words.split()) or _NEGATION_IN_CODE.search(code)
+    is_negated = negations_in(quoted, language) or _NEGATION_IN_CODE.search(code)
     if negations and not is_negated and shared >= _MOSTLY_SHARED:
         return f'it says "{negations[0]}" where its quotes have no negation: say what they say, or cite a search'
     return None
 
 
 def _in_words(text: str) -> str:
-    """Lower-case words with a space between, with identifiers split into theirs, and "isn't" as "is not"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"n['’]t\b", " not", text))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower())).replace(" not only ", " ")
+    """Lower-case words with a space between, with identifiers split into theirs."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return " ".join(re.findall(r"[^\W_]+(?:['’]t\b)?", spaced.lower()))
 
 
 def _language(text: str) -> str:

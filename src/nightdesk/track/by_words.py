@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 
 from nightdesk.evidence.numbers import Numbers
+from nightdesk.language.negation import negations_in
 from nightdesk.language.terms import fold, language_of, question_terms, terms
 from nightdesk.track.by_syntax import changes_by_syntax
 from nightdesk.track.look import Differences
@@ -20,7 +21,6 @@ _COUNTERPART = 0.25
 """The share of their words that two statements must have in common to be taken for before and after."""
 
 _POINTS_BACK = re.compile(r"(?:it|its|this|that|they|these|however|but)\b", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|nicht|keine?n?|pas|не)\b|n['’]t\b", re.IGNORECASE)
 _QUALIFIER = re.compile(
     r"\b(least|most|more|less|before|after|only|[ap]m|ms|second|minute|hour|day|night|week|month|year|"
     r"euro|dollar|pound|cent|[kmgt]b|mile|km|kg)s?\b|([%$€£¥])",
@@ -135,22 +135,23 @@ def _shares_a_figure(new: SourceStatement, old: SourceStatement) -> bool:
 def _differs(before: SourceStatement, after: SourceStatement, language: str) -> bool:
     if before.locator.traits.is_code:
         return before.tokens != after.tokens
-    if _facts(before) != _facts(after) or (_has_own_name(before, after) and _has_own_name(after, before)):
+    was, now = _facts(before, language), _facts(after, language)
+    if was != now or (_has_own_name(before, after) and _has_own_name(after, before)):
         return True
-    has_figure = bool(_facts(before)[0])  # which is then taken to be the answer, whatever the words round it
+    has_figure = bool(was[0])  # which is then taken to be the answer, whatever the words round it
     ours, theirs = set(terms(before.text, language)), set(terms(after.text, language))
     is_about_the_same = len(ours & theirs) >= 2
     return not is_about_the_same if has_figure else ours != theirs
 
 
-def _facts(statement: SourceStatement) -> tuple[frozenset[object], set[str], bool]:
+def _facts(statement: SourceStatement, language: str) -> tuple[frozenset[object], set[str], bool]:
     """Its figures, the words that qualify them, and whether it is negated."""
     text = " ".join(statement.tokens)
     qualifiers = {word or sign for word, sign in _QUALIFIER.findall(text)}
     return (
         Numbers.of([text]).values | set(re.findall(r"\d+(?:\.\d+){2,}", text)),
         qualifiers,
-        bool(_NEGATION.search(statement.text)),
+        bool(negations_in(statement.text, language_of(statement.text, default=language))),
     )
 
 

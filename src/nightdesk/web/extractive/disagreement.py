@@ -7,7 +7,8 @@ from itertools import combinations
 from nightdesk.documents.ranking import sentences
 from nightdesk.evidence.numbers import Numbers, plain_digits
 from nightdesk.evidence.sources import Passage
-from nightdesk.language.terms import terms
+from nightdesk.language.negation import negations_in, without_negations
+from nightdesk.language.terms import language_of, terms
 from nightdesk.text import one_line
 from nightdesk.web.extractive.topic import Topic
 
@@ -15,7 +16,6 @@ _LEAST_COVERAGE = 0.45
 _LEAST_SHARE_OF_BEST = 0.6
 _SAME_WORDS = 0.7
 _QUANTITY = re.compile(r"(?<![\w.,])([$€£¥]\s?)?(\d+(?:[.,:]\d+)*)[ -]?(%|[$€£¥]|[^\W\d_]{1,20})?")
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|nicht|keine?n?|pas|не)\b|n['’]t\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def _quantities(sentence: str, language: str) -> dict[str, set[str]]:
 
 
 def _denies(topic: Topic, first: str, second: str) -> bool:
-    if bool(_NEGATION.search(first)) == bool(_NEGATION.search(second)):
+    language = language_of(f"{first} {second}", default=topic.language)
+    if bool(negations_in(first, language)) == bool(negations_in(second, language)):
         return False
-    ours, theirs = (set(terms(_NEGATION.sub(" ", each), topic.language)) for each in (first, second))
+    ours, theirs = (set(terms(without_negations(each, language), topic.language)) for each in (first, second))
     return len(ours & theirs) >= max(3, _SAME_WORDS * len(ours | theirs))
