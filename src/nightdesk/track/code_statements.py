@@ -112,7 +112,9 @@ def _is_docstring(node: "Node") -> bool:
 
 def _local_variables(language: Language, root: "Node", outline: list[syntax.Definition]) -> set[int]:
     """Where each use of a parameter or of a function's own variable starts."""
-    routines = [each for each in outline if each.kind in syntax.ROUTINES and syntax.enclosing(outline, each.line) == each]
+    routines = [
+        each for each in outline if each.kind in syntax.ROUTINES and syntax.enclosing(outline, each.line) == each
+    ]
     starts = [each.start for each in routines]
     captured: dict[str, list[tuple[int, str, int]]] = {"variable": [], "name": [], "member": [], "label": []}
     for captures in syntax.matches(language, language.references, root):

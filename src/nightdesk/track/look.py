@@ -16,8 +16,6 @@ from nightdesk.text import digest
 from nightdesk.track.code_look import MAY_ANSWER, compare_code, merged, quoted_statements
 from nightdesk.track.code_statements import is_parsed, split_code
 from nightdesk.track.state import SeenSource, SourceSnapshot
-from nightdesk.track.code_look import MAY_ANSWER, compare_code, merged, quoted_statements
-from nightdesk.track.code_statements import is_parsed, split_code
 from nightdesk.track.statements import SourceStatement, align, spelled, split_statements
 
 _LEADING_PASSAGES = 8
