@@ -2,6 +2,7 @@
 
 import pytest
 
+from nightdesk.track.state import SourceSnapshot
 from tests.support.tracker import Tracker
 
 UPLOADS = '''\
@@ -126,3 +127,28 @@ def test_a_value_that_changes_as_it_moves_is_a_change(root):
     (root / "b.py").write_text("UPLOAD_SIZE_LIMIT = 8192\n")
     (change,) = tracker.changes()
     assert (change.before.source, change.after.source) == ("a.py:1", "b.py:1")
+
+
+SEEN_AS_LINES = """{
+ "watched": [{
+  "id": "ee5f1bf0", "quote": "UPLOAD_SIZE_LIMIT = 4096", "context": "UPLOAD_SIZE_LIMIT = 4096",
+  "locator": {"kind": "code", "source": "uploads.py", "content_hash": "63d242b9a847c563", "start": 1, "end": 1}
+ }],
+ "repo": ".",
+ "sources": {"uploads.py": {"content_hash": "63d242b9a847c563", "fingerprints": "1721914 24b2cab 58d65ad"}}
+}"""
+
+
+@pytest.mark.parametrize(("limit", "found"), [("4096", []), ("512", [("4096", "512")])])
+def test_a_state_that_knows_code_only_as_lines_goes_on_with_no_change_lost_or_invented(root, limit, found):
+    def changes(value):
+        check = "def check_upload_size(size):\n    return size <= UPLOAD_SIZE_LIMIT\n"
+        (root / "uploads.py").write_text(f"UPLOAD_SIZE_LIMIT{value}\n\n\n{check}")
+        return [(each.before.text.split()[-1], each.after.text.split()[-1]) for each in tracker.changes()]
+
+    (root / "uploads.py").write_text(UPLOADS)
+    tracker = Tracker(root, question=LIMIT, job="code")
+    tracker.snapshot = SourceSnapshot.model_validate_json(SEEN_AS_LINES)
+    assert changes(f" = {limit}") == found
+    assert changes(f": int = {limit}") == []
+    assert changes(": int = 64") == [(limit, "64")]

@@ -50,13 +50,15 @@ async def look(job: Job, checker: Checker, before: SourceSnapshot) -> Difference
     if failure and not comparison.found.unreachable:  # else it only repeats what the quotes' checks have said
         comparison.found.unreachable["the sources"] = failure
     texts: dict[str, str] = {}
-    further_code = [each for each in reading.passages[_LEADING_PASSAGES:] if is_parsed(each.locator)]
-    for passage in reading.passages[:_LEADING_PASSAGES] + further_code:
-        name = passage.locator.name
-        texts[name] = texts.get(name) or await job.corpus.full_text(passage.locator)
-        await asyncio.to_thread(comparison.add_ranked, passage, texts[name])
+    for rank, passage in enumerate(reading.passages):
+        locator, is_leading = passage.locator, rank < _LEADING_PASSAGES
+        if is_leading or is_parsed(locator):
+            text = texts[locator.name] = texts.get(locator.name) or await job.corpus.full_text(locator)
+            await asyncio.to_thread(comparison.add_code, locator, text)
+            if is_leading and not _is_by_syntax(before, locator):
+                await asyncio.to_thread(comparison.add_ranked, passage, text)
     unread = {each.source: each.reason for each in reading.unread}
-    for name, locator in {each.locator.name: each.locator for each in before.code}.items():
+    for name, locator in {each.locator.name: each.locator for each in before.code or []}.items():
         if name in unread:
             comparison.found.unreachable.setdefault(name, unread[name])
         elif not (failure or name in comparison.code or name in comparison.found.unreachable):
@@ -74,13 +76,16 @@ async def watch(checker: Checker, record: EvidenceFile, snapshot: SourceSnapshot
         locator = checked.evidence.locator
         if checked.evidence.search or digest(checked.text) != locator.content_hash:
             continue
-        if locator.name not in statements:
-            statements[locator.name] = _whole_source(checked.text, locator, record.question)
-            sources[locator.name] = _seen(checked.text, statements[locator.name])
-        if is_parsed(locator):
-            quoted += quoted_statements(statements[locator.name], locator)
-    matching = [each.model_copy(update={"is_quoted": False}) for each in snapshot.code if each.relevance >= MAY_ANSWER]
-    code = merged(quoted, matching)
+        name, text, is_code = locator.name, checked.text, _is_by_syntax(snapshot, locator)
+        if name not in statements:
+            statements[name] = split_code(text, locator) if is_code else _whole_source(text, locator, record.question)
+            sources[name] = _seen(text, statements[name])
+        if is_code:
+            quoted += quoted_statements(statements[name], locator)
+    code = None
+    if snapshot.code is not None:
+        matching = [each for each in snapshot.code if each.relevance >= MAY_ANSWER]
+        code = merged(quoted, [each.model_copy(update={"is_quoted": False}) for each in matching])
     return SourceSnapshot(watched=watched, code=code, repo=record.repo, sources=sources, unread=snapshot.unread)
 
 
@@ -92,6 +97,7 @@ class _Comparison:
     seen: dict[str, SeenSource] = field(default_factory=dict)
     code: dict[str, list[SourceStatement]] = field(default_factory=dict)
     """The statements of each parsed file that was looked at."""
+    seen_as_code: dict[str, SeenSource] = field(default_factory=dict)
     old_words: str = ""
     """Those round the quotes that are still there, in a row. Lines that only wrap them anew are not new."""
 
@@ -101,13 +107,14 @@ class _Comparison:
             name = evidence.locator.name
             self.found.unreachable[name] = checked.reason.removeprefix(f"{name}: ")
             watched.append(evidence)
-        elif evidence.search:
+            return
+        self.add_code(checked.now or evidence.locator, checked.text)
+        if evidence.search:
             if checked.verdict == "stale" and checked.rerun:
                 self.found.gone.append(SourceStatement(text=evidence.quote, locator=evidence.locator))
                 self.found.new.append(SourceStatement(text=checked.rerun.quote, locator=evidence.locator))
             watched.append(checked.rerun or evidence)
-        elif is_parsed(evidence.locator):
-            self.add_code(checked.now or evidence.locator, checked.text)
+        elif _is_by_syntax(self.before, evidence.locator):
             watched.append(evidence.model_copy(update={"locator": checked.now or evidence.locator}))
         elif digest(checked.text) == evidence.locator.content_hash:
             context, quoted = self._statements_of(evidence)
@@ -118,9 +125,6 @@ class _Comparison:
 
     def add_ranked(self, passage: Passage, source_text: str) -> None:
         locator = passage.locator
-        if is_parsed(locator):
-            self.add_code(locator, source_text)
-            return
         if locator.name not in self.seen:
             self.seen[locator.name] = _seen(source_text, _whole_source(source_text, locator, self.question))
         earlier = self.before.sources.get(locator.name)
@@ -128,9 +132,9 @@ class _Comparison:
             self._add_new(split_statements(passage.text, locator, self.question))
 
     def add_code(self, locator: Locator, text: str) -> None:
-        if locator.name not in self.code:
+        if is_parsed(locator) and locator.name not in self.code:
             self.code[locator.name] = split_code(text, locator)
-            self.seen[locator.name] = _seen(text, self.code[locator.name])
+            self.seen_as_code[locator.name] = _seen(text, self.code[locator.name])
 
     def finish(self, reading: Reading) -> Differences:
         found, before = self.found, self.before
@@ -139,23 +143,35 @@ class _Comparison:
             is_old_news = each.source in before.unread and "://" not in each.source  # the report names such a file
             if not is_old_news:
                 found.unreachable.setdefault(each.source, each.reason)
-        self._compare_code()
+        if before.code is not None:
+            self._compare_code(before.code)
+        elif not found.unreachable:  # else a file that was missed could never be compared with its lines
+            self._start_watching_code()
         found.standing, found.gone, found.new = map(_distinct, (found.standing, found.gone, found.new))
         sources = {name: seen for name, seen in before.sources.items() if name not in self.seen} | self.seen
         found.snapshot.sources = dict(list(sources.items())[-_SOURCES_KEPT:])
         found.snapshot.repo, found.snapshot.unread = before.repo, [each.source for each in unread]
         return found
 
-    def _compare_code(self) -> None:
+    def _start_watching_code(self) -> None:
+        quoted = []
+        for evidence in self.found.snapshot.watched:
+            quoted += quoted_statements(self.code.get(evidence.locator.name, []), evidence.locator)
+        today = [each for statements in self.code.values() for each in statements]
+        self.found.snapshot.code = compare_code(self.question, quoted, today, []).watched
+        self.seen |= self.seen_as_code
+
+    def _compare_code(self, watched: list[SourceStatement]) -> None:
         today = [each for statements in self.code.values() for each in statements]
         new = [each for statements in self.code.values() for each in self._unknown(statements)]
-        looked_at = [each for each in self.before.code if each.locator.name in self.code]
-        unreached = [each for each in self.before.code if each.locator.name not in self.code]
+        looked_at = [each for each in watched if each.locator.name in self.code]
+        unreached = [each for each in watched if each.locator.name not in self.code]
         code = compare_code(self.question, looked_at, today, new)
         self.found.standing += code.standing
         self.found.gone += code.gone
         self.found.new += code.new
         self.found.snapshot.code = code.watched + unreached
+        self.seen |= self.seen_as_code
 
     def _add_changed(self, evidence: Evidence, locator: Locator, text: str) -> None:
         """Compares a quote with its source, which has changed, and watches what stands in its place."""
@@ -218,9 +234,11 @@ class _Comparison:
         ]
 
 
+def _is_by_syntax(snapshot: SourceSnapshot, locator: Locator) -> bool:
+    return snapshot.code is not None and is_parsed(locator)
+
+
 def _whole_source(text: str, locator: Locator, question: str) -> list[SourceStatement]:
-    if is_parsed(locator):
-        return split_code(text, locator)
     first_line = None if locator.start is None else 1
     from_the_top = locator.model_copy(update={"start": first_line, "section": None, "symbol": None})
     return split_statements(text, from_the_top, question)

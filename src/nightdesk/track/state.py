@@ -106,8 +106,11 @@ class SourceSnapshot(BaseModel):
 
     watched: list[Evidence] = []
     """The quotes that the answer rests on, in their latest wording."""
-    code: list[SourceStatement] = []
-    """The statements of parsed code that those quote, or that best match the question."""
+    code: list[SourceStatement] | None = None
+    """The statements of parsed code that those quote, or that best match the question.
+
+    If it is None, code was seen only as lines, so the next look compares lines, and takes the statements for later.
+    """
     repo: str | None = None
     sources: dict[str, SeenSource] = {}
     """Those that are quoted or that ranked for the question, by name, the most recently seen last."""
