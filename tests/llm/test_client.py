@@ -5,12 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from nightdesk.errors import BadReply, SetupError, TransientError
+from nightdesk.errors import BadReply, CapReached, OverBudget, SetupError, TransientError
 from nightdesk.ledger.investigations import Investigations
 from nightdesk.ledger.ledger import Ledger
 from nightdesk.ledger.run_budget import RunBudget
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
+from nightdesk.settings.project import load_project
 from tests.llm.talk import Colour, talk
 from tests.support.loopback import Response
 from tests.support.model import Say, error
@@ -103,3 +104,27 @@ def test_another_server_gets_the_schema_in_the_prompt_too(model, root):
     model.override = lambda call: {"colour": "red"}
     talk(root)
     assert '"enum":["red","green"]' in model.calls[0].body["system"]
+
+
+def test_a_call_dearer_than_a_whole_day_can_make_do_or_name_the_cap(model, root):
+    async def ask(daily_budget, *, within_a_day):
+        (root / "nightdesk.yaml").write_text(f"budget: {daily_budget}")
+        project = load_project(root)
+        records = Investigations(project)
+        with records.take_lease("key") as lease:
+            budget = RunBudget(Ledger(project), records.begin("key", "code", "A"), lease, Decimal(1))
+            if within_a_day:
+                budget.keep_within_a_day()
+            client, step = Model(project, budget), Step("judging", "claude-haiku-5-5", "low", 20_000, 1_000)
+            try:
+                return await client.ask(step, "Answer.", "Which colour?", Colour)
+            finally:
+                await client.close()
+
+    model.override = lambda call: {"colour": "red"}
+    with pytest.raises(OverBudget):
+        asyncio.run(ask("0.005", within_a_day=False))
+    with pytest.raises(CapReached, match=r"daily budget of \$0.0001 is too small .*raise `budget` in nightdesk.yaml"):
+        asyncio.run(ask("0.0001", within_a_day=True))
+    assert asyncio.run(ask("0.005", within_a_day=True)).colour == "red"
+    assert 1_000 <= model.calls[0].body["max_tokens"] < 20_000

@@ -12,7 +12,7 @@ from typing import TypeVar
 from nightdesk.errors import CapReached, NightdeskError, SetupError
 from nightdesk.ledger.investigations import Investigation
 from nightdesk.ledger.journal import Journal
-from nightdesk.ledger.ledger import CallsInFlight, HeldByOthers, Ledger, Payer
+from nightdesk.ledger.ledger import CallsInFlight, DailyCap, HeldByOthers, Ledger, Payer
 from nightdesk.money import ZERO, dollars
 from nightdesk.storage.leases import Lease
 
@@ -39,7 +39,7 @@ class RunBudget:
         self.journal = Journal(ledger.database, investigation.id)
         self.cap, self.kept_back, self.writing = cap, ZERO, False
         self._started, self._seconds = time.monotonic(), math.inf
-        self._has_said_it_waits = False
+        self._has_said_it_waits = self._keeps_within_a_day = False
         ledger.write_off(investigation=investigation.id)  # whatever was in flight when it last stopped
 
     def allot(self, cap: Decimal, for_writing: Decimal) -> None:
@@ -49,6 +49,10 @@ class RunBudget:
     def start_writing(self) -> None:
         """Make the money and the time that were kept back available."""
         self.writing = True
+
+    def keep_within_a_day(self) -> None:
+        """From now on, a call makes do with what a whole day allows, since a dearer one would be deferred for ever."""
+        self._keeps_within_a_day = True
 
     def start_clock(self, seconds: float | None) -> None:
         self._started, self._seconds = time.monotonic(), seconds or math.inf
@@ -63,9 +67,14 @@ class RunBudget:
         return self._ledger.cost(self._investigation.id, "unknown")
 
     def room(self) -> Decimal:
-        return self._usable() - self.spent()
+        """The most that the next call may risk."""
+        daily = self._tighter_daily_cap()
+        return daily.amount if daily else self._usable() - self.spent()
 
     def cap_reached(self) -> CapReached:
+        """Names the cap that `room` comes from."""
+        if daily := self._tighter_daily_cap():
+            return CapReached(f"{daily.name} of {dollars(daily.amount)} is too small for one call ({daily.fix})")
         return CapReached(f"this run's cap of {dollars(self.cap)} was reached")
 
     def check_time(self) -> None:
@@ -132,6 +141,13 @@ class RunBudget:
             with suppress(SetupError):  # left open, it counts all the same
                 self._ledger.write_off(reservation=reservation)
             raise
+
+    def _tighter_daily_cap(self) -> DailyCap | None:
+        """The daily cap that limits a call more than the run's own does, if calls are kept within a day."""
+        if not self._keeps_within_a_day:
+            return None
+        daily = min(self._ledger.caps(), key=lambda cap: cap.amount)
+        return daily if daily.amount < self._usable() - self.spent() else None
 
     def _usable(self) -> Decimal:
         return self.cap if self.writing else self.cap - self.kept_back

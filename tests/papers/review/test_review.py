@@ -144,6 +144,20 @@ def test_the_table_is_published_even_if_the_synthesis_fails(review, scholar, mod
 
 
 @pytest.mark.slow
+def test_a_synthesis_dearer_than_a_whole_day_names_the_cap_and_the_table_is_published(review, scholar, model, files):
+    papers = series(scholar, 1)
+    files.write("nightdesk.yaml", "budget: 0.01")
+    ran = review(papers=papers, columns=["Method"])
+    assert (ran.result["status"], len(table_of(ran.text))) == ("partial", 1)
+    assert "the project's daily budget of $0.01 is too small" in ran.result["message"]
+    assert "raise `budget` in nightdesk.yaml" in ran.result["message"]
+
+    files.write("nightdesk.yaml", "budget: 5")
+    assert review(papers=papers, columns=["Method"]).result["status"] == "complete"
+    assert len(asked_for(model)) == 1
+
+
+@pytest.mark.slow
 def test_out_of_budget_it_schedules_itself_and_goes_on_from_there(review, scholar, model, files):
     papers = series(scholar, 16)  # their cells alone cost more than the day allows
     files.write("nightdesk.yaml", "budget: 0.006")

@@ -60,7 +60,8 @@ class ReviewJob(Job):
         )
 
     def start_writing(self) -> None:
-        """Let the lead's tools see the papers that were read, and no others."""
+        """Let the lead's tools see only the papers that were read, and keep the table from waiting on a dear call."""
+        self.run.budget.keep_within_a_day()
         self.corpus.papers.update({row.source: row.as_held() for row in self.rows.finished() if row.source})
 
     def briefing(self) -> str:
