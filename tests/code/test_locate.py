@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nightdesk.code.index import index
+from nightdesk.code.index.query import parse_query
 from tests.code.repositories import SHOP, committed, git, write
 
 
@@ -47,6 +48,11 @@ def test_bad_usage_exits_2(cli, arguments):
 
 def test_identifiers_are_split_and_stemmed(locate):
     assert locate("How are discounts applied?")[0] == ("shop/discounts.py", "apply_discount")
+
+
+def test_how_many_is_no_part_of_the_subject():
+    assert list(parse_query("How many times is a payment retried?").words) == ["payment", "retried"]
+    assert "many" in parse_query("How are many-to-many relations stored?").words
 
 
 def test_source_comes_before_documents_and_a_named_test_before_source(locate):

@@ -33,6 +33,7 @@ _FRAME = re.compile(
     r"|what(?:'s| is) the pattern for|what are the considerations for)"
     r"(?: (?:add|creat|implement|chang|modif|renam|mak|writ(?=\w+ (?:an?|my)\b))\w*"
     r"(?: (?:an?|my own)\b(?: new| custom)?| the (?:signature|behaviou?r|name|return type) of)?)?"
+    r"|\bhow many(?: times)?\b(?!-)"
     r"|\b(?:structured|implemented|organi[sz]ed|handled)(?=\??$)"
     r"|\b(?:in )?(?:this|the|our) (?:code|project|repo|repository)(?=\??$| do\b| work\b)",
     re.IGNORECASE,
