@@ -154,7 +154,8 @@ async def _show(project: Project, checks: list[Check]) -> None:
 def _summed(checks: list[Check]) -> Result:
     statuses = [check.status for check in checks]
     failed, waiting = statuses.count("failed"), statuses.count("deferred") + statuses.count("unchecked")
-    tally = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+    words = {"first": "asked for the first time", "unchecked": "not checked"}
+    tally = ", ".join(f"{statuses.count(status)} {words.get(status, status)}" for status in dict.fromkeys(statuses))
     return Result(
         status=batch_status(done=len(checks) - failed - waiting, failed=failed, waiting=waiting > 0),
         cost_usd=sum((check.cost_usd for check in checks), ZERO),

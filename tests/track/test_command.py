@@ -45,6 +45,7 @@ def test_with_no_model_a_change_gives_a_new_version_that_opens_with_it(run, root
     web.pages = {"/policy": Response(status=503)}
     down = cli("track", "run", "--all")
     assert (down.code, "Not checked" in down.out, "503" in down.out) == (3, True, True)
+    assert re.search(r"(?m)^1: Not checked.*503", cli("track", "list").out)
 
     web.pages = {"/policy": policy(30)}
     changed = run()  # it has stayed due
@@ -92,7 +93,9 @@ def test_questions_are_listed_and_removed(root, cli):
     assert cli("track", "add", QUESTION, "--every", "day", "--source", "docs").code == 0
     assert cli("track", "add", "How are sessions stored?", "--every", "month", "--code").code == 0
     assert '  sources: ["docs"]\n' in (root / FILE).read_text()
-    assert re.search(r"2 +How are sessions stored\? +code +month +now +never", cli("track", "list").out)
+    listed = cli("track", "list").out
+    assert re.search(r"retained\? +docs +day", listed)
+    assert re.search(r"2 +How are sessions stored\? +code +month +now +never", listed)
     assert cli("track", "run", "--dry-run", "--json").json()["max_cost_usd"] == 0
     assert "2 standing questions match" in cli("track", "remove", "how").err
     assert cli("track", "remove", "sessions").code == cli("track", "remove", "1").code == 0
@@ -105,7 +108,7 @@ def test_questions_are_listed_and_removed(root, cli):
         (["Why?", "--every", "hour"], "'day', 'week', 'month'"),
         (["Why?"], "--every"),
         (["", "--every", "day"], "is empty"),
-        (["Why?", "--every", "day", "--source", "nowhere"], "does not exist"),
+        (["Why?", "--every", "day", "--source", "nowhere"], "source nowhere does not exist"),
         (["Why?", "--every", "day", "--source", "https://me:hunter2@a.test/"], "holds a login"),
         (["Why?", "--every", "day", "--code", "--deep"], "do not go with --code"),
         (["Why?", "--every", "day", "--papers"], "No papers are held"),

@@ -6,13 +6,20 @@ from hypothesis import strategies as st
 
 from nightdesk.errors import InputError
 from nightdesk.text import one_line
-from nightdesk.track.questions import FILE, TrackedQuestion, add_question, read_questions, remove_question
-from nightdesk.track.state import Check, TrackState, recent_checks, write_state
+from nightdesk.track.questions import (
+    FILE,
+    TrackedQuestion,
+    add_question,
+    find_question,
+    read_questions,
+    remove_question,
+)
+from nightdesk.track.state import AnswerChange, ChangeQuote, Check, TrackState, read_state, recent_checks, write_state
 
 BY_HAND = """\
 # Ours
   - question: When does the ferry leave?   # ask Ana
-    Every: Weekly
+    Every: Weekly.
     source:
       - docs
 
@@ -45,10 +52,16 @@ def test_adding_and_removing_keep_every_other_byte(root, project, newline, encod
     assert (root / FILE).read_text(encoding).startswith("# Ours\n\n  # Theirs\n  - question: >")
 
 
-@given(st.lists(st.text(min_size=1, max_size=30).map(one_line).filter(bool), max_size=3, unique_by=str.casefold))
-def test_any_question_reads_back_as_it_was_added(root, project, texts):
+def daily(question):
+    return TrackedQuestion(question=question, every="day")
+
+
+ANY_QUESTION = st.text(min_size=1, max_size=30).map(one_line).filter(bool).map(daily)
+
+
+@given(st.lists(ANY_QUESTION, max_size=3, unique_by=lambda each: each.id))
+def test_any_question_reads_back_as_it_was_added(root, project, questions):
     (root / FILE).unlink(missing_ok=True)
-    questions = [TrackedQuestion(question=text, every="day") for text in texts]
     for tracked in questions:
         add_question(project, tracked)
     assert read_questions(project) == questions
@@ -57,7 +70,9 @@ def test_any_question_reads_back_as_it_was_added(root, project, texts):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("- question: Why?\n  every: fortnight\n", "line 2: `every` is not valid.*'week'"),
+        ("- question: Why?\n  every: fortnight\n", "line 2: `every` cannot be “fortnight”.*'week'"),
+        ("- question: Why?\n  every:\n", "line 2: `every` is empty.*'week'"),
+        ("```yaml\n- question: Why?\n  every: day\n```\n", "line 1: .*Remove the lines that start with ```"),
         ("- question: Why?\n  evry: day\n", "line 2: .*Did you mean `every`"),
         ("- question: Why?\n", "line 1: `every` is missing"),
         ("- question: Note: why?\n  every: day\n", "line 1: not valid YAML.*double quotes"),
@@ -69,7 +84,7 @@ def test_any_question_reads_back_as_it_was_added(root, project, texts):
         ("- {question: Why, every: day}\n- {question: why, every: week}\n", "line 2: it repeats line 1"),
         ("#" * 200_000, "larger than the limit"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_damaged_file_is_explained_and_left_alone(root, project, text, words):
     save(root, text)
@@ -93,6 +108,28 @@ def test_a_question_is_due_after_its_interval_or_at_once_if_it_could_not_be_chec
     for status in ("unchecked", "deferred", "failed"):
         assert TrackState(checks=[check("unchanged", 15), check(status)]).due_on("month") is None
     assert TrackState(checks=[check("failed", cost_usd=1)]).due_on("day") == date(2026, 2, 1)
+
+
+@pytest.mark.parametrize("retyped", ["Is the café’s door open?", "Is the cafe\u0301's door open?"])
+def test_a_question_keeps_its_history_when_an_editor_changes_its_typography(project, retyped):
+    tracked, state = daily("Is the café's door open?"), TrackState(checks=[check("first")])
+    write_state(project, tracked, state)
+    assert read_state(project, daily(retyped)) == state
+    assert find_question([daily(retyped)], "café's").question == retyped
+
+
+def test_a_history_that_is_stored_under_the_literal_id_is_found(root, project):
+    folder = root / "reports" / "meta" / "tracked"
+    folder.mkdir(parents=True)
+    (folder / "what-s-new-14dee322.json").write_text('{"report": "reports/new.md"}')
+    assert read_state(project, daily("What’s new?")).report == "reports/new.md"
+
+
+def test_each_change_has_a_line_of_its_own_and_the_rest_are_counted():
+    change = AnswerChange(before=ChangeQuote(text="N = 3", source="a"), after=ChangeQuote(text="N = 5", source="a"))
+    said = "“N = 3” is now “N = 5”."
+    lines = check("changed", changes=[change] * 5, message="It is partial.").lines
+    assert lines == [f"Changed: {said}", said, said, "And 2 more changes.", "It is partial."]
 
 
 def test_the_digest_gets_changes_first_and_a_later_check_does_not_hide_one(project):

@@ -95,13 +95,15 @@ def list_questions() -> None:
     """Show each standing question, when it is due, and how its last check ended."""
     project = current_project()
     entries = [_entry(project, tracked) for tracked in read_questions(project)]
-    rows: list[list[object]] = [["", "Question", "Job", "Every", "Due", "Last check", "Report"]]
+    rows: list[list[object]] = [["", "Question", "Sources", "Every", "Due", "Last check", "Report"]]
+    problems = []
     for number, entry in enumerate(entries, 1):
         last = f"{entry['checked_at'][:10]} {entry['status']}" if entry["checked_at"] else entry["status"] or "never"
-        described = [one_line(entry["question"], 60), entry["job"], entry["every"], entry["due_on"] or "now"]
-        rows.append([number, *described, last, entry["report"] or ""])
-    damage = [entry["message"] for entry in entries if entry["status"] == "damaged"]
-    show({"questions": entries}, "\n".join([columns(rows), *damage]) if entries else _NONE_YET)
+        described = [one_line(entry["question"], 60), one_line(_sources(entry), 30), entry["every"]]
+        rows.append([number, *described, entry["due_on"] or "now", last, entry["report"] or "no answer yet"])
+        if entry["status"] in ("damaged", "failed", "deferred", "unchecked"):
+            problems.append(f"{number}: {entry['message']}")
+    show({"questions": entries}, "\n".join([columns(rows), *problems]) if entries else _NONE_YET)
 
 
 @track.command()
@@ -136,7 +138,7 @@ def run(check_all: bool, writer: WriterChoice, budget: float | None, dry_run: bo
     checks = [Check.model_validate(each) for each in result.extra.get("questions", [])]
     click.echo(printable(f"{result.message} ({dollars(result.cost_usd)})"), err=True)
     entries = [{**check.model_dump(mode="json"), "changed": check.changed} for check in checks]
-    text = "\n".join("\n  ".join(filter(None, [check.question, check.headline, check.report])) for check in checks)
+    text = "\n".join("\n  ".join(filter(None, [check.question, *check.lines, check.report])) for check in checks)
     show({"status": result.status, "cost_usd": result.cost_usd, "questions": entries}, text)
     raise click.exceptions.Exit(result.exit_code)
 
@@ -145,6 +147,12 @@ def _located(written: str) -> str:
     """A URL as it is, and a path as the command line means it."""
     is_address = "://" in written or written.startswith("git@")
     return written if is_address else str(given_path(written))
+
+
+def _sources(entry: dict[str, Any]) -> str:
+    if entry["job"] == "code" and entry["repo"] != ".":
+        return f"code in {entry['repo']}"
+    return ", ".join(entry["sources"] or [entry["job"]])
 
 
 def _entry(project: Project, tracked: TrackedQuestion) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,6 +29,7 @@ _HEADER = """\
 """
 _EXAMPLE = 'Write each as `- question: "..."`, with `  every: week` on the next line.'
 _OTHER_SPELLINGS = {"daily": "day", "weekly": "week", "monthly": "month", "claude": "model", "paper": "papers"}
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 class TrackedQuestion(BaseModel, frozen=True, extra="forbid"):
@@ -43,7 +45,13 @@ class TrackedQuestion(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def id(self) -> str:
-        """Names its history. It stays the same when the interval, mode, writer or budget is edited."""
+        """Names its history. It outlasts an edit of the interval, mode, writer or budget, or of the typography."""
+        sources = sorted(map(_plain, self.sources))
+        return digest(_plain(self.question).casefold(), self.job, _plain(self.repo), *sources, length=8)
+
+    @property
+    def literal_id(self) -> str:
+        """The id with its typography as written, under which a history may be stored too."""
         return digest(self.question.casefold(), self.job, self.repo, *sorted(self.sources), length=8)
 
 
@@ -91,14 +99,20 @@ def remove_question(project: Project, tracked: TrackedQuestion) -> None:
 
 def find_question(questions: list[TrackedQuestion], written: str) -> TrackedQuestion:
     """The one with that number in the list, that id or those words."""
-    wanted = one_line(written).casefold()
-    found = [each for n, each in enumerate(questions, 1) if wanted in (str(n), each.id, each.question.casefold())]
+    wanted = _plain(one_line(written)).casefold()
+    words = [_plain(each.question).casefold() for each in questions]
+    found = [each for n, each in enumerate(questions) if wanted in (str(n + 1), each.id, words[n])]
     if not found and wanted and not wanted.isdecimal():
-        found = [each for each in questions if wanted in each.question.casefold()]
+        found = [each for n, each in enumerate(questions) if wanted in words[n]]
     if len(found) != 1:
         problem = f"{len(found)} standing questions match" if found else "No standing question matches"
         raise InputError(f"{problem} “{one_line(written, 100)}”. Give its number from `nightdesk track list`.")
     return found[0]
+
+
+def _plain(text: str) -> str:
+    """The same whether an editor curls its quotes and dashes, or writes an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text).translate(_PLAIN_PUNCTUATION)
 
 
 def _path(project: Project) -> Path:
@@ -143,6 +157,8 @@ def _parse(text: str) -> list[_Entry]:
     except (yaml.YAMLError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it cannot be read")
         advice = "Indent with spaces, and put the question in double quotes."
+        if mark and text.startswith("```", mark.index):
+            advice = "Remove the lines that start with ```."
         raise InputError(f"{_at(mark.line) if mark else FILE}: not valid YAML ({problem}). {advice}") from None
     if root is None or not root.value:
         return []
@@ -179,7 +195,8 @@ def _entry(node: yaml.Node, text: str) -> _Entry:
     except ValidationError as error:
         fault = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")  # a misspelt key comes first
         key = str(fault["loc"][0])
-        raise InputError(f"{_at(lines.get(key, first_line))}: {_explain(key, fault['type'], fault['msg'])}") from None
+        explanation = _explain(key, values.get(key), fault["type"], fault["msg"])
+        raise InputError(f"{_at(lines.get(key, first_line))}: {explanation}") from None
     for key, job in (("mode", "web"), ("sources", "web"), ("repo", "code")):
         if key in values and tracked.job != job:
             raise InputError(f"{_at(lines[key])}: `{key}` is only for `job: {job}`. Remove it, or change the job.")
@@ -192,15 +209,16 @@ def _value(key: str, written: list[str]) -> object:
         return [source for source in unquoted if source]
     if key in ("question", "repo"):
         return unquoted[0]
-    word = unquoted[0].lower().removeprefix("$")
+    word = unicodedata.normalize("NFKC", unquoted[0]).lower().removeprefix("$").removesuffix(".")
     return _OTHER_SPELLINGS.get(word, word)
 
 
-def _explain(key: str, kind: str, message: str) -> str:
+def _explain(key: str, value: object, kind: str, message: str) -> str:
     if kind == "missing":
         return f"`{key}` is missing. {_EXAMPLE}"
     if kind != "extra_forbidden":
-        return f"`{key}` is not valid. {message}."
+        fault = f"cannot be “{one_line(str(value), 40)}”" if value else "is empty"
+        return f"`{key}` {fault}. {message.replace('Input', 'It')}."
     known = list(TrackedQuestion.model_fields)
     close = get_close_matches(key[:100], known, n=1)
     advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(known)}."

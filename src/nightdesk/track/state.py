@@ -17,7 +17,7 @@ from nightdesk.money import ZERO
 from nightdesk.report.status import Cost
 from nightdesk.settings.project import Project
 from nightdesk.storage.files import write_file
-from nightdesk.text import one_line, slug
+from nightdesk.text import count, one_line, slug
 from nightdesk.track.questions import FILE, Interval, TrackedQuestion, read_questions
 from nightdesk.track.statements import SourceStatement
 
@@ -25,6 +25,7 @@ CheckStatus = Literal["changed", "first", "unchecked", "failed", "deferred", "un
 
 _MAX_BYTES = 64 * 2**20
 _CHECKS_KEPT = 100
+_CHANGES_SHOWN = 3
 
 
 class ChangeQuote(BaseModel, frozen=True):
@@ -46,7 +47,7 @@ class AnswerChange(BaseModel, frozen=True):
             return self.summary
         before, after = (f"“{one_line(each.text, 200)}”" if each else "" for each in (self.before, self.after))
         if before and after:
-            return f"{before} is now {after}"
+            return f"{before} is now {after}" + ("" if after.endswith(".”") else ".")
         return f"{before} is gone." if before else f"{after} is new."
 
 
@@ -84,6 +85,11 @@ class Check(BaseModel, frozen=True):
 
     @property
     def headline(self) -> str:
+        return " ".join(self.lines)
+
+    @property
+    def lines(self) -> list[str]:
+        """The result with its first change, each further change, and the message."""
         opening = {
             "changed": "Changed:" if self.changes else "There is now an answer.",
             "first": "First answer." if self.report else "No answer yet.",
@@ -92,7 +98,10 @@ class Check(BaseModel, frozen=True):
             "deferred": "Deferred.",
             "failed": "Failed.",
         }[self.status]
-        return " ".join(filter(None, [opening, *(change.sentence for change in self.changes[:3]), self.message]))
+        sentences = [change.sentence for change in self.changes[:_CHANGES_SHOWN]]
+        if more := len(self.changes[_CHANGES_SHOWN:]):
+            sentences.append(f"And {count(more, 'more change')}.")
+        return list(filter(None, [" ".join([opening, *sentences[:1]]), *sentences[1:], self.message]))
 
 
 class SeenSource(BaseModel):
@@ -180,7 +189,9 @@ def changed_first(checks: list[Check]) -> list[Check]:
 
 
 def _path(project: Project, tracked: TrackedQuestion) -> Path:
-    return project.root / "reports" / "meta" / "tracked" / f"{slug(tracked.question, 40)}-{tracked.id}.json"
+    folder, name = project.root / "reports" / "meta" / "tracked", slug(tracked.question, 40)
+    path, literal = folder / f"{name}-{tracked.id}.json", folder / f"{name}-{tracked.literal_id}.json"
+    return literal if literal.exists() and not path.exists() else path
 
 
 def _after(day: date, every: Interval) -> date:

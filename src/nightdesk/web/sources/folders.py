@@ -82,7 +82,7 @@ def _as_unread(names: list[str], omission: Omission) -> list[Unread]:
 def _files_of(project: Project, given: Path) -> Iterator[tuple[Path, Omission | None]]:
     if not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         advice = "Give a file, a folder, or a URL that starts with https://."
-        raise InputError(f"The source {given} does not exist. {advice}")
+        raise InputError(f"The source {project.relative(given)} does not exist. {advice}")
     if not given.is_dir():
         refuse_if_private(given)
         if not given.is_file():
