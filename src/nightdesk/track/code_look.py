@@ -127,7 +127,7 @@ def _matched_words(statement: SourceStatement, words: dict[str, set[str]]) -> di
 
 def _weighted(own: str, around: str, words: dict[str, set[str]]) -> dict[str, float]:
     """The question's words that some code or its surroundings have, each with its weight."""
-    found = {}
+    found: dict[str, float] = {}
     for code, weight in ((around, _OF_SURROUNDINGS), (own, 1.0)):
         terms = count_terms(code)
         found |= {word: weight for word, forms in words.items() if not forms.isdisjoint(terms)}
