@@ -7,9 +7,11 @@ import re
 from itertools import pairwise
 
 from nightdesk.evidence.numbers import Numbers
+from nightdesk.language.negation import negations_in
 from nightdesk.language.terms import fold, language_of, question_terms, terms
+from nightdesk.track.by_syntax import changes_by_syntax
 from nightdesk.track.look import Differences
-from nightdesk.track.state import AnswerChange, ChangeQuote
+from nightdesk.track.state import AnswerChange, quote_of
 from nightdesk.track.statements import SourceStatement
 
 # Shares of the question's words, relative to the quoted statement that has most.
@@ -19,7 +21,6 @@ _COUNTERPART = 0.25
 """The share of their words that two statements must have in common to be taken for before and after."""
 
 _POINTS_BACK = re.compile(r"(?:it|its|this|that|they|these|however|but)\b", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|nicht|keine?n?|pas|не)\b|n['’]t\b", re.IGNORECASE)
 _QUALIFIER = re.compile(
     r"\b(least|most|more|less|before|after|only|[ap]m|ms|second|minute|hour|day|night|week|month|year|"
     r"euro|dollar|pound|cent|[kmgt]b|mile|km|kg)s?\b|([%$€£¥])",
@@ -31,8 +32,17 @@ _CODE_SIGN = re.compile(r"[=\[\]{};]|\w\(|:$")
 
 
 def changes_by_words(question: str, found: Differences) -> list[AnswerChange]:
+    """Parsed code is judged by its syntax, and all else by its words."""
+    sides = (found.standing, found.gone, found.new)
+    code = ([each for each in side if each.code] for side in sides)
+    text = ([each for each in side if not (each.code or _is_commentary(each))] for side in sides)
+    return changes_by_syntax(*code) + _changes_in_text(question, *text)
+
+
+def _changes_in_text(
+    question: str, standing: list[SourceStatement], gone: list[SourceStatement], new: list[SourceStatement]
+) -> list[AnswerChange]:
     language = language_of(question)
-    standing, gone, new = map(_without_comments, (found.standing, found.gone, found.new))
     relevance = _Relevance(question, language, [*standing, *gone], new)
     changes = []
     said = [each for each in [*standing, *gone] if relevance.may_answer(each)]
@@ -53,15 +63,8 @@ def changes_by_words(question: str, found: Differences) -> list[AnswerChange]:
     return changes
 
 
-def quote_of(statements: list[SourceStatement]) -> ChangeQuote:
-    locator = statements[0].locator
-    text = ("\n" if locator.traits.is_code else " ").join(each.text for each in statements)
-    source = "; ".join(dict.fromkeys(each.locator.label for each in statements))
-    return ChangeQuote(text=text, source=source, is_code=locator.traits.is_code)
-
-
 def _change(before: SourceStatement | None, after: SourceStatement | None) -> AnswerChange:
-    return AnswerChange(before=quote_of([before]) if before else None, after=quote_of([after]) if after else None)
+    return AnswerChange(before=quote_of([before] if before else []), after=quote_of([after] if after else []))
 
 
 class _Relevance:
@@ -102,10 +105,6 @@ class _Relevance:
         return self._asked.intersection(terms(f"{text} {with_names_split}", self._language))
 
 
-def _without_comments(statements: list[SourceStatement]) -> list[SourceStatement]:
-    return [each for each in statements if not _is_commentary(each)]
-
-
 def _is_commentary(statement: SourceStatement) -> bool:
     """Whether a line of code is a comment, or reads like a line of a docstring."""
     if not statement.locator.traits.is_code or statement.locator.source.endswith((".md", ".rst", ".txt")):
@@ -136,22 +135,23 @@ def _shares_a_figure(new: SourceStatement, old: SourceStatement) -> bool:
 def _differs(before: SourceStatement, after: SourceStatement, language: str) -> bool:
     if before.locator.traits.is_code:
         return before.tokens != after.tokens
-    if _facts(before) != _facts(after) or (_has_own_name(before, after) and _has_own_name(after, before)):
+    was, now = _facts(before, language), _facts(after, language)
+    if was != now or (_has_own_name(before, after) and _has_own_name(after, before)):
         return True
-    has_figure = bool(_facts(before)[0])  # which is then taken to be the answer, whatever the words round it
+    has_figure = bool(was[0])  # which is then taken to be the answer, whatever the words round it
     ours, theirs = set(terms(before.text, language)), set(terms(after.text, language))
     is_about_the_same = len(ours & theirs) >= 2
     return not is_about_the_same if has_figure else ours != theirs
 
 
-def _facts(statement: SourceStatement) -> tuple[frozenset[object], set[str], bool]:
+def _facts(statement: SourceStatement, language: str) -> tuple[frozenset[object], set[str], bool]:
     """Its figures, the words that qualify them, and whether it is negated."""
     text = " ".join(statement.tokens)
     qualifiers = {word or sign for word, sign in _QUALIFIER.findall(text)}
     return (
         Numbers.of([text]).values | set(re.findall(r"\d+(?:\.\d+){2,}", text)),
         qualifiers,
-        bool(_NEGATION.search(statement.text)),
+        bool(negations_in(statement.text, language_of(statement.text, default=language))),
     )
 
 
