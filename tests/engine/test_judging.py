@@ -29,7 +29,7 @@ def test_headings_captions_and_rows_are_judged_with_the_question(ask, model):
 
     script(model, write=write, judge=rejecting("FALSE"))
     done = ask.code()
-    assert "FALSE" not in done.report and "Part |" not in done.report and "It stands." in done.body
+    assert "FALSE" not in done.report and "Part |" not in done.report and "It stands (" in done.body
     assert done.result.claims.model_dump() == {"kept": 2, "removed": 4}
     assert "<question>How does placing an order work?</question>" in last_call(model, "judge").text
 
@@ -76,7 +76,7 @@ def test_a_repair_is_checked_and_judged_again(ask, model):
 
     script(model, write=write, mend=mend, judge=rejecting("overstated"))
     done = ask.code()
-    assert "It is mended." in done.report and "778" not in done.report and "overstated" not in done.report
+    assert "It is mended (" in done.report and "778" not in done.report and "overstated" not in done.report
     assert done.result.claims.model_dump() == {"kept": 1, "removed": 2}
     assert "770" in last_call(model, "mend").text.partition("Sent back because")[2]
 
@@ -104,7 +104,7 @@ def test_a_statement_that_passed_survives_a_bad_rewording(ask, model):
         write=lambda call: report(block("It stands.", first_id(call)), block("It takes 770 steps.", first_id(call))),
         mend=lambda call: {"claims": [{"claim": 1, "text": "It stands 771 times.", "cites": [first_id(call)]}]},
     )
-    assert "It stands. ([orders.py:10])" in ask.code().body
+    assert "It stands ([orders.py:10])." in ask.code().body
 
 
 def test_a_reader_is_told_why_a_finding_failed_and_mends_it(ask, model):

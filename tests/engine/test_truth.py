@@ -50,7 +50,7 @@ def test_bad_claims_are_removed_whole_and_listed(ask, model):
 
     model.override = override
     done = ask.code("How does charge_card work?")
-    assert "`charge_card` tries 3 times. ([payments.py:6-9])" in done.report and "payments.py#L6-L9" in done.report
+    assert "`charge_card` tries 3 times ([payments.py:6-9])." in done.report and "payments.py#L6-L9" in done.report
     assert "FAKE" not in done.report
     rejected = done.record.rejected
     assert len({each.text for each in rejected}) == 11

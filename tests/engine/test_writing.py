@@ -42,6 +42,27 @@ def test_the_lead_reads_the_passage_round_a_quote_and_may_quote_it(ask, model):
     assert "/shop/payments.py#L9\n" in done.report
 
 
+def test_a_paragraph_shows_one_citation_for_facts_from_one_place_and_keeps_the_rest_for_the_checks(ask, model):
+    def gather(call):
+        passage = id_with(call, "passage", "range(3)")
+        quotes = ("for attempt in range(3):", "raise RuntimeError")
+        return gathered(*(finding("It does so.", passage, quote) for quote in quotes))
+
+    def write(call):
+        loop, end = id_with(call, "evidence", "range(3)"), id_with(call, "evidence", "RuntimeError")
+        return report(
+            block("It tries 3 times.", loop, end),
+            block("Each is an `attempt`.", loop, kind="more"),
+            block("Catch the error.", loop, kind="more", inference=True),
+        )
+
+    script(model, gather=gather, write=write)
+    done = ask.code(CARDS)
+    facts = "It tries 3 times. Each is an `attempt` ([payments.py:6])."
+    assert f"{facts}\nCatch the error (cf. [payments.py:6]).\n" in done.body
+    assert len(done.record.claims[0].cites) == 2
+
+
 def test_the_lead_looks_up_what_the_readers_missed(ask, model, root):
     (root / "shop/audit.py").write_text("KEPT_YEARS = 12\n")
 
@@ -52,7 +73,7 @@ def test_the_lead_looks_up_what_the_readers_missed(ask, model, root):
 
     script(model, write=write)
     done = ask.code()
-    assert "`KEPT_YEARS` is 12." in done.body and "/shop/audit.py#L1" in done.report
+    assert "`KEPT_YEARS` is 12 ([audit.py:1])." in done.body and "/shop/audit.py#L1" in done.report
     assert "and the lead" in done.report
 
 

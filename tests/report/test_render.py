@@ -72,6 +72,14 @@ def test_a_row_does_not_repeat_the_citation_above_it():
     assert "| a | 1 |\n| b | 1 ([pool.py:105]) |\n| c | 1 |\n" in report
 
 
+def test_no_row_repeats_a_citation_of_the_sentence_before_its_table():
+    rows = [Claim(kind="row", text=f"a | 1 [{each.id}]") for each in (PAGE, CODE, PAGE)]
+    report = markdown(
+        Claim(kind="text", text="So:", cites=[PAGE.id, CODE.id]), Claim(kind="columns", text="x | y"), *rows
+    )
+    assert "| a | 1 |\n" * 3 in report
+
+
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
     report = markdown(
         Claim(kind="excerpt", text="The close.", cites=[CODE.id]),
@@ -84,7 +92,7 @@ def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
 
 def test_a_drawing_is_not_called_a_code_sample():
     report = markdown(Claim(text="So.", cites=[CODE.id]), Claim(kind="sketch", text="A---B", language="text"))
-    assert "A---B" in report and "code samples" not in report
+    assert "```text sketch\nA---B" in report and "untested" not in report
 
 
 def test_a_quoted_passage_keeps_its_blocks():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from nightdesk.engine.lookups import find_quote_in
 from nightdesk.engine.reply_schemas import NewQuote, Wording
-from nightdesk.evidence.claims import LABELS, PROSE, Claim
+from nightdesk.evidence.claims import LABELS, PLACED_IDS, PROSE, Claim, ids_in
 from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.evidence.sources import Passage
 
@@ -43,10 +43,13 @@ class CitedIds:
                 return mark[0]
             ids = [self._resolve(id) for id in re.findall(_ID, mark[2])]
             cites.extend(ids)
-            real = [id for id in dict.fromkeys(ids) if id[0] in "es"]
+            real = [id for id in dict.fromkeys(ids) if _is_evidence(id)]
             return f" [{', '.join(real)}]" if real and kind in (*PROSE, "row") else ""
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
+        real = [id for id in cites if _is_evidence(id)]
+        if text and real and kind in (*PROSE, "row") and not PLACED_IDS.search(text):
+            text = _with_mark(text, real[0])  # the others are for the checks, and would crowd the text
         return Claim(
             section=shape.section,
             kind=kind,
@@ -66,3 +69,33 @@ class CitedIds:
             return id
         self.evidence[found.id] = found
         return found.id
+
+
+def joined_by_citation(claims: list[Claim]) -> list[Claim]:
+    """Facts that follow each other in a paragraph and show the same citation become one, which shows it once."""
+    joined: list[Claim] = []
+    for claim in claims:
+        if not (joined and claim.continues and _cite_alike(joined[-1], claim)):
+            joined.append(claim)
+            continue
+        last = joined[-1]
+        last.text = f"{last.text} {claim.text}"
+        last.cites = list(dict.fromkeys([*last.cites, *claim.cites]))
+        last.calculations = [*last.calculations, *claim.calculations]
+    return joined
+
+
+def _cite_alike(first: Claim, second: Claim) -> bool:
+    are_facts = not (first.is_reasoning or second.is_reasoning)
+    in_one_paragraph = first.kind in PROSE and first.section == second.section
+    return are_facts and in_one_paragraph and bool(first.placed_ids) and first.placed_ids == second.placed_ids
+
+
+def _is_evidence(id: str) -> bool:
+    return ids_in(id) == [id]
+
+
+def _with_mark(text: str, id: str) -> str:
+    """The text with the id at its end, but before a full stop or colon, or the bar that closes a row."""
+    words, ending = (text[:-1].rstrip(), text[-1]) if text.endswith((".", ":", "。", "|")) else (text, "")
+    return f"{words} [{id}]{ending}"

@@ -60,7 +60,7 @@ class Wording(BaseModel):
     """The parts of a statement that are the same when it is written and when it is mended."""
 
     text: str
-    cites: list[str] = Field([], description="Other ids that it rests on. Shown only if its text has none.")
+    cites: list[str] = Field([], description="Other ids that it rests on. If its text has none, the first is shown.")
     inference: bool = Field(False, description="True for reasoning or advice.")
     calculations: list[Calculation] = []
     assumptions: list[str] = Field([], description='Figures that you chose, each with a word or two: "64 workers".')

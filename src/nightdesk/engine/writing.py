@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from pydantic import BaseModel
 
-from nightdesk.engine.citing import CitedIds
+from nightdesk.engine.citing import CitedIds, joined_by_citation
 from nightdesk.engine.job import Job
 from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.material import Material, choose_material, every_finding
@@ -221,7 +221,7 @@ class Author:
         await self._run.sources.keep(look.evidence, self._job.corpus)
         needs_title = len(self._run.request.question) > _LONGEST_QUESTION_AS_TITLE
         return Draft(
-            claims=claims,
+            claims=joined_by_citation(claims),
             own_outline=not self._template.fixed_outline,
             title=one_line(reply.title, 150) if needs_title else "",
             words=reply.words,

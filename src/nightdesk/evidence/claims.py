@@ -55,6 +55,11 @@ class Claim(BaseModel):
         return self.kind in LABELS
 
     @property
+    def is_drawing(self) -> bool:
+        """It is a sketch in plain text, which nobody would run."""
+        return self.kind == "sketch" and self.language == "text"
+
+    @property
     def is_reasoning(self) -> bool:
         """Whether its words go beyond what its sources state."""
         return (self.inference or bool(self.assumptions)) and self.kind != "sketch" and not self.is_label

@@ -11,7 +11,8 @@ gathering: >-
   caption come with it. Read the whole table, and the section on its setup, rather than trust the abstract. Report
   what goes against the paper's claim too, and where its text and its tables disagree.
 writing: >-
-  Name each paper once, by its title, when you first use it. Its citations show the section or table and the page. Take a figure from a table only after matching its row and its column with the
+  Call a paper by its short name or first author: the list of sources has its title, and citations show the section or
+  table and the page. Where a result is shown only in a figure, say which figure. Take a figure from a table only after matching its row and its column with the
   header, and read the whole table with `read_section` if the answer turns on it. Figures are comparable only if data,
   metric and setting are the same: say so where they are not. Say what a result rests on where that limits it, such as
   the sample, the baseline or a single run. To say that a paper never does something, cite `count_phrases`.

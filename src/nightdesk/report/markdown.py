@@ -130,7 +130,7 @@ def _markdown(claim: Claim, citations: Citations) -> str:
             return _excerpt(claim, citations)
         case "sketch":
             language = re.sub(r"[^\w+#-]", "", claim.language)[:20] or "text"
-            return fenced(textwrap.dedent(claim.wording), f"{language} {UNTESTED}")
+            return fenced(textwrap.dedent(claim.wording), f"{language} {'sketch' if claim.is_drawing else UNTESTED}")
     return _statement(claim.text, inline, claim, citations)
 
 

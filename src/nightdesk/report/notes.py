@@ -15,8 +15,7 @@ def closing(claims: Sequence[Claim], provenance: str, words: Words) -> str:
 
 
 def untested(claims: Sequence[Claim], words: Words) -> str:
-    """A sketch in plain text is a drawing, which nobody would run."""
-    has_code = any(claim.kind == "sketch" and claim.language != "text" for claim in claims)
+    has_code = any(claim.kind == "sketch" and not claim.is_drawing for claim in claims)
     return inline(words.sketch) if has_code else ""
 
 

@@ -123,8 +123,9 @@ class _Body:
         above: set[str] = set()
         for claim in claims:
             written.append(write_claim(claim, self._citations, above))
-            if claim.shown_ids and claim.kind in (*PROSE, "row"):
-                above = self._citations.labels(claim.shown_ids)
+            cited = self._citations.labels(claim.shown_ids) if claim.kind in (*PROSE, "row") else set()
+            if cited and (claim.kind != "row" or not cited <= above):
+                above = cited
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
         self.written += written

@@ -129,8 +129,9 @@ class Editor:
         words = _OUR_MARKUP.sub("", without_citations(line).strip(" |")).strip().replace(" .", ".")
         edited = claim.model_copy(update={"text": words, "markdown": claim.markdown.replace(cited_line(claim), line)})
         if claim.kind == "sketch":
+            word = "sketch" if claim.is_drawing else "untested"
             fault: str | None = (
-                "a sketch that you changed cannot be checked; delete `untested` above it to make it yours"
+                f"a sketch that you changed cannot be checked; delete `{word}` above it to make it yours"
             )
         elif line.startswith(">") or find_places([edited], self._before)[0].state != "intact":
             fault = "the quotation is no longer the source's"
