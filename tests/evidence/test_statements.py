@@ -173,6 +173,16 @@ def test_a_claim_that_looks_unlike_its_quote_is_doubted_unless_it_is_in_another_
     assert reason in found if reason else found is None
 
 
+def test_code_may_be_described_in_other_words_but_not_in_wholly_other_ones():
+    code = quoted("def pause():\n    with suppress(KeyboardInterrupt):\n        getchar()", 5)
+
+    def doubt_of(text):
+        return doubt(Claim(text=text, cites=[code.id]), {code.id: code})
+
+    assert doubt_of("The `pause` helper discards the signal, and so the command carries on.") is None
+    assert "few of its words" in doubt_of("The garbage collector is triggered by allocation thresholds.")
+
+
 def test_an_english_claim_on_a_foreign_quote_is_not_doubted():
     for quote in (
         "Die Verbindung wird nach der Antwort geschlossen.",

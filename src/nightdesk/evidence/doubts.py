@@ -28,7 +28,8 @@ def doubt(claim: Claim, evidence: Mapping[str, Evidence]) -> str | None:
         return None
     titles = _in_words(" ".join(f"{each.locator.title or ''} {each.locator.symbol or ''}" for each in cited))
     shared = len(stems.intersection(terms(f"{quoted} {titles}", language))) / len(stems)
-    if shared < _LEAST_SHARED:
+    describes_code = all(each.locator.traits.is_code for each in cited)  # which a true claim does in other words
+    if not shared or (shared < _LEAST_SHARED and not describes_code):
         return "few of its words are in its quotes: quote the passage that says it, or keep closer to this one"
 
     negations = negations_in(said, language)
