@@ -174,7 +174,9 @@ def test_a_claim_that_looks_unlike_its_quote_is_doubted_unless_it_is_in_another_
 
 
 def test_code_may_be_described_in_other_words_but_not_in_wholly_other_ones():
-    code = quoted("def pause():\n    with suppress(KeyboardInterrupt):\n        getchar()", 5)
+    code = quoted(
+        "def pause():\n    with suppress(KeyboardInterrupt):\n        getchar()", None, kind="code", start=1, end=3
+    )
 
     def doubt_of(text):
         return doubt(Claim(text=text, cites=[code.id]), {code.id: code})
