@@ -124,6 +124,7 @@ OPTIONS = f"<dl><dt>-q</dt><dd>Says less.</dd><dt>-f</dt><dt>--feed</dt><dd><p>{
         (f"<p><b>SET feed;<br>SET feed = </b><i>n</i></p><p><b>Note</b></p><p>{FACT}</p>", FACT, "SET feed"),
         (f"<div><p><b>Rye</b></p><p>It is dark.</p></div><p>{FACT}</p>", FACT, "Starters"),
         (f"<p><b>Rye</b></p><p>It is dark.</p><h2>Wheat</h2><p>{FACT}</p>", FACT, "Wheat"),
+        (f"<h2>Wheat</h2><p>It is pale.</p><h3>Note</h3><p>{FACT}</p>", FACT, "Wheat"),
         (f"<p><b>Rye</b> is dark</p><p>{FACT}</p>", FACT, "Starters"),
     ],
 )

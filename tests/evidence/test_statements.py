@@ -164,6 +164,7 @@ def test_any_calculation_is_worked_out_or_refused(expression, result):
         ("The pool never keeps connections open for the next request.", '"never"'),
         ("The garbage collector is triggered by allocation thresholds.", "few of its words"),
         ("The pool keeps connections open, and the next request uses them.", None),
+        ("The pool keeps connections open, with or without a next request.", None),
         ("Der Pool hält die Verbindungen für die nächste Anfrage offen und schließt sie nicht.", None),
         ("连接池为下一个请求保留连接，不会关闭。", None),
     ],

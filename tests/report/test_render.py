@@ -82,7 +82,7 @@ def test_no_row_repeats_a_citation_of_the_sentence_before_its_table():
 
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
     report = markdown(
-        Claim(kind="excerpt", text="The close.", cites=[CODE.id]),
+        Claim(kind="excerpt", text="The close.", cites=[CODE.id, PAGE.id]),
         Claim(kind="sketch", text="response.read()", language="python"),
     )
     assert "The close. ([pool.py:105](../pool.py#L105))\n\n```python\nself.socket.close()\n```" in report

@@ -27,6 +27,8 @@ _REFERENCE = re.compile(
     r"arXiv preprint|\bCoRR\b|\bIn (?:Proc|Advances|Findings|International)|\b(?:pages|pp\.) \d+–|\d{4};\d"
 )
 _FIGURE_IN_HEADING = re.compile(r"\w\w \W?v?\d")
+_ASIDE = re.compile(r"note|tip|warning|caution|important", re.IGNORECASE)
+"""The heading of a box, after which its section goes on."""
 _BACK_MATTER = re.compile(r"[\d. ]{0,6}(references|bibliography|works cited|external links)", re.IGNORECASE)
 
 
@@ -55,7 +57,7 @@ def split_passages(document: Extracted, source: Locator) -> list[Passage]:
         lines = page.split("\n")
         for group in _groups(blocks(page)):
             first, last = group[0], group[-1]
-            if first.kind == "heading":
+            if first.kind == "heading" and not (section and _ASIDE.fullmatch(_section_name(first.text))):
                 section, level = _section_name(first.text), len(first.text) - len(first.text.lstrip("#")) or 2
                 if not 0 < references_level < level:
                     references_level = level if found and _BACK_MATTER.fullmatch(section) else 0

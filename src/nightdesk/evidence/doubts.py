@@ -9,6 +9,7 @@ from nightdesk.language.negation import negations_in, without_negations
 from nightdesk.language.terms import ENGLISH, language_of, terms
 
 _NEGATION_IN_CODE = re.compile(r"!|\b(?:unless|else|except|raise|false|nil|null)\b", re.IGNORECASE)
+_PREPOSITIONS = ("without", "ohne", "sans", "sin", "без")  # as in "with or without", these seldom reverse a claim
 _FEWEST_WORDS = 4
 _LEAST_SHARED, _MOSTLY_SHARED = 0.25, 0.6
 
@@ -28,16 +29,20 @@ def doubt(claim: Claim, evidence: Mapping[str, Evidence]) -> str | None:
         return None
     titles = _in_words(" ".join(f"{each.locator.title or ''} {each.locator.symbol or ''}" for each in cited))
     shared = len(stems.intersection(terms(f"{quoted} {titles}", language))) / len(stems)
-    describes_code = all(each.locator.traits.is_code for each in cited)  # which a true claim does in other words
-    if not shared or (shared < _LEAST_SHARED and not describes_code):
+    quotes_prose = any(map(_is_prose, cited))  # a true claim describes code or a table in other words
+    if not shared or (quotes_prose and shared < _LEAST_SHARED):
         return "few of its words are in its quotes: quote the passage that says it, or keep closer to this one"
 
-    negations = negations_in(said, language)
+    negations = [word for word in negations_in(said, language) if word not in _PREPOSITIONS]
     code = " ".join(each.quote for each in cited if each.locator.traits.is_code)
     is_negated = negations_in(quoted, language) or _NEGATION_IN_CODE.search(code)
     if negations and not is_negated and shared >= _MOSTLY_SHARED:
         return f'it says "{negations[0]}" where its quotes have no negation: say what they say, or cite a search'
     return None
+
+
+def _is_prose(evidence: Evidence) -> bool:
+    return not (evidence.locator.traits.is_code or evidence.quote.lstrip().startswith("|"))
 
 
 def _in_words(text: str) -> str:

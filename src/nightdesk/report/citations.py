@@ -78,11 +78,9 @@ class Citations:
         return " ".join(links)
 
     def excerpt_mark(self, ids: Sequence[str]) -> str:
-        """An excerpt of code says where it is from, as its reader will want to open the file."""
+        """An excerpt cites only what it shows. Code says where it is from, as its reader will want to open the file."""
         shown = self.evidence[ids[0]]
-        if not shown.locator.traits.is_code:
-            return self.mark(ids)
-        return f"({self.location(shown)}) {self.mark(ids[1:])}".strip()
+        return f"({self.location(shown)})" if shown.locator.traits.is_code else self.mark(ids[:1])
 
     def as_reasoning(self, markdown: str) -> str:
         """Reasoning is told by its marks, so its words stay as they are."""

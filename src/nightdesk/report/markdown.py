@@ -205,6 +205,6 @@ def _excerpt(claim: Claim, citations: Citations) -> str:
     caption = "" if is_bare else _statement(claim.wording, inline, caption_only, citations)
     if block := code_block(shown):
         if not caption and shown.locator.traits.is_code:
-            mark = f"{citations.location(shown)} {citations.mark(ids[1:])}"
+            mark = citations.location(shown)
         return f"{caption} {mark}".strip() + f"\n\n{block}"
     return f"{caption}\n\n".lstrip() + block_quote(shown.quote, mark)

@@ -92,7 +92,7 @@ def _marks(
         if evidence:
             span = start + found.start(), start + found.end()
             marks.append(Mark(*span, label.replace("\\", ""), evidence))
-    if marks and claim.placed_ids:  # the last mark also stands for what the statement rests on but does not show
+    if marks and (claim.placed_ids or claim.kind == "excerpt"):  # the last also stands for what is not shown
         marks[-1].evidence.extend([each for each in cited if not any(each in mark.evidence for mark in marks)])
     return marks
 
