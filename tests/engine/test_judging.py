@@ -81,6 +81,19 @@ def test_a_repair_is_checked_and_judged_again(ask, model):
     assert "770" in last_call(model, "mend").text.partition("Sent back because")[2]
 
 
+def test_a_writer_who_cited_the_wrong_quote_is_offered_the_one_that_shows_it(ask, model):
+    def gather(call):
+        passage = id_with(call, "passage", "range(3)")
+        return gathered(finding("It loops.", passage, "range(3)"), finding("It ends.", passage, "raise RuntimeError"))
+
+    def write(call):
+        return report(block("It will raise, which is overstated.", id_with(call, "evidence", "range(3)")))
+
+    script(model, gather=gather, write=write, judge=rejecting("overstated"))
+    ask.code(CARDS)
+    assert id_with(last_call(model, "mend"), "evidence", "raise RuntimeError")
+
+
 def test_a_misquoting_writer_is_shown_the_passage_and_quotes_again(ask, model):
     def quote(call, words):
         return [{"id": "q1", "passage": id_with(call, "passage", "range(3)"), "quote": words}]

@@ -17,12 +17,14 @@ from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.doubts import doubt
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.evidence.sources import Corpus, Passage
+from nightdesk.language.terms import terms
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Step
 from nightdesk.prompts import render
 
 _MENDING_CHARACTERS = 16_000
 """Of passages."""
+_MOST_ALIKE = 4
 
 
 class Review:
@@ -159,12 +161,12 @@ class Review:
         return mended
 
     def _mending_prompt(self, claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> str:
-        """A claim often fails only because it cites too little, so the whole draft's evidence is offered, in short."""
+        """A claim often fails only because it cites too little, so other evidence is offered, the draft's in short."""
         failing = [claims[number] for number in sorted(reasons)]
         own = cited_by(failing, self.evidence)
         searches = [each for each in self.evidence.values() if each.search][:10]
         offered = {each.id: show_evidence(each, 200) for each in (*cited_by(claims.values(), self.evidence), *searches)}
-        offered |= {each.id: show_evidence(each) for each in own}
+        offered |= {each.id: show_evidence(each) for each in (*self._most_alike(failing), *own)}
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
         wanted = [*(each for each in self._passages if each.id in named), *passages_holding(own, self._passages)]
@@ -187,3 +189,11 @@ class Review:
             claims=lines,
             criteria=[],
         )
+
+    def _most_alike(self, claims: Sequence[Claim]) -> list[Evidence]:
+        """The few quotes that share most words with the claims, of those that they do not cite."""
+        said = set(terms(" ".join(claim.wording for claim in claims)))
+        cited = {id for claim in claims for id in claim.cites}
+        shared = {id: len(said.intersection(terms(each.quote))) for id, each in self.evidence.items()}
+        alike = sorted((id for id in shared if shared[id] and id not in cited), key=lambda id: -shared[id])
+        return [self.evidence[id] for id in alike[:_MOST_ALIKE]]

@@ -12,8 +12,8 @@ gathering: >-
   search: grep for the code, and git_log with the lines' range for their history.
 writing: >-
   Write for an engineer who is new to this code. Say what follows for someone who uses or changes it, but do not review
-  it unless asked. Show an excerpt only where the code says it better than a sentence, and never one that stops inside a
-  block. Name a commit by its first eight characters and its date. Say "may" of a call that a tool marked as uncertain,
+  it unless asked. Never show an excerpt that stops inside a block. Name a commit by its date, and by its release if
+  that is known: its citation shows its hash. Say "may" of a call that a tool marked as uncertain,
   unless code that was read confirms it.
 sections:
   - heading: Summary
