@@ -33,7 +33,7 @@ class Words(BaseModel):
     sketch: str = "The code samples are untested."
     open_questions: str = "Open questions"
     sources: str = "Sources"
-    reasoning: str = "What has no citation, or one with “cf.”, is the writer's own reasoning or advice."
+    reasoning: str = "Outside tables, what has no citation, or one with “cf.”, is the writer's own reasoning or advice."
     search: str = "Search"
     matches: str = "Matches"
     methodology: str = "Methodology"
