@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from nightdesk.engine.lookups import find_quote_in
 from nightdesk.engine.reply_schemas import NewQuote, Wording
-from nightdesk.evidence.claims import LABELS, PLACED_IDS, PROSE, Claim, ids_in
+from nightdesk.evidence.claims import LABELS, PROSE, Claim, ids_in, with_mark
 from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.evidence.sources import Passage
 
@@ -48,8 +48,8 @@ class CitedIds:
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         real = [id for id in cites if _is_evidence(id)]
-        if text and real and kind in (*PROSE, "row") and not PLACED_IDS.search(text):
-            text = _with_mark(text, real[0])  # the others are for the checks, and would crowd the text
+        if real and kind in (*PROSE, "row"):
+            text = with_mark(text, real[0])  # the others are for the checks, and would crowd the text
         return Claim(
             section=shape.section,
             kind=kind,
@@ -93,9 +93,3 @@ def _cite_alike(first: Claim, second: Claim) -> bool:
 
 def _is_evidence(id: str) -> bool:
     return ids_in(id) == [id]
-
-
-def _with_mark(text: str, id: str) -> str:
-    """The text with the id at its end, but before a full stop or colon, or the bar that closes a row."""
-    words, ending = (text[:-1].rstrip(), text[-1]) if text.endswith((".", ":", "。", "|")) else (text, "")
-    return f"{words} [{id}]{ending}"

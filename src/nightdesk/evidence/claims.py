@@ -98,6 +98,14 @@ def ids_in(text: str) -> list[str]:
     return re.findall(_ID, text)
 
 
+def with_mark(text: str, id: str) -> str:
+    """The text with the id placed, unless it has one: at its end, but before a full stop, a colon or a row's bar."""
+    if not text or PLACED_IDS.search(text):
+        return text
+    words, ending = (text[:-1].rstrip(), text[-1]) if text.endswith((".", ":", "。", "|")) else (text, "")
+    return f"{words} [{id}]{ending}"
+
+
 def parse_edge(text: str) -> tuple[str, str, str] | None:
     """The start, end and label of `A -> B: label`, or None if the text is not of that form."""
     start, arrow, rest = text.replace("→", "->").replace("-->", "->").partition("->")

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from pydantic import BaseModel
 
 from nightdesk.engine.source_texts import SourceTexts
-from nightdesk.evidence.claims import Calculation, Claim
+from nightdesk.evidence.claims import Calculation, Claim, with_mark
 from nightdesk.evidence.quotes import Evidence, with_surroundings
 from nightdesk.evidence.sources import Passage
 from nightdesk.library.refresh.counterparts import counterparts
@@ -46,6 +46,8 @@ class Replacements(BaseModel):
 
     def add(self, old: StaleClaim, text: str, evidence: list[Evidence], sums: Sequence[Calculation] = ()) -> None:
         cited = {each.id: each for each in evidence}
+        if old.claim.placed_ids and evidence:
+            text = with_mark(text.strip(), evidence[0].id)
         kept = old.claim.model_dump(include={"kind", "inference", "assumptions", "language", "continues"})
         self.claims[old.claim.markdown] = Claim(text=text, cites=list(cited), calculations=list(sums), **kept)
         self.evidence |= cited
