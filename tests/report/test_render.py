@@ -49,7 +49,8 @@ def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
         "[pool.py:105]: ../pool.py#L105\n\n"
     )
     assert "- **Worked out:** `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n" in report
-    assert "- Outside tables, what has no citation, or one with “cf.”, is the writer's own reasoning" in report
+    legend = "- Outside tables, what has no citation, or one with “cf.”, is the writer's own reasoning or advice.\n"
+    assert legend in report
     assert "SC1" not in report
 
 

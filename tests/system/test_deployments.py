@@ -230,11 +230,13 @@ def test_the_next_run_proceeds_after_both_holders_and_the_server_are_killed(mach
 
 
 def test_doctor_finds_and_repairs_a_leaked_slot(machine):
-    """Runs that another test left may rightly hold up to two slots, which a repair leaves to them."""
-    machine.ask("PATCH", f"/v2/concurrency_limits/{LIMIT_NAME}", {"active_slots": 5})
+    path = f"/v2/concurrency_limits/{LIMIT_NAME}"
+    machine.complete("research-code", question="Where is a handler found?")  # frees the slots of runs that were killed
+    wait_for(lambda: machine.ask("GET", path)["active_slots"] == 0, 120)
+    machine.ask("PATCH", path, {"active_slots": 2})
     assert "doctor --repair" in machine.run("nightdesk", "doctor", code=1)
     machine.run("nightdesk", "doctor", "--repair")
-    assert machine.ask("GET", f"/v2/concurrency_limits/{LIMIT_NAME}")["active_slots"] <= 2
+    assert machine.ask("GET", path)["active_slots"] == 0
 
 
 def test_a_second_project_of_the_same_name_has_its_own_runs_and_a_lost_key_fails_loudly(machine, tmp_path):
