@@ -36,6 +36,7 @@ class CitedIds:
         An id that stands for nothing is left in `cites`, for the checks.
         """
         kind = shape.kind
+        takes_marks = kind in (*PROSE, "row")
         cites = [self._resolve(id.strip("[] ")) for id in wording.cites]
 
         def place(mark: re.Match[str]) -> str:
@@ -44,11 +45,11 @@ class CitedIds:
             ids = [self._resolve(id) for id in re.findall(_ID, mark[2])]
             cites.extend(ids)
             real = [id for id in dict.fromkeys(ids) if _is_evidence(id)]
-            return f" [{', '.join(real)}]" if real and kind in (*PROSE, "row") else ""
+            return f" [{', '.join(real)}]" if real and takes_marks else ""
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         real = [id for id in cites if _is_evidence(id)]
-        if real and kind in (*PROSE, "row"):
+        if real and takes_marks:
             text = with_mark(text, real[0])  # the others are for the checks, and would crowd the text
         return Claim(
             section=shape.section,

@@ -53,6 +53,11 @@ def render_section(claims: list[WrittenClaim], level: int, columns: list[str], c
                 yield from texts
 
 
+def sketch_note(claim: Claim) -> str:
+    """The word after a sketch's language, which marks the block as the writer's own."""
+    return "sketch" if claim.is_drawing else UNTESTED
+
+
 def heading_text(words: str) -> str:
     """A heading's words as Markdown. No list can start inside a heading, so `1.` needs no escape there."""
     return re.sub(r"^(\d+)\\(?=[.)])", r"\1", inline(words.replace("**", "")))
@@ -130,7 +135,7 @@ def _markdown(claim: Claim, citations: Citations) -> str:
             return _excerpt(claim, citations)
         case "sketch":
             language = re.sub(r"[^\w+#-]", "", claim.language)[:20] or "text"
-            return fenced(textwrap.dedent(claim.wording), f"{language} {'sketch' if claim.is_drawing else UNTESTED}")
+            return fenced(textwrap.dedent(claim.wording), f"{language} {sketch_note(claim)}")
     return _statement(claim.text, inline, claim, citations)
 
 

@@ -16,7 +16,7 @@ from nightdesk.library.verify.today import checks_today, without_advice
 from nightdesk.library.verify.verify import Verification
 from nightdesk.report.citations import Citations
 from nightdesk.report.evidence_file import WrittenClaim
-from nightdesk.report.markdown import diagram_citation, write_claim
+from nightdesk.report.markdown import diagram_citation, sketch_note, write_claim
 from nightdesk.text import one_line
 
 _OUR_MARKUP = re.compile(r"\\(?=\W)|\*Inference:\*|(?<!\S)\((?:cf\.)?[,; ]*\)")
@@ -129,7 +129,7 @@ class Editor:
         words = _OUR_MARKUP.sub("", without_citations(line).strip(" |")).strip().replace(" .", ".")
         edited = claim.model_copy(update={"text": words, "markdown": claim.markdown.replace(cited_line(claim), line)})
         if claim.kind == "sketch":
-            word = "sketch" if claim.is_drawing else "untested"
+            word = sketch_note(claim)
             fault: str | None = (
                 f"a sketch that you changed cannot be checked; delete `{word}` above it to make it yours"
             )
