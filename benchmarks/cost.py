@@ -1,8 +1,9 @@
 """What a report and its follow-up cost at list prices, and how much of later turns is read from the cache.
 
 The prompts are the real ones, over real pages and code. The model is a script. For a report it takes every subtask,
-gap round and finding that it is allowed, two turns of tools for each reader and one for the lead, and it writes the
-length in WORDS and repairs one statement in ten. For a follow-up it sends one reader and writes 200 words.
+gap round and finding that it is allowed, two turns of tools for each reader and one for the lead, and it drafts the
+length in WORDS, edits to the length that is asked for, and repairs one statement in ten.
+For a follow-up it sends one reader and writes 200 words.
 A token is counted as 2.5 characters. Thinking is an allowance (THINKING), not a measurement.
 """
 
@@ -20,6 +21,7 @@ from benchmarks.figures import Figure, unpacked_wheel
 from nightdesk.server.local import LocalServer
 from nightdesk.web.modes import MODES
 from tests.support import model as usual
+from tests.support.manuscript import as_manuscript
 from tests.support.model import ModelServer, Say
 from tests.support.web import Web
 
@@ -29,7 +31,16 @@ CODE_TOPICS = "url rule,dispatch request,error handler,blueprint register,view f
 SENTENCE = "This sentence stands for one of a report, and has about as many words and letters as those usually have."
 TOPICS = "python performance,recipe sauce,hotel room,privacy policy,music album,city transport,climate emissions,game"
 WORDS = {"quick": 300, "standard": 900, "deep": 1800}
-THINKING = {"plan": 500, "gather": 1000, "assess": 500, "write": 1500, "judge": 2000, "mend": 500}
+THINKING = {
+    "plan": 500,
+    "gather": 1000,
+    "assess": 500,
+    "write": 1500,
+    "write again": 1500,
+    "edit": 1500,
+    "judge": 2000,
+    "mend": 500,
+}
 """Tokens for each call of that step. The lead's turn of tools is a call of `write`, too."""
 FOLLOW_UP = "And which of those is the cheapest?"
 
@@ -46,7 +57,7 @@ class ThoroughModel:
         """(tokens, those of an unchanged and cache-marked prefix)"""
 
     def __call__(self, call):
-        said = getattr(self, call.step)(call)
+        said = getattr(self, call.step.replace(" ", "_"))(call)
         said = said if isinstance(said, Say) else Say(said)
         output = min(call.body["max_tokens"], tokens(said.content) + THINKING[call.step])
         said.usage = self._input(call.body) | {"output_tokens": output}
@@ -56,8 +67,8 @@ class ThoroughModel:
         total = tokens(body)
         if "cache_control" not in body:
             return {"input_tokens": total}
-        head = [body["model"], body["tools"], body["system"], body["output_config"]]
-        read = self._prompts.get(json.dumps([head, body["messages"][:-2]]), 0)
+        head = [body["model"], body.get("tools"), body["system"], body["output_config"]]
+        read = max(self._prompts.get(json.dumps([head, body["messages"][:-added]]), 0) for added in (1, 2))
         self._prompts[json.dumps([head, body["messages"]])] = total
         if len(body["messages"]) > 1:
             self.later_turns.append((total, read))
@@ -88,8 +99,14 @@ class ThoroughModel:
     def write(self, call):
         if "tools" in call.body and call.turn == 1 and not self.is_follow_up:
             return usual.use_tools(("search", {"query": self._topic()}), ("search", {"query": self._topic()}))
+        return self.write_again(call)
+
+    def write_again(self, call):
+        most = int(re.search(r"up to (\d+) words", call.text)[1])
+        return self._report(call, min(200 if self.is_follow_up else self.words, most))
+
+    def _report(self, call, words):
         ids = list(call.tagged("evidence"))
-        words = min(200 if self.is_follow_up else self.words, int(re.search(r"up to (\d+) words", call.text)[1]))
         blocks = [
             usual.block(
                 f"{SENTENCE} {'Dubious' if n % 10 == 5 else SENTENCE}",
@@ -99,7 +116,10 @@ class ThoroughModel:
             )
             for n in range(round(words / (1.9 * len(SENTENCE.split()))))
         ]
-        return {"sections": [{"heading": usual.headings(call)[0], "blocks": blocks}]}
+        return as_manuscript({"sections": [{"heading": usual.headings(call)[0], "blocks": blocks}]})
+
+    def edit(self, call):
+        return self._report(call, int(re.search(r"in about (\d+) words", call.text)[1])) | {"notes": SENTENCE * 10}
 
     def judge(self, call):
         return usual.judge(call, lambda text: "Dubious" in text)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.engine.replies import finding, gathered, id_with
+from tests.engine.replies import finding, first_id, gathered, id_with, markdown
 from tests.support import model as usual
 from tests.support.model import Say, block, error, use_tools
 
@@ -36,7 +36,7 @@ def test_bad_claims_are_removed_whole_and_listed(ask, model):
             return summary(
                 block("`charge_card` tries 3 times.", id),
                 block("FAKE id.", "e0000000"),
-                block("FAKE with no evidence."),
+                block("FAKE with no evidence: it tries 8 times."),
                 block("FAKE: it tries 7 times.", id),
                 block("FAKE: see https://example.com/cards for more.", id),
                 block("FAKE: it calls `refund_card`.", id),
@@ -148,7 +148,7 @@ def test_a_reader_that_never_stops_using_tools_is_bounded(ask, model):
 def test_a_tables_header_rests_on_no_one_quote(ask, model):
     def write(call):
         id = next(iter(call.tagged("evidence")))
-        blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them | First", id, kind="row")]
+        blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them", id, kind="row")]
         return {"sections": [{"heading": "Components", "blocks": blocks}]}
 
     model.override = lambda call: write(call) if call.step == "write" else None
@@ -156,9 +156,9 @@ def test_a_tables_header_rests_on_no_one_quote(ask, model):
 
 
 def test_a_models_text_stays_text(ask, model):
-    text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m\n# Heading"
+    text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m # Heading"
     model.override = lambda call: (
-        summary(block(text.replace("()", ""), *call.tagged("evidence"))) if call.step == "write" else None
+        markdown(f"It is so [{first_id(call)}]. {text.replace('()', '')}") if call.step == "write" else None
     )
     report = ask.code().report
     assert "&lt;script>" in report

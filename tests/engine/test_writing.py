@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.report.words import Words
-from tests.engine.replies import finding, first_id, gathered, id_with, last_call, report, script, section
+from tests.engine.replies import finding, first_id, gathered, id_with, last_call, markdown, report, script, section
 from tests.support import model as usual
 from tests.support.model import Say, block, use_tools
 
@@ -61,6 +61,19 @@ def test_a_paragraph_shows_one_citation_for_facts_from_one_place_and_keeps_the_r
     facts = "It tries 3 times. Each is an `attempt` ([payments.py:6])."
     assert f"{facts}\nCatch the error (cf. [payments.py:6]).\n" in done.body
     assert len(done.record.claims[0].cites) == 2
+
+
+def test_what_cites_nothing_is_judged_as_reasoning(ask, model):
+    script(model, write=lambda call: markdown(f"It reserves [{first_id(call)}]. So mind the stock."))
+    assert [claim.basis for claim in ask.code().record.claims] == ["quote", "reasoning"]
+    assert 'inference="true">So mind the stock.' in last_call(model, "judge").text
+
+
+def test_a_draft_that_cites_nothing_at_all_is_sent_back_and_not_published(ask, model):
+    script(model, write=lambda call: markdown("It reserves the stock."))
+    done = ask.code()
+    assert "it cites no evidence" in next(call for call in model.calls if call.step == "mend").text
+    assert done.result.status == "partial" and "It reserves the stock" not in done.report
 
 
 def test_the_lead_looks_up_what_the_readers_missed(ask, model, root):

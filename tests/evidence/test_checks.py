@@ -103,6 +103,19 @@ def test_prose_may_capitalise_a_name_and_ungroup_a_number_but_code_may_not():
     assert "WebSocket" in fault("It uses `WebSocket`.", passage)
 
 
+@pytest.mark.parametrize("margin", ["//", "#", " *", "--", "///"])
+def test_a_quotation_may_run_over_the_lines_of_a_comment(margin):
+    comment = f"{margin} otherwise the signal\n{margin} will be just ignored"
+    assert fault('It says "otherwise the signal will be just ignored".', comment) is None
+    assert "quotation" in fault('It says "otherwise the signal will be just obeyed".', comment)
+
+
+def test_a_version_may_be_defined_in_parts():
+    diff = " #define LIB_MAJOR 0\n-#define LIB_MINOR 10\n+#define LIB_MINOR 11\n #define LIB_PATCH 2"
+    assert fault("It went from 0.10.2 to 0.11.2, that is 0.11.", diff) is None
+    assert "0.11.10" in fault("It is 0.11.10.", diff)
+
+
 def test_a_tables_figure_must_be_in_the_cited_row_or_its_header():
     assert fault("In Table 2, Large has a Top-5 of 96.3 and 84%.", TABLE, "Large | 84.0") is None
     assert "90.1" in fault("Large has a Top-5 of 90.1.", TABLE, "Large | 84.0")

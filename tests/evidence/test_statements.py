@@ -47,6 +47,8 @@ def worked(text, *sums, **fields):
         Claim(text="Start with 64 workers.", inference=True, assumptions=["64 workers"]),
         Claim(text="There is no `__del__`.", cites=[NO_DEL.id]),
         Claim(kind="sketch", text='for _ in range(64):  # 64 at once\n    get("https://example.com/a")'),
+        Claim(text="The pool keeps `https://a.test:8443/b` and `http://www.example.com` open.", cites=[POOL.id]),
+        Claim(text="The client sees 503 Service Unavailable.", inference=True),
         Claim(kind="heading", text="Step 2: keep 20 open"),
     ],
 )
@@ -68,6 +70,9 @@ def test_what_is_true_or_openly_assumed_is_kept(claim):
         (Claim(text="It is 37% faster.", inference=True), "the number 37"),
         (Claim(text="It is faster since 2019.", inference=True), "the date 2019"),
         (Claim(text="Read https://example.org/more.", inference=True), "the URL"),
+        (Claim(text="Fetch `https://example.com.invented.io/a`.", inference=True), "the URL"),
+        (Claim(text="The client sees 502 Service Unavailable.", inference=True), "the number 502"),
+        (Claim(text="It answers 404 Not Found.", cites=[POOL.id]), "the number 404"),
         (Claim(text='The docs say "never share a pool".', inference=True), "the quotation"),
         (Claim(text="Be careful.", inference=True, assumptions=["see www.example.net/x"]), "the URL"),
         (Claim(text="It keeps 45 open.", cites=[POOL.id], assumptions=["45"]), "cannot rest on an assumption"),

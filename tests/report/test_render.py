@@ -81,6 +81,13 @@ def test_no_row_repeats_a_citation_of_the_sentence_before_its_table():
     assert "| a | 1 |\n" * 3 in report
 
 
+def test_a_row_does_not_repeat_any_citation_of_the_paragraph_above_even_if_it_is_reasoning():
+    more = Claim(kind="text", text="Then:", cites=[CODE.id], continues=True)
+    row = Claim(kind="row", text=f"a | 1 [{PAGE.id}]", inference=True)
+    report = markdown(Claim(kind="text", text="So.", cites=[PAGE.id]), more, Claim(kind="columns", text="x | y"), row)
+    assert "| a | 1 |\n" in report
+
+
 def test_code_is_shown_with_its_place_and_a_sketch_as_untested():
     report = markdown(
         Claim(kind="excerpt", text="The close.", cites=[CODE.id, PAGE.id]),

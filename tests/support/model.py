@@ -9,6 +9,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.loopback import Loopback, Response
+from tests.support.manuscript import as_manuscript
 
 KEY = "sk-ant-test-0123456789abcdef"
 RATES = {  # dollars per million: input, output, cache read. Kept apart from the product's table on purpose.
@@ -32,10 +33,21 @@ class Call:
 
     @property
     def step(self):
-        """plan, gather, assess, write, judge, mend, renew, or a step that was added."""
+        """plan, gather, assess, write, write again, edit, judge, mend, renew, or a step that was added."""
+        if self.wants_markdown:
+            return "edit" if self.drafts else "write again" if "drafting it too" in self.text else "write"
         schema = self.body["output_config"]["format"]["schema"]
         fields = {*schema["properties"], *schema.get("$defs", ())}
         return next(name for name, (field, _) in reversed(STEPS.items()) if field in fields)
+
+    @property
+    def wants_markdown(self):
+        return "report" in self.body["output_config"]["format"]["schema"]["properties"]
+
+    @property
+    def drafts(self):
+        """What an editor is given."""
+        return re.findall(r"<draft>\n(.*?)\n</draft>", self.text, re.DOTALL)
 
     @property
     def text(self):
@@ -131,6 +143,8 @@ class ModelServer(Loopback):
             return said
         said = said if isinstance(said, Say) else Say(usual_answer(call) if said is None else said)
         content = said.content
+        if call.wants_markdown and isinstance(content, dict) and "sections" in content:
+            content = as_manuscript(content)
         if not isinstance(content, list):
             content = [{"type": "text", "text": content if isinstance(content, str) else json.dumps(content)}]
         most = call.body["max_tokens"]
@@ -194,6 +208,10 @@ def write(call):
     return {"sections": sections}
 
 
+def edit(call):
+    return {"notes": "It is fine.", "report": call.drafts[0]}
+
+
 def statements(call, tag="claim"):
     """The texts of the statements in the prompt, by number."""
     found = re.findall(rf'<(?:{tag}) number="(\d+)"[^\n]*?">(.*?)</(?:{tag})>', call.text, re.DOTALL)
@@ -229,6 +247,8 @@ add_step("plan", "strategy", plan)
 add_step("gather", "findings", gather)
 add_step("assess", "gaps", assess)
 add_step("write", "sections", write)
+add_step("write again", "report", write)
+add_step("edit", "notes", edit)
 add_step("judge", "verdicts", judge)
 
 

@@ -85,7 +85,7 @@ def test_sources_about_something_else_give_no_report(prefect_server, root, cli, 
 @pytest.mark.parametrize(
     ("mode", "pages", "searches", "steps"),
     [
-        ("quick", 5, 1, {"gather", "write", "judge"}),
+        ("quick", 5, 1, {"gather", "write", "edit", "judge"}),
         ("standard", 20, 7, None),
         pytest.param("deep", 64, 13, None, marks=pytest.mark.slow),
     ],
@@ -113,7 +113,7 @@ def test_a_model_that_always_wants_more_stays_within_the_mode(
     assert set(listed) <= set(web.queries)
     assert pages * 0.8 <= len(web.fetched) <= pages
     assert searches * 0.8 <= len(web.queries) <= searches
-    assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "judge"})
+    assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "write again", "edit", "judge"})
 
 
 def test_output_replaces_only_a_report_that_nobody_has_edited(prefect_server, root, cli, web):

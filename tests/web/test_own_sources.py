@@ -107,6 +107,12 @@ def test_a_pattern_is_counted_in_every_file_and_again_later(root, project, own):
     assert [asyncio.run(search_again(project, each, online=False)).count for each in (found, in_folder)] == [3, 1]
 
 
+def test_a_match_in_a_heading_is_shown_with_a_passage_to_cite(root, own):
+    write(root, {"a.html": page("Manual for 15.2", "Locks are taken in turn.")})
+    reading = use(own("a.html"), "find_text", pattern="Manual for")
+    assert [each.locator.title for each in reading.passages] == ["Manual for 15.2"]
+
+
 def test_a_bad_pattern_is_refused_and_a_long_search_is_cut_short(root, own, monkeypatch):
     write(root, {"a.md": "Locks."})
     with pytest.raises(InputError, match="not a valid regular expression"):

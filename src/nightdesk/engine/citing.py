@@ -9,8 +9,8 @@ from nightdesk.evidence.claims import LABELS, PROSE, Claim, ids_in, with_mark
 from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.evidence.sources import Passage
 
-_ID = r"[es][0-9a-f]{7}|p[0-9a-f]{8}|q\d{1,3}"
-_MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{_ID})(?:[,; ]+(?:{_ID}))*)[\])]")
+ID = r"[es][0-9a-f]{7}|p[0-9a-f]{8}|q\d{1,3}"
+_MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{ID})(?:[,; ]+(?:{ID}))*)[\])]")
 """A group of ids in brackets, or else a code span, in which `a[q1]` is code."""
 
 
@@ -42,7 +42,7 @@ class CitedIds:
         def place(mark: re.Match[str]) -> str:
             if mark[1]:
                 return mark[0]
-            ids = [self._resolve(id) for id in re.findall(_ID, mark[2])]
+            ids = [self._resolve(id) for id in re.findall(ID, mark[2])]
             cites.extend(ids)
             real = [id for id in dict.fromkeys(ids) if _is_evidence(id)]
             return f" [{', '.join(real)}]" if real and takes_marks else ""

@@ -146,7 +146,7 @@ class Review:
         """What the writer makes of the claims that are sent back, and of any others that it must then reword."""
         lead = self._run.project.config.lead_model
         step = Step("repairing", lead, "low", 2_500 + 250 * len(reasons), share=Decimal("0.9"))
-        system = render("mend_system.md", statements=render("statements.md"))
+        system = render("mend_system.md")
         try:
             reply = await self._model.ask(step, system, self._mending_prompt(claims, reasons), MendReply)
         except (CapReached, BadReply):

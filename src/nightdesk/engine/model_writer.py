@@ -19,7 +19,7 @@ class ModelWriter:
         self._planner, self._author = Planner(job, model), Author(job, model)
 
     def writing_costs(self) -> Decimal:
-        return self._author.writing_costs()
+        return self._author.budget.kept_back()
 
     async def plan(self, progress: Progress) -> Plan:
         return self.job.fixed_plan() or await self._planner.plan(progress)

@@ -17,7 +17,7 @@ from nightdesk.text import one_line
 Item = TypeVar("Item")
 LONGEST_PASSAGE = 16_000
 LONGEST_QUOTE = 1_500
-_OUR_TAGS = re.compile(r"<(?=/?(?:passage|evidence|search|note|claim|kept|question)\b)", re.IGNORECASE)
+_OUR_TAGS = re.compile(r"<(?=/?(?:passage|evidence|search|note|claim|kept|question|draft)\b)", re.IGNORECASE)
 
 
 def as_data(text: str) -> str:

@@ -33,6 +33,8 @@ class Limits(BaseModel):
     """No model call to plan or assess: the question is the one subtask."""
     lead_turns: int = 3
     """Turns in which the lead may use the tools before it writes. It gets fewer when money is short."""
+    edited: bool = True
+    """An editor goes over the lead's draft, if there is money and time for it."""
     seeks_contrary: bool = False
     """Once there is an answer that could be disputed, one reader is sent to look for evidence against it."""
     material: int | None = None

@@ -57,7 +57,7 @@ class NewQuote(BaseModel):
 
 
 class Wording(BaseModel):
-    """The parts of a statement that are the same when it is written and when it is mended."""
+    """A statement's words, and what they rest on."""
 
     text: str
     cites: list[str] = Field([], description="Other ids that it rests on. If its text has none, the first is shown.")
@@ -66,22 +66,10 @@ class Wording(BaseModel):
     assumptions: list[str] = Field([], description='Figures that you chose, each with a word or two: "64 workers".')
 
 
-class Shape(BaseModel):  # a base of its own, so that the kind comes before the text
-    kind: Literal["text", "bullet", "step", "more", "heading", "columns", "row", "excerpt", "sketch", "edge"]
-
-
-class WrittenBlock(Wording, Shape):
-    language: str = Field("", description="Only for a sketch, such as python.")
-
-
-class WrittenSection(BaseModel):
-    heading: str
-    blocks: list[WrittenBlock]
-
-
-class WriteReply(BaseModel):
+class WriteReply(BaseModel):  # the editor's too, since another schema would miss the cache
+    notes: str = Field(description="An editor's notes, which nobody else reads. Empty in a first draft.")
     quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
-    sections: list[WrittenSection]
+    report: str = Field(description="In Markdown, with no title.")
     title: str = Field("", description="Only if the question is too long to be the title: a short one.")
     words: Words | None = Field(None, description="Null if you write in English. Else these labels in your language.")
 
@@ -119,7 +107,7 @@ class JudgeReply(BaseModel):
     criteria: list[CriterionVerdict] = Field(description="Empty if you are given no criteria.")
 
 
-class Numbered(BaseModel):  # likewise for the number
+class Numbered(BaseModel):  # a base of its own, so that the number comes before the text
     claim: int
 
 

@@ -30,7 +30,7 @@ def subagents_left(progress: Progress, limits: Limits) -> int:
 def follow_up_limits(limits: Limits, plan: Plan) -> Limits:
     """A follow-up that needs at most one reader is a small question, whatever the size of its parent."""
     if limits.quick:
-        return limits.model_copy(update={"material": 8_000, "lead_turns": 0})
+        return limits.model_copy(update={"material": 8_000, "lead_turns": 0, "edited": False})
     if len(plan.subtasks) > 1:
         return limits
     smaller = {
@@ -38,6 +38,7 @@ def follow_up_limits(limits: Limits, plan: Plan) -> Limits:
         "words": min(limits.words, 600),
         "material": 20_000,
         "lead_turns": min(limits.lead_turns, 2),
+        "edited": False,
     }
     return limits.model_copy(update=smaller)
 

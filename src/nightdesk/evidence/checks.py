@@ -8,7 +8,7 @@ from itertools import islice
 
 from nightdesk.evidence.calculations import BadCalculation, Worked, work_out
 from nightdesk.evidence.claims import Claim, parse_edge
-from nightdesk.evidence.names import URL
+from nightdesk.evidence.names import CODE_SPAN, URL
 from nightdesk.evidence.numbers import Figure, Numbers, is_rounding
 from nightdesk.evidence.particulars import Grounds, unfounded
 from nightdesk.evidence.quotes import Evidence, locate
@@ -21,7 +21,11 @@ LONGEST_SKETCH = 60  # lines
 LONGEST_ASSUMPTION = 120
 _MOST_REASONS = 3
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.MULTILINE)
-_PLACEHOLDER_URL = re.compile(r"\w+://(?:(?:[\w-]+\.)*example\.(?:com|org|net)|localhost|127\.0\.0\.1)(?:[:/].*)?")
+_PLACEHOLDER_URL = re.compile(
+    r"(?:\w+://)?(?:(?:[\w-]+\.)*example\.(?:com|org|net)|(?:[\w-]+\.)+(?:example|test|invalid)|localhost|127\.0\.0\.1)"
+    r"(?:[:/].*)?"
+)
+"""The hosts that are reserved for examples, and so are nobody's."""
 _ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
 _VERSION_HEADING = re.compile(
@@ -217,8 +221,13 @@ def _checked_text(claim: Claim) -> str:
     elif claim.kind == "heading":
         words = _NUMBERED_HEADING.sub("", claim.wording)
     else:
-        words = claim.wording
+        words = CODE_SPAN.sub(lambda code: _without_placeholders(code[0]), claim.wording)
     return "\n".join([words, *claim.assumptions])
+
+
+def _without_placeholders(code: str) -> str:
+    """In code, such an address is an example's input and not a reference."""
+    return URL.sub(lambda url: "…" if _PLACEHOLDER_URL.fullmatch(url[0]) else url[0], code)
 
 
 def _version_above(evidence: Evidence, source_text: str) -> str:

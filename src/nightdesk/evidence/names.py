@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from http import HTTPStatus
 
 from nightdesk.evidence.quotes import find_quote
 
@@ -15,8 +16,11 @@ PAPER_ID = re.compile(r"(?<![\w.])(?:[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}(?![0-
 """An arXiv id or a DOI."""
 NUMBERED_NAME = re.compile(r"(?<![\w.])([A-Z][A-Za-z]*[A-Z][a-z]*|[A-Z][a-z]+|x)[-/]?([0-9]+(?:\.[0-9]+)*)(?![0-9])")
 """Such as HTTP/2, GPT-4 and IPv6, whose digits are not a quantity."""
+HTTP_STATUS = re.compile("|".join(rf"\b{status.value} {status.phrase}\b" for status in HTTPStatus), re.IGNORECASE)
+"""Such as 404 Not Found, which is a name too."""
 
 _QUOTATION = re.compile(r"\"([^\"]+)\"|„([^„“”]+)[“”]|“([^“”]+)”|«([^«»]+)»|「([^「」]+)」")
+_COMMENT_MARGIN = re.compile(r"\n[ \t]*(?://[/!]?|#+:?|\*|--)[ \t]")
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LOOKS_LIKE_A_NAME = re.compile(r"\w*(?:[a-z][A-Z]|[^\W_]_|_[^\W_]|[A-Za-z]\d)\w*")
 _VOCABULARY = re.compile(
@@ -64,7 +68,7 @@ def has_quotation(quotation: str, source: str) -> bool:
     words = re.findall(r"[^\W_]+", quotation)
     if quotation[0].isupper() and all(not word.islower() or len(word) <= 3 for word in words):
         return all(word.lower() in source.lower() for word in words)
-    return find_quote(quotation.lower(), source.lower()) is not None
+    return any(find_quote(quotation.lower(), text.lower()) for text in (source, _COMMENT_MARGIN.sub(" ", source)))
 
 
 def has_paper_id(id: str, source: str) -> bool:

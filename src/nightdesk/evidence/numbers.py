@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from itertools import product
 
 _NUMERAL = re.compile(
     r"(?P<digits>(?:[0-9]{1,3}(?:[ '’_][0-9]{3}(?![0-9]))+|[0-9]+|(?<![\w.])(?=\.[0-9]))(?:[.,][0-9]+)*)"
@@ -164,7 +165,7 @@ def _readings(digits: str) -> Iterator[Decimal]:
 @lru_cache(maxsize=512)
 def _numbers_in(text: str) -> Numbers:
     text = plain_digits(text)
-    values, spellings, in_illions = set(_spelled_out(text)), set[str](), set[Decimal]()
+    values, spellings, in_illions = set(_spelled_out(text)), set(_versions_in_parts(text)), set[Decimal]()
     values.update(Decimal(int(digits, 16)) for digits in _HEXADECIMAL.findall(text))
     for match in _NUMERAL.finditer(text):
         figure = _figure(match, text)
@@ -186,6 +187,13 @@ def _parts(digits: str, *, is_one_number: bool) -> list[str]:
     if "," in digits and not (is_one_number and _WITH_POINT.fullmatch(digits)):
         return digits.split(",")
     return [".".join(digits.split(".")[:2])] if digits.count(".") > 1 and not is_one_number else []
+
+
+def _versions_in_parts(text: str) -> Iterator[str]:
+    """The 1.2.0 of `MAJOR 1`, `MINOR 2` and `PATCH 0`. A commit that changes a part has both versions."""
+    parts = [re.findall(rf"(?i){name}\w{{0,10}}[ \t:=]+([0-9]+)", text)[:3] for name in ("major", "minor", "patch")]
+    for major, minor, patch in product(*parts):
+        yield from (f"{major}.{minor}", f"{major}.{minor}.{patch}")
 
 
 def _spelled_out(text: str) -> Iterator[Decimal]:

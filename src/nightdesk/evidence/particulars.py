@@ -69,6 +69,7 @@ def _unfounded_figures(text: str, grounds: Grounds) -> Iterator[str]:
     text = _without(names.PAPER_ID, text, lambda id: grounds.have(partial(names.has_paper_id, id)))
     text = _without(names.CALL_OR_FILE, text, lambda name: grounds.have(lambda source: name in source))
     text = _without(names.NUMBERED_NAME, text, lambda name: _is_known_name(name, grounds))
+    text = _without(names.HTTP_STATUS, text, lambda _: grounds.may_name_new_things)
     numbers = Numbers.of(grounds.passages)
     dates, text = take_dates(text)
     for date in dates:

@@ -15,10 +15,10 @@ writing: >-
   project", since its name is in no evidence; evidence whose source is a file with line numbers is its code.
 sections:
   - heading: Executive Summary
-    guidance: "One `text` block of two or three sentences: the problem, what the paper does, and its main result."
+    guidance: "One paragraph of two or three sentences: the problem, what the paper does, and its main result."
     empty: Not stated.
   - heading: Core Contribution
-    guidance: One paragraph, in one or two `text` blocks, on what is new beside earlier work and why it matters.
+    guidance: One paragraph on what is new beside earlier work and why it matters.
     empty: Not stated.
   - heading: Architecture / Methodology
     guidance: >-
@@ -41,7 +41,7 @@ sections:
     guidance: >-
       This and the next two sections say what the paper means for the reader's project, and matter most.
       Two to four bullets, each an inference that names an idea of the
-      paper and the function or class of the project where it would go, and cites both. With no code in the evidence,
+      paper and the function or class of the project where it would go, and cites both, in a mark each. With no code in the evidence,
       go by the project's description. If the paper has little to do with the project, say so in one bullet.
     empty: No place in the project's code was found for the paper's ideas.
   - heading: Implementation considerations

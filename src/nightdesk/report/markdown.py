@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
 from nightdesk.evidence.claims import PLACED_IDS, PROSE, Claim, ids_in, parse_edge
@@ -18,13 +18,10 @@ _CODE_OR_BOLD = re.compile(r"`[^`]+`|(?<![A-Za-z0-9*])\*\*(?![\s*])((?:`[^`]+`|[
 _BOLD_START, _BOLD_END, _MARK = "\ue000", "\ue001", "\ue002"
 
 
-def write_claim(claim: Claim, citations: Citations, above: Set[str] = frozenset()) -> WrittenClaim:
-    """The claim with the Markdown that stands for it alone, without a list marker.
-
-    `above` has the labels that were cited last. A table's row does not repeat them.
-    """
+def write_claim(claim: Claim, citations: Citations, *, is_marked: bool = True) -> WrittenClaim:
+    """The claim with the Markdown that stands for it alone, without a list marker."""
     fields = claim.model_dump(include=set(Claim.model_fields))
-    if claim.kind == "row" and not claim.is_reasoning and citations.labels(claim.shown_ids) <= above:
+    if not is_marked:
         claim = claim.model_copy(update={"text": claim.wording, "cites": []})
     return WrittenClaim(**fields, markdown=_markdown(claim, citations))
 

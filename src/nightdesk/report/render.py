@@ -120,12 +120,13 @@ class _Body:
     def _statements(self, section: Section) -> list[str]:
         claims = without_idle_labels([claim for claim in self._content.claims if claim.section == section.heading])
         written = []
-        above: set[str] = set()
+        above: set[str] = set()  # the labels that were cited last, which a row does not repeat
         for claim in claims:
-            written.append(write_claim(claim, self._citations, above))
             cited = self._citations.labels(claim.shown_ids) if claim.kind in (*PROSE, "row") else set()
-            if cited and (claim.kind != "row" or not cited <= above):
-                above = cited
+            is_repeat = claim.kind == "row" and cited <= above
+            written.append(write_claim(claim, self._citations, is_marked=not is_repeat))
+            if cited and not is_repeat:
+                above = above | cited if claim.continues else cited
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
         self.written += written

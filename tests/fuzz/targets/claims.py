@@ -10,6 +10,7 @@ from typing import get_args
 from markdown_it import MarkdownIt
 
 from nightdesk.engine import reply_schemas
+from nightdesk.engine.manuscript import read_manuscript
 from nightdesk.evidence.checks import check_claim
 from nightdesk.evidence.claims import Claim, Kind
 from nightdesk.evidence.quotes import cite
@@ -28,7 +29,8 @@ SEEDS = [
     "\5Barn | “a count of 12.5” <b> *x*\x1eBarn | 12.5\x1e| Kind | N |\n| Barn | 12.5 |\n| Tawny | 3 |".encode(),
     b'\6a.py -> f(): "calls"\x1edef f():\x1ex = 1\ndef f():\n    ```\n',
     b"\7![x](http://a) 2021-03-03\x1e>>> print(1)\x1e```\n>>> print(1)\n```",
-    b'\1Here: {"sections": [{"heading": "A", "blocks": [{"kind": "text", "text": "Owls", "cites": ["e1"]}]}]}',
+    b'\1Here: {"notes": "", "report": "Owls [e1234567]."}',
+    b"\2## A\n\nOwls [e1234567, q1]. So 2 [calc 1 + 1 = 2].\n\n| a | b |\n|-|-|\n| [assume 3] |\n\n```diagram\na -> b",
 ]
 WORDS = ["\x1e", "`", "``", "\\", "<img ", "<http://a>", "](", "&lt;", "&#96;", "|", " -> ", "…", "Sept", "May 1st",
          "www.", "1. ", "# ", "~~", "__", "\\ud800", "½", "²", "٣", "\u00ad", "\u0301", "\u202e"]  # fmt: skip
@@ -42,6 +44,7 @@ def check(data):
     reply = Reply(label="", model="", system="", sent="", content=[{"type": "text", "text": text}])
     with suppress(Unusable):
         reply.answer(reply_schemas.WriteReply).model_dump_json()
+    read_manuscript(text)
     _check_escaping(text)
     place = (
         {"kind": "code", "source": "a.py", "start": 1, "end": 1} if choice & 8 else {"kind": "web", "source": _ADDRESS}

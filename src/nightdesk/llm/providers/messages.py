@@ -62,7 +62,8 @@ class MessagesProvider(Provider):
             body["output_config"] = output
         if prompt.tools:
             body["tools"] = prompt.tools
-            self._mark_for_cache(body)  # only a tool loop has later turns to earn back the price of a cache write
+        if prompt.tools or prompt.has_sequel:  # only a later request can earn back the price of a cache write
+            self._mark_for_cache(body)
         return body
 
     def _mark_for_cache(self, body: Body) -> None:

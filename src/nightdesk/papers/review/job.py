@@ -55,6 +55,7 @@ class ReviewJob(Job):
             subtasks=(1, papers),
             subagents=papers,
             lead_turns=1,
+            edited=False,
             material=40_000 + papers * columns * CHARACTERS_A_CELL,
             every_finding=True,
         )

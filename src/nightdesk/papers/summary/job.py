@@ -138,7 +138,9 @@ class SummaryJob(Job):
         cap, full = self.run.project.config.paper_cap, self.document.is_full
         self._word_empty_sections()
         words, rounds = (1_000, 2) if full else (450, 1)
-        return Limits(tier="paper", cap=cap, words=words, subtasks=(1, 5), subagents=10, rounds=rounds, turns=4)
+        return Limits(
+            tier="paper", cap=cap, words=words, subtasks=(1, 5), subagents=10, rounds=rounds, turns=4, edited=False
+        )
 
     def _word_empty_sections(self) -> None:
         """Soften "Not stated", since ranking can miss what a paper does state, and an abstract leaves out most."""

@@ -113,6 +113,7 @@ class DocumentCorpus(ABC):
         for source in shown:
             await self._load(source)
             own = await asyncio.to_thread(_matching, text_search, self.collection.passages[source])
+            own = own or self.collection.passages[source][:1]  # the match is in a title or a heading
             passages += own[: _MATCHES_SHOWN // len(shown)]
         return Reading(passages=passages, searches=[search])
 

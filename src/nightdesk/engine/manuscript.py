@@ -1,0 +1,190 @@
+"""Cuts the lead's Markdown into statements. Marks in square brackets say what each one rests on."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from nightdesk.engine.citing import ID
+from nightdesk.engine.reply_schemas import Wording
+from nightdesk.evidence.claims import Calculation, Claim, Kind, parse_edge
+from nightdesk.text import one_line
+
+# Without these rules, HTML and link definitions are paragraphs like any other, so none is lost.
+_PARSER = MarkdownIt("commonmark").enable("table").disable(["html_block", "reference", "inline"])
+_CODE = r"(?s:```.*?```)|`[^`\n]*`"
+_BASIS = rf"\+? ?(?:(?:{ID}|inference|excerpt)\b[,;: ]*)+"
+_MARK = re.compile(
+    rf"{_CODE}| ?(?:\[(?P<basis>{_BASIS}(?:\] ?\[{_BASIS})*)\]"
+    r"|\[calc:? (?P<expression>[^\[\]=≈]*)[=≈](?P<result>[^\[\]]*)\]"
+    r"|\[assume:? (?P<assumed>[^\[\]]*)\])"
+)
+_STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
+_ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
+_MOST_SHOWN = 2
+_DIAGRAM = "diagram"
+
+
+@dataclass
+class Written:
+    shape: Claim
+    """Its kind and its place, without words."""
+    wording: Wording
+
+
+def read_manuscript(markdown: str, outline: Collection[str] = ()) -> list[Written]:
+    """The statements in their order. A heading of the `outline` starts a section, whatever its level.
+
+    What cites nothing is the writer's reasoning, unless nothing does: then the citations were forgotten.
+    """
+    nodes = SyntaxTreeNode(_PARSER.parse(markdown)).children
+    if nodes and nodes[0].tag == "h1" and _text(nodes[0]) not in outline:  # the report has its own title
+        nodes = nodes[1:]
+    statements = _Manuscript(nodes, outline).statements
+    if any(each.wording.cites for each in statements):
+        for each in statements:
+            if not (each.wording.cites or each.shape.is_label):
+                each.wording.inference = True
+    return statements
+
+
+def with_ids_renamed(markdown: str, new_ids: Mapping[str, str]) -> str:
+    def rename(mark: re.Match[str]) -> str:
+        return re.sub(ID, lambda id: new_ids.get(id[0], id[0]), mark[0]) if mark["basis"] else mark[0]
+
+    return _MARK.sub(rename, markdown)
+
+
+class _Manuscript:
+    def __init__(self, nodes: list[SyntaxTreeNode], outline: Collection[str]) -> None:
+        self.statements: list[Written] = []
+        self._section, self._outline = "", outline
+        self._top_heading = min((node.tag for node in nodes if node.type == "heading"), default="")
+        for node in nodes:
+            self._read(node)
+
+    def _read(self, node: SyntaxTreeNode, kind: Kind = "text") -> None:
+        match node.type:
+            case "heading":
+                self._heading(_wording(_text(node)).text, node.tag)
+            case "paragraph":
+                self._paragraph(_text(node), kind)
+            case "bullet_list" | "ordered_list":
+                for item in node.children:
+                    self._read(item, "step" if node.type == "ordered_list" else "bullet")
+            case "list_item" | "blockquote":
+                for number, child in enumerate(node.children):
+                    self._read(child, "text" if number else kind)
+            case "table":
+                self._table(node)
+            case "fence" | "code_block":
+                self._code(node.content.rstrip(), language=next(iter(node.info.split()), "text"))
+
+    def _add(self, kind: Kind, wording: Wording, *, continues: bool = False, language: str = "") -> None:
+        shape = Claim(section=self._section, kind=kind, continues=continues, language=language)
+        self.statements.append(Written(shape, wording))
+
+    def _heading(self, text: str, tag: str) -> None:
+        if tag == self._top_heading or text in self._outline:
+            self._section = text
+        else:
+            self._add("heading", Wording(text=text))
+
+    def _paragraph(self, text: str, kind: Kind) -> None:
+        pieces: list[str] = []
+        for piece in _cut_after_marks(text):
+            if pieces and _bases(piece).startswith("+") and not re.search("inference|excerpt", _bases(pieces[-1])):
+                pieces[-1] += f" {piece}"  # it shows no citation of its own, so it must stand under one
+            else:
+                pieces.append(piece)
+        for number, sentences in enumerate(pieces):
+            if "excerpt" in _bases(sentences):
+                self._add("excerpt", _wording(sentences))
+            else:
+                self._add("text" if number else kind, _wording(sentences), continues=number > 0)
+
+    def _table(self, table: SyntaxTreeNode) -> None:
+        """A row rests on what the paragraph above the table cites, besides its own citations."""
+        above = self._cited_above()
+        header, *rows = [" | ".join(map(_text, row.children)) for part in table.children for row in part.children]
+        self._add("columns", Wording(text=_wording(header).text))
+        for row in rows:
+            self._add("row", _wording(f"| {row} |" if row.startswith(" | ") else row, above))
+
+    def _code(self, code: str, language: str) -> None:
+        lines = [line for line in code.splitlines() if line.strip()]
+        if language == _DIAGRAM and all(map(parse_edge, lines)):
+            above = self._cited_above()
+            for line in lines:
+                self._add("edge", _wording(line, above))
+        elif lines:
+            self._add("sketch", Wording(text=code), language="text" if language == _DIAGRAM else language)
+
+    def _cited_above(self) -> list[str]:
+        """The ids of the facts in the last paragraph, if that is the last thing in this section."""
+        ids: list[str] = []
+        for written in reversed(self.statements):
+            if written.shape.section != self._section or written.shape.kind != "text":
+                break
+            ids += [] if written.wording.inference else written.wording.cites
+            if not written.shape.continues:
+                break
+        return ids
+
+
+def _text(node: SyntaxTreeNode) -> str:
+    return one_line(" ".join(child.content for child in node.children))
+
+
+def _bases(marked: str) -> str:
+    """What its marks hold, other than sums and assumptions."""
+    return " ".join(mark["basis"] for mark in _MARK.finditer(marked) if mark["basis"])
+
+
+def _cut_after_marks(paragraph: str) -> Iterator[str]:
+    """A citation or `[inference]` speaks for the sentences since the last one, up to the end of its own."""
+    masked = _MARK.sub(lambda found: found[0] if found["basis"] else "_" * len(found[0]), paragraph)
+    start = 0
+    for mark in _MARK.finditer(masked):
+        if not mark["basis"] or mark.start() < start:
+            continue
+        if _ENDS_IN_STOP.search(masked, start, mark.start()) and masked[mark.end() :].startswith(" "):
+            end = mark.end()
+        else:
+            stops = (stop.end() for stop in _STOP.finditer(masked, mark.end()))
+            end = next((at for at in stops if masked.count("**", start, at) % 2 == 0), len(masked))
+        yield paragraph[start:end].strip()
+        start = end
+    if rest := paragraph[start:].strip():
+        yield rest
+
+
+def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
+    """Take the marks out of the text. Of several ids in one mark, the first stays to be shown."""
+    wording = Wording(text="")
+
+    def take(mark: re.Match[str]) -> str:
+        if mark["basis"]:
+            groups = [re.findall(rf"\b(?:{ID})\b", group) for group in mark["basis"].split("]")]
+            wording.cites += [id for ids in groups for id in ids]
+            wording.inference |= "inference" in mark["basis"]
+            shown = [ids[0] for ids in groups if ids][:_MOST_SHOWN]
+            return f" [{', '.join(shown)}]" if shown and not mark["basis"].startswith("+") else ""
+        if mark["expression"] is not None:
+            wording.calculations.append(
+                Calculation(expression=mark["expression"].strip(), result=mark["result"].strip())
+            )
+        elif mark["assumed"] is not None:
+            wording.assumptions.append(mark["assumed"].strip())
+        else:
+            return mark[0]
+        return ""
+
+    wording.text = _MARK.sub(take, marked).strip()
+    if wording.assumptions:
+        wording.inference = True
+    if not wording.inference:
+        wording.cites += inherited
+    return wording
