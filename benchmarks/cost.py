@@ -119,7 +119,7 @@ class ThoroughModel:
         return as_manuscript({"sections": [{"heading": usual.headings(call)[0], "blocks": blocks}]})
 
     def edit(self, call):
-        return self._report(call, int(re.search(r"in about (\d+) words", call.text)[1])) | {"notes": SENTENCE * 10}
+        return self._report(call, int(re.search(r"in at most (\d+) words", call.text)[1])) | {"notes": SENTENCE * 10}
 
     def judge(self, call):
         return usual.judge(call, lambda text: "Dubious" in text)

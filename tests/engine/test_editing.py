@@ -58,6 +58,22 @@ def test_the_editor_can_cite_the_quotes_of_both_writers(ask, model):
     assert "rows[q1]" in body
 
 
+@pytest.mark.parametrize(("words", "most"), [(80, 100), (440, 400), (600, 480)])
+def test_a_long_draft_must_be_cut_and_a_short_one_may_grow(ask, model, words, most):
+    def write(call):
+        return markdown(f"{'word ' * words}[{first_id(call)}].\n\n```python\n" + "work()\n" * 40 + "```")
+
+    script(model, write=write, write_again=write)
+    ask.code()
+    assert f"in at most {most} words" in last_call(model, "edit").text
+
+
+def test_a_quick_answer_has_one_draft_which_is_cached_for_its_editor(ask, model, docs):
+    ask.web("How long may a customer take to return an item?", "quick", budget=Decimal("0.1"))
+    assert model.steps() == ["gather", "write", "edit", "judge"]
+    assert "tools" not in last_call(model, "write").body and last_call(model, "write").body["cache_control"]
+
+
 def test_the_editor_goes_on_with_one_draft_if_the_second_is_useless(ask, model):
     script(model, write=draft, write_again=lambda call: Say("No."))
     assert "not edited" not in ask.code().report

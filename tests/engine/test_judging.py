@@ -29,7 +29,7 @@ def test_headings_captions_and_rows_are_judged_with_the_question(ask, model):
 
     script(model, write=write, judge=rejecting("FALSE"))
     done = ask.code()
-    assert "FALSE" not in done.report and "Part |" not in done.report and "It stands (" in done.body
+    assert "FALSE" not in done.report and "Part |" not in done.report and "\nIt stands.\n" in done.body
     assert done.result.claims.model_dump() == {"kept": 2, "removed": 4}
     assert "<question>How does placing an order work?</question>" in last_call(model, "judge").text
 
@@ -64,6 +64,16 @@ def test_a_doubt_sends_a_claim_back_but_only_removes_it_when_there_is_no_judge(a
     assert 'says "never"' in last_call(model, "mend").text
     script(model, write=write, judge=lambda call: Say("No."))
     assert "never" not in ask.web(RETURNS, "quick", fresh=True).body
+
+
+def test_the_writer_is_shown_the_passage_with_a_name_that_is_objected_to(ask, model):
+    def write(call):
+        return report(block("It is so, by `charge_card` and `RuntimeError`.", id_with(call, "evidence", "reserve")))
+
+    script(model, write=write)
+    ask.code()
+    mending = next(call for call in model.calls if call.step == "mend")
+    assert any("raise RuntimeError" in text for text in mending.tagged("passage").values())
 
 
 def test_a_repair_is_checked_and_judged_again(ask, model):

@@ -54,6 +54,13 @@ def test_marks_side_by_side_show_two_at_most(gap):
     assert (wording.text, wording.cites) == (f"It is so [{A}, {B}].", [A, "q1", B, "q2"])
 
 
+def test_a_place_is_shown_before_a_search():
+    assert [each.text for each in wordings(f"None [s1234567, {A}]. None [s1234567].")] == [
+        f"None [{A}].",
+        "None [s1234567].",
+    ]
+
+
 def test_a_quiet_mark_joins_its_sentences_to_the_fact_before():
     fact, advice = wordings(f"One [{A}]. Two. Three [+{B}]. So wait.")
     assert (fact.text, fact.cites, advice.text) == (f"One [{A}]. Two. Three.", [A, B], "So wait.")

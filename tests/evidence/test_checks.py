@@ -110,6 +110,11 @@ def test_a_quotation_may_run_over_the_lines_of_a_comment(margin):
     assert "quotation" in fault('It says "otherwise the signal will be just obeyed".', comment)
 
 
+def test_a_status_that_code_gives_by_name_may_be_given_its_number():
+    assert fault("It answers 404 Not Found.", "w.WriteHeader(http.StatusNotFound)") is None
+    assert "403" in fault("It answers 403 Forbidden.", "w.WriteHeader(http.StatusNotFound)")
+
+
 def test_a_version_may_be_defined_in_parts():
     diff = " #define LIB_MAJOR 0\n-#define LIB_MINOR 10\n+#define LIB_MINOR 11\n #define LIB_PATCH 2"
     assert fault("It went from 0.10.2 to 0.11.2, that is 0.11.", diff) is None

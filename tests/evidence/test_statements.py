@@ -48,12 +48,25 @@ def worked(text, *sums, **fields):
         Claim(text="There is no `__del__`.", cites=[NO_DEL.id]),
         Claim(kind="sketch", text='for _ in range(64):  # 64 at once\n    get("https://example.com/a")'),
         Claim(text="The pool keeps `https://a.test:8443/b` and `http://www.example.com` open.", cites=[POOL.id]),
+        Claim(text='Try `GET /users/42/posts` or `find("/users/7")`.', inference=True),
         Claim(text="The client sees 503 Service Unavailable.", inference=True),
         Claim(kind="heading", text="Step 2: keep 20 open"),
     ],
 )
 def test_what_is_true_or_openly_assumed_is_kept(claim):
     assert faults(claim) == {}
+
+
+def test_a_fact_may_name_what_the_reports_own_code_defines():
+    fact = Claim(text="`my_pool` keeps its connections open.", cites=[POOL.id])
+    assert "the name `my_pool`" in faults(fact)[0]
+    assert faults(fact, Claim(kind="sketch", text="my_pool = Pool()")) == {}
+
+
+def test_reasoning_may_use_a_figure_from_the_passage_round_any_of_the_reports_quotes():
+    narrow = quoted("The pool keeps 35 connections. It closes the rest.", "It closes the rest.")
+    claims = {0: Claim(text="It closes the rest.", cites=[narrow.id]), 1: Claim(text="So use 35.", inference=True)}
+    assert check_claims(claims, {narrow.id: narrow}, lambda _: "") == {}
 
 
 @pytest.mark.parametrize(
@@ -71,6 +84,7 @@ def test_what_is_true_or_openly_assumed_is_kept(claim):
         (Claim(text="It is faster since 2019.", inference=True), "the date 2019"),
         (Claim(text="Read https://example.org/more.", inference=True), "the URL"),
         (Claim(text="Fetch `https://example.com.invented.io/a`.", inference=True), "the URL"),
+        (Claim(text="Set `timeout=42`.", inference=True), "the number 42"),
         (Claim(text="The client sees 502 Service Unavailable.", inference=True), "the number 502"),
         (Claim(text="It answers 404 Not Found.", cites=[POOL.id]), "the number 404"),
         (Claim(text='The docs say "never share a pool".', inference=True), "the quotation"),

@@ -49,7 +49,7 @@ def test_the_answer_comes_first_and_each_mark_is_a_link_or_has_a_line_below():
         "[pool.py:105]: ../pool.py#L105\n\n"
     )
     assert "- **Worked out:** `10000 × 0.05 / 3 ≈ 167`; assumed: 3 cores\n" in report
-    legend = "- Outside tables, what has no citation, or one with “cf.”, is the writer's own reasoning or advice.\n"
+    legend = "- A section cites each place once. What its citations do not show, or has “cf.”, is the writer's own.\n"
     assert legend in report
     assert "SC1" not in report
 
@@ -63,6 +63,15 @@ def test_a_writer_may_place_a_mark_in_a_sentence_or_a_cell():
     )
     assert "It closes ([pool.py:105]). It is not reused [1].\n" in report
     assert "|  | Sync | Async |\n| --- | --- | --- |\n| Close | at once ([pool.py:105]) | later |" in report
+
+
+def test_a_writers_own_section_cites_a_place_once_but_keeps_the_mark_of_reasoning():
+    claims = [Claim(kind="text", text=f"{word} [{CODE.id}].") for word in ("One", "Two")]
+    claims.append(Claim(kind="text", text=f"Wait [{CODE.id}].", inference=True))
+    claims.append(Claim(kind="text", text=f"Three [{CODE.id}].", section="More"))
+    own = markdown(*claims, follows_template=False)
+    assert "One ([pool.py:105]).\n\nTwo.\n\nWait (cf. [pool.py:105]).\n\n## More\n\nThree ([pool.py:105])." in own
+    assert "Two ([pool.py:105])." in markdown(*claims)
 
 
 def test_a_row_does_not_repeat_the_citation_above_it():

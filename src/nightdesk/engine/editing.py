@@ -13,8 +13,8 @@ from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
 from nightdesk.prompts import render
 
-_NEEDS_NO_CUTS = 340  # words
-_WORDS_A_CITATION, _FEWEST_CITATIONS = 35, 6
+_NEEDS_NO_CUTS = 400  # words
+_WORDS_A_CITATION, _FEWEST_CITATIONS = 40, 6
 
 
 async def write_again(model: Model, step: Step, writing: Conversation) -> WriteReply:

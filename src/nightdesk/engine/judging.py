@@ -1,5 +1,6 @@
 """The verify step with a model: check by code, judge, send back once, check again, and remove what still fails."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -25,6 +26,7 @@ from nightdesk.prompts import render
 _MENDING_CHARACTERS = 16_000
 """Of passages."""
 _MOST_ALIKE = 4
+_NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b")
 
 
 class Review:
@@ -170,6 +172,7 @@ class Review:
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
         wanted = [*(each for each in self._passages if each.id in named), *passages_holding(own, self._passages)]
+        wanted += self._passages_on(" ".join(reasons.values()))
         passages, size = [], 0
         for shown in dict.fromkeys(map(show_passage, wanted)):
             if size + len(shown) <= _MENDING_CHARACTERS:
@@ -189,6 +192,12 @@ class Review:
             claims=lines,
             criteria=[],
         )
+
+    def _passages_on(self, objections: str) -> list[Passage]:
+        """Those that have a name in capitals or backticks which is objected to. They may hold what was not cited."""
+        names = set(_NAME.findall(objections))
+        having = [each for each in self._passages if any(name.strip("`") in each.text for name in names)]
+        return sorted(having, key=lambda each: len(each.text))[:_MOST_ALIKE]
 
     def _most_alike(self, claims: Sequence[Claim]) -> list[Evidence]:
         """The few quotes that share most words with the claims, of those that they do not cite."""

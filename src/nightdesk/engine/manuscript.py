@@ -138,6 +138,10 @@ def _text(node: SyntaxTreeNode) -> str:
     return one_line(" ".join(child.content for child in node.children))
 
 
+def _is_search(id: str) -> bool:
+    return id.startswith("s")
+
+
 def _bases(marked: str) -> str:
     """What its marks hold, other than sums and assumptions."""
     return " ".join(mark["basis"] for mark in _MARK.finditer(marked) if mark["basis"])
@@ -162,7 +166,7 @@ def _cut_after_marks(paragraph: str) -> Iterator[str]:
 
 
 def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
-    """Take the marks out of the text. Of several ids in one mark, the first stays to be shown."""
+    """Take the marks out of the text. Of several ids in one mark, the first that can be opened stays to be shown."""
     wording = Wording(text="")
 
     def take(mark: re.Match[str]) -> str:
@@ -170,7 +174,7 @@ def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
             groups = [re.findall(rf"\b(?:{ID})\b", group) for group in mark["basis"].split("]")]
             wording.cites += [id for ids in groups for id in ids]
             wording.inference |= "inference" in mark["basis"]
-            shown = [ids[0] for ids in groups if ids][:_MOST_SHOWN]
+            shown = [min(ids, key=_is_search) for ids in groups if ids][:_MOST_SHOWN]
             return f" [{', '.join(shown)}]" if shown and not mark["basis"].startswith("+") else ""
         if mark["expression"] is not None:
             wording.calculations.append(

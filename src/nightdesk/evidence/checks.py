@@ -26,6 +26,7 @@ _PLACEHOLDER_URL = re.compile(
     r"(?:[:/].*)?"
 )
 """The hosts that are reserved for examples, and so are nobody's."""
+_ID_IN_PATH = re.compile(r"""([`"' ]/(?:[A-Za-z][\w-]*/)+)[0-9]+(?=[/`"'])""")
 _ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
 _VERSION_HEADING = re.compile(
@@ -100,19 +101,18 @@ class DraftChecks:
         passages = [self._question, *self._passages(cited)]
         passages += [f"{operand:f}" for each in worked for operand in each.operands]
         if claim.basis in ("quote", "search") and not claim.is_label:
-            return Grounds(passages, lambda: self._sources(cited), self._firm_results, names_in_use=self._quotes)
+            return Grounds(passages, lambda: self._sources(cited), self._firm_results, names_in_use=self._names_in_use)
 
         # An assumption gives a figure and its unit. It cannot vouch for an address or a quotation.
         passages += _ASSUMED_FIGURE.findall(URL.sub(" ", "\n".join([*claim.assumptions, *self._assumptions])))
         results = [*self._results, *(each.value for each in worked)]
         if claim.basis == "calculation":
-            return Grounds(passages, lambda: self._sources(cited), results, names_in_use=self._quotes)
+            return Grounds(passages, lambda: self._sources(cited), results, names_in_use=self._names_in_use)
 
         everything = self._cited(self._claims) or list(self._evidence.values())
-        passages += [each.quote for each in everything]
+        passages += self._passages(everything)
         if claim.is_label:
             passages += [each.wording for each in self._claims if not each.is_label and each.kind != "sketch"]
-            passages += self._passages(everything)
         else:
             passages += ["0 1", *self._facts]
         if claim.kind == "sketch":  # a comment may speak of the code's own numbers
@@ -173,6 +173,11 @@ class DraftChecks:
         return [each.quote for each in self._cited(self._claims)]
 
     @cached_property
+    def _names_in_use(self) -> list[str]:
+        """A fact may speak of the report's own example, so the names in its code count too."""
+        return [*self._quotes, *(claim.text for claim in self._claims if claim.kind == "sketch")]
+
+    @cached_property
     def _facts(self) -> list[str]:
         return [claim.wording for claim in self._claims if claim.basis != "reasoning" and not claim.is_label]
 
@@ -226,8 +231,9 @@ def _checked_text(claim: Claim) -> str:
 
 
 def _without_placeholders(code: str) -> str:
-    """In code, such an address is an example's input and not a reference."""
-    return URL.sub(lambda url: "…" if _PLACEHOLDER_URL.fullmatch(url[0]) else url[0], code)
+    """In code, such an address is an example's input and not a reference, and the 42 of `/users/42` is no quantity."""
+    code = URL.sub(lambda url: "…" if _PLACEHOLDER_URL.fullmatch(url[0]) else url[0], code)
+    return code if URL.search(code) else _ID_IN_PATH.sub(r"\1…", code)
 
 
 def _version_above(evidence: Evidence, source_text: str) -> str:

@@ -23,7 +23,7 @@ class Grounds:
     """The exact values of calculations, which it may round."""
     may_name_new_things: bool = False
     names_in_use: Sequence[str] = ()
-    """Where its names may be too: the report's other quotes, in which they are no invention."""
+    """Where its names may be too: the report's other quotes, and its own code."""
 
     def have(self, occurs: Callable[[str], bool]) -> bool:
         return any(map(occurs, self.passages)) or any(map(occurs, self.sources()))
@@ -69,7 +69,7 @@ def _unfounded_figures(text: str, grounds: Grounds) -> Iterator[str]:
     text = _without(names.PAPER_ID, text, lambda id: grounds.have(partial(names.has_paper_id, id)))
     text = _without(names.CALL_OR_FILE, text, lambda name: grounds.have(lambda source: name in source))
     text = _without(names.NUMBERED_NAME, text, lambda name: _is_known_name(name, grounds))
-    text = _without(names.HTTP_STATUS, text, lambda _: grounds.may_name_new_things)
+    text = _without(names.HTTP_STATUS, text, lambda status: _is_known_status(status, grounds))
     numbers = Numbers.of(grounds.passages)
     dates, text = take_dates(text)
     for date in dates:
@@ -96,6 +96,12 @@ def _starts_a_hash(digits: str, source: str) -> bool:
 def _has_bare_name(name: str, source: str) -> bool:
     is_numbered = names.NUMBERED_NAME.fullmatch(name)
     return names.has_name(name, source) or bool(is_numbered and names.has_numbered_name(name, source))
+
+
+def _is_known_status(status: str, grounds: Grounds) -> bool:
+    """Code often has a status by name alone, as in `StatusNotFound` or `NOT_FOUND`."""
+    phrase = re.compile("[ _]?".join(status.split()[1:]), re.IGNORECASE)
+    return grounds.may_name_new_things or any(map(phrase.search, grounds.passages))
 
 
 def _is_known_name(name: str, grounds: Grounds) -> bool:

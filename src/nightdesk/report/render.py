@@ -117,16 +117,26 @@ class _Body:
         content = self._content
         return (content.follows_template and content.parts.gaps_under) or self._citations.words.open_questions
 
+    @property
+    def _cites_once(self) -> bool:
+        """A text that is read straight through cites a place once in a section. Lists of findings cite every line."""
+        return not (self._content.follows_template or self._content.no_model)
+
     def _statements(self, section: Section) -> list[str]:
         claims = without_idle_labels([claim for claim in self._content.claims if claim.section == section.heading])
         written = []
-        above: set[str] = set()  # the labels that were cited last, which a row does not repeat
+        in_section: set[str] = set()
+        last: set[str] = set()  # the labels of the last paragraph or row that showed any
         for claim in claims:
             cited = self._citations.labels(claim.shown_ids) if claim.kind in (*PROSE, "row") else set()
-            is_repeat = claim.kind == "row" and cited <= above
+            if claim.kind == "row":
+                is_repeat = cited <= last
+            else:
+                is_repeat = bool(cited) and cited <= in_section and self._cites_once and not claim.is_reasoning
             written.append(write_claim(claim, self._citations, is_marked=not is_repeat))
-            if cited and not is_repeat:
-                above = above | cited if claim.continues else cited
+            in_section |= cited
+            if cited and not (is_repeat and claim.kind == "row"):
+                last = last | cited if claim.continues else cited
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
         self.written += written

@@ -33,7 +33,9 @@ class Words(BaseModel):
     sketch: str = "The code samples are untested."
     open_questions: str = "Open questions"
     sources: str = "Sources"
-    reasoning: str = "Outside tables, what has no citation, or one with “cf.”, is the writer's own reasoning or advice."
+    reasoning: str = (
+        "A section cites each place once. What its citations do not show, or has “cf.”, is the writer's own."
+    )
     search: str = "Search"
     matches: str = "Matches"
     methodology: str = "Methodology"
