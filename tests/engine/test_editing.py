@@ -58,12 +58,12 @@ def test_the_editor_can_cite_the_quotes_of_both_writers(ask, model):
     assert "rows[q1]" in body
 
 
-@pytest.mark.parametrize(("words", "most"), [(80, 100), (440, 400), (600, 480)])
-def test_a_long_draft_must_be_cut_and_a_short_one_may_grow(ask, model, words, most):
-    def write(call):
-        return markdown(f"{'word ' * words}[{first_id(call)}].\n\n```python\n" + "work()\n" * 40 + "```")
+@pytest.mark.parametrize(("first", "second", "most"), [(400, 600, 440), (600, 200, 220), (880, 880, 900)])
+def test_the_editor_is_held_to_the_shorter_drafts_prose_and_the_runs_limit(ask, model, first, second, most):
+    def writing(words):
+        return lambda call: markdown(f"{'word ' * words}[{first_id(call)}].\n\n```python\n" + "work()\n" * 40 + "```")
 
-    script(model, write=write, write_again=write)
+    script(model, write=writing(first), write_again=writing(second))
     ask.code()
     assert f"in at most {most} words" in last_call(model, "edit").text
 

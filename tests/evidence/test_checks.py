@@ -115,6 +115,12 @@ def test_a_status_that_code_gives_by_name_may_be_given_its_number():
     assert "403" in fault("It answers 403 Forbidden.", "w.WriteHeader(http.StatusNotFound)")
 
 
+def test_a_formula_may_be_written_without_its_latex():
+    latex = r"We divide by $\sqrt{d_{k}}$, where $d_{k} = d_{\text{model}} / h$."
+    assert fault("It divides by the root of `d_k`, which is `d_model / n`.", latex) is None
+    assert "d_v" in fault("It divides by `d_v`.", latex)
+
+
 def test_a_version_may_be_defined_in_parts():
     diff = " #define LIB_MAJOR 0\n-#define LIB_MINOR 10\n+#define LIB_MINOR 11\n #define LIB_PATCH 2"
     assert fault("It went from 0.10.2 to 0.11.2, that is 0.11.", diff) is None

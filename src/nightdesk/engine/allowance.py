@@ -13,8 +13,8 @@ TOKENS_A_WORD = 3
 """A report's words come with marks and code among them."""
 THINKING_TOKENS = 4_000
 _FEWEST_CHARACTERS_A_TOKEN = 2.5
-CHARACTERS_A_DOLLAR = 120_000
-"""Of material, for each dollar of the cap. At the default lead's price that is about a ninth of the cap."""
+CHARACTERS_A_DOLLAR = 110_000
+"""Of material, for each dollar of the cap. At the default lead's price that is about a tenth of the cap."""
 _AMPLE_CHARACTERS, _MOST_CHARACTERS = 12_000, 100_000
 _INSTRUCTION_CHARACTERS = 16_000
 _TOKENS_A_LOOK = 1_000

@@ -13,8 +13,7 @@ from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
 from nightdesk.prompts import render
 
-_NEEDS_NO_CUTS = 400  # words
-_WORDS_A_CITATION, _FEWEST_CITATIONS = 40, 6
+_WORDS_A_CITATION, _FEWEST_CITATIONS = 45, 6
 
 
 async def write_again(model: Model, step: Step, writing: Conversation) -> WriteReply:
@@ -52,9 +51,8 @@ async def _ask_afresh(model: Model, step: Step, writing: Conversation, prompt: s
 
 
 def _words_wanted(drafts: list[WriteReply]) -> int:
-    """A long draft must lose a fifth, and a short one may grow. Told only to be brief, an editor cuts nothing."""
-    words = min(_words_of_prose(draft.report) for draft in drafts)
-    return round(max(words * 4 // 5, min(words * 5 // 4, _NEEDS_NO_CUTS)), -1)
+    """Little more than the shorter draft has. Told only to be brief, an editor keeps all of both."""
+    return round(min(_words_of_prose(draft.report) for draft in drafts) * 11 // 10, -1)
 
 
 def _words_of_prose(report: str) -> int:

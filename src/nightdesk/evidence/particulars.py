@@ -101,7 +101,7 @@ def _has_bare_name(name: str, source: str) -> bool:
 def _is_known_status(status: str, grounds: Grounds) -> bool:
     """Code often has a status by name alone, as in `StatusNotFound` or `NOT_FOUND`."""
     phrase = re.compile("[ _]?".join(status.split()[1:]), re.IGNORECASE)
-    return grounds.may_name_new_things or any(map(phrase.search, grounds.passages))
+    return grounds.may_name_new_things or grounds.have(lambda source: bool(phrase.search(source)))
 
 
 def _is_known_name(name: str, grounds: Grounds) -> bool:

@@ -149,7 +149,8 @@ def _escaped(text: str, escape: Callable[[str], str], claim: Claim, citations: C
     """The text as it is, but for its **bold**, its `code`, and a mark where it has placed ids."""
     text = re.sub(f"[{_BOLD_START}{_BOLD_END}{_MARK}]", "", text)
     text = _without_repeated_marks(text, citations)
-    marks = iter([citations.mark(ids_in(ids), is_reasoning=claim.is_reasoning) for ids in PLACED_IDS.findall(text)])
+    is_hedged = claim.is_reasoning and claim.kind != "row"  # a cell has no room for more than the place
+    marks = iter([citations.mark(ids_in(ids), is_reasoning=is_hedged) for ids in PLACED_IDS.findall(text)])
     text = PLACED_IDS.sub(f" {_MARK}", text)
     text = _CODE_OR_BOLD.sub(lambda found: f"{_BOLD_START}{found[1]}{_BOLD_END}" if found[1] else found[0], text)
     markdown = escape(text)
