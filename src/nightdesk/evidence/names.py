@@ -21,7 +21,7 @@ HTTP_STATUS = re.compile("|".join(rf"\b{status.value} {status.phrase}\b" for sta
 
 _QUOTATION = re.compile(r"\"([^\"]+)\"|„([^„“”]+)[“”]|“([^“”]+)”|«([^«»]+)»|「([^「」]+)」")
 _COMMENT_MARGIN = re.compile(r"\n[ \t]*(?://[/!]?|#+:?|\*|--)[ \t]")
-_SUBSCRIPT = re.compile(r"_\{(?:\\[a-z]+\{)?(\w+)\}+")  # LaTeX's d_{k} or d_{\text{model}}
+_SUBSCRIPTED = re.compile(r"\b([A-Za-z]{1,20})_\{(?:\\[a-z]+\{)?(\w+)\}+")  # LaTeX's d_{k} or d_{\text{model}}
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LOOKS_LIKE_A_NAME = re.compile(r"\w*(?:[a-z][A-Z]|[^\W_]_|_[^\W_]|[A-Za-z]\d)\w*")
 _VOCABULARY = re.compile(
@@ -111,8 +111,9 @@ def _stem_and_number(name: str) -> tuple[str, str]:
 @lru_cache(maxsize=32)
 def _words(source: str) -> frozenset[str]:
     """The source's words, with each name's plural and unhyphenated form, since prose says "APIKeys" and "GPT4"."""
-    plain = _SUBSCRIPT.sub(r"_\1", unicodedata.normalize("NFKC", source))
+    plain = unicodedata.normalize("NFKC", source)
     words = {*_WORD.findall(plain), *_WORD.findall(re.sub(r"(?<=\w)[-\u00ad]\s*(?=\w)", "", plain))}
+    words.update(f"{name}_{subscript}" for name, subscript in _SUBSCRIPTED.findall(plain))
     plurals = {f"{word}s" for word in words if word != word.lower() and "_" not in word}
     return frozenset(words | plurals)
 
