@@ -68,6 +68,15 @@ def test_the_editor_is_held_to_the_shorter_drafts_prose_and_the_runs_limit(ask, 
     assert f"in at most {most} words" in last_call(model, "edit").text
 
 
+def test_a_draft_without_spaces_is_not_taken_for_a_few_words(ask, model):
+    def write(call):
+        return markdown(f"{'注文' * 300} [{first_id(call)}]")
+
+    script(model, write=write, write_again=write)
+    ask.code()
+    assert "in at most 330 words" in last_call(model, "edit").text
+
+
 def test_a_quick_answer_has_one_draft_which_is_cached_for_its_editor(ask, model, docs):
     ask.web("How long may a customer take to return an item?", "quick", budget=Decimal("0.1"))
     assert model.steps() == ["gather", "write", "edit", "judge"]

@@ -4,16 +4,26 @@ Both are the lead's model, asked afresh. Each request starts as the first writer
 from the cache. Neither sees that writer's thinking: a second writer then finds other points, and an editor more faults.
 """
 
+import re
+from copy import deepcopy
 from dataclasses import replace
 
 from nightdesk.engine.manuscript import read_manuscript, with_ids_renamed
 from nightdesk.engine.prompt_text import as_data, tagged
 from nightdesk.engine.reply_schemas import WriteReply
+from nightdesk.evidence.claims import PLACED_IDS
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Conversation, Step
 from nightdesk.prompts import render
 
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|[^\s\u3040-\u9fff\u0e00-\u0e7f]+")
+"""Chinese, Japanese and Thai have no spaces, so their words are counted by their usual length."""
+_FEWEST_WORDS = 50
 _WORDS_A_CITATION, _FEWEST_CITATIONS = 45, 6
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))
 
 
 async def write_again(model: Model, step: Step, writing: Conversation) -> WriteReply:
@@ -45,19 +55,20 @@ async def edit(
 
 
 async def _ask_afresh(model: Model, step: Step, writing: Conversation, prompt: str) -> WriteReply:
-    conversation = replace(writing, step=step, messages=list(writing.messages), is_last_turn=True)
+    conversation = replace(writing, step=step, messages=deepcopy(writing.messages), is_last_turn=True)
     conversation.add_user(prompt)
     return await model.answer(conversation, await model.send(conversation), WriteReply)
 
 
 def _words_wanted(drafts: list[WriteReply]) -> int:
     """Little more than the shorter draft has. Told only to be brief, an editor keeps all of both."""
-    return round(min(_words_of_prose(draft.report) for draft in drafts) * 11 // 10, -1)
+    shorter = min(_words_of_prose(draft.report) for draft in drafts)
+    return max(_FEWEST_WORDS, round(shorter * 11 // 10, -1))
 
 
 def _words_of_prose(report: str) -> int:
     prose = [each.wording.text for each in read_manuscript(report) if each.shape.kind != "sketch"]
-    return sum(word != "|" and not word.startswith("[") for word in " ".join(prose).split())
+    return count_words(PLACED_IDS.sub("", " ".join(prose)).replace("|", " "))
 
 
 def _with_distinct_quote_ids(drafts: list[WriteReply]) -> list[WriteReply]:

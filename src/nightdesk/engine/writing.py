@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from nightdesk.engine.allowance import Allowance, WritingBudget
 from nightdesk.engine.citing import CitedIds, joined_by_citation
-from nightdesk.engine.editing import edit, write_again
+from nightdesk.engine.editing import count_words, edit, write_again
 from nightdesk.engine.job import Job
 from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.manuscript import Written, read_manuscript
@@ -123,7 +123,7 @@ class Author:
             return draft, [_UNEDITED.format("the model's context is too small")]
         if not self.budget.has_time_for(calls=2):
             return draft, [_UNEDITED.format("too little time was left")]
-        drafts, words = [draft], len(draft.report.split())
+        drafts, words = [draft], count_words(draft.report)
         if not self._run.limits.quick and self.budget.has_time_for(calls=3):
             with suppress(CapReached, OverBudget, BadReply):  # the editor can do with one
                 drafts.append(await write_again(self._model, self.budget.second_draft_step(words), writing))

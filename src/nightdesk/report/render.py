@@ -119,7 +119,7 @@ class _Body:
 
     @property
     def _cites_once(self) -> bool:
-        """A text that is read straight through cites a place once in a section. Lists of findings cite every line."""
+        """A text that is read straight through cites a place once in a section. A form or a brief cites every line."""
         return not (self._content.follows_template or self._content.no_model)
 
     def _statements(self, section: Section) -> list[str]:
