@@ -66,6 +66,7 @@ def test_the_editor_is_held_to_the_shorter_drafts_prose_and_the_runs_limit(ask, 
     script(model, write=writing(first), write_again=writing(second))
     ask.code()
     assert f"in at most {most} words" in last_call(model, "edit").text
+    assert ("write again" in model.steps()) == (first <= 750)
 
 
 def test_a_draft_without_spaces_is_not_taken_for_a_few_words(ask, model):

@@ -66,6 +66,11 @@ def test_a_quiet_mark_joins_its_sentences_to_the_fact_before():
     assert (fact.text, fact.cites, advice.text) == (f"One [{A}]. Two. Three.", [A, B], "So wait.")
 
 
+def test_a_quiet_mark_with_no_fact_before_it_is_shown_where_it_stands():
+    [fact] = wordings(f"One [+{A}]. Two [+{B}].")
+    assert (fact.text, fact.cites) == (f"One [{A}]. Two.", [A, B])
+
+
 def test_a_quiet_mark_does_not_hide_a_fact_in_reasoning():
     _, fact = wordings(f"I think so [inference]. It is so [+{A}].")
     assert (fact.cites, fact.inference) == ([A], False)

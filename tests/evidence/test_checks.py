@@ -118,6 +118,7 @@ def test_a_status_that_code_gives_by_name_may_be_given_its_number():
 def test_a_formula_may_be_written_without_its_latex():
     latex = r"We divide by $\sqrt{d_{k}}$, where $d_{k} = d_{\text{model}} / h$."
     assert fault("It divides by the root of `d_k`, which is `d_model / n`.", latex) is None
+    assert fault("It grows with `step_num`.", r"$lrate = {step\_num}^{-0.5}$") is None
     assert fault(latex, latex) is None
     assert "d_v" in fault("It divides by `d_v`.", latex)
 

@@ -62,11 +62,11 @@ async def _ask_afresh(model: Model, step: Step, writing: Conversation, prompt: s
 
 def _words_wanted(drafts: list[WriteReply]) -> int:
     """Little more than the shorter draft has. Told only to be brief, an editor keeps all of both."""
-    shorter = min(_words_of_prose(draft.report) for draft in drafts)
+    shorter = min(words_of_prose(draft.report) for draft in drafts)
     return max(_FEWEST_WORDS, round(shorter * 11 // 10, -1))
 
 
-def _words_of_prose(report: str) -> int:
+def words_of_prose(report: str) -> int:
     prose = [each.wording.text for each in read_manuscript(report) if each.shape.kind != "sketch"]
     return count_words(PLACED_IDS.sub("", " ".join(prose)).replace("|", " "))
 

@@ -21,6 +21,7 @@ _MARK = re.compile(
     r"|\[calc:? (?P<expression>[^\[\]=≈]*)[=≈](?P<result>[^\[\]]*)\]"
     r"|\[assume:? (?P<assumed>[^\[\]]*)\])"
 )
+_QUIET = re.compile(rf"\[\+ ?(?={ID})")
 _STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
 _ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
 _MOST_SHOWN = 2
@@ -98,7 +99,7 @@ class _Manuscript:
             if pieces and _bases(piece).startswith("+") and not re.search("inference|excerpt", _bases(pieces[-1])):
                 pieces[-1] += f" {piece}"  # it shows no citation of its own, so it must stand under one
             else:
-                pieces.append(piece)
+                pieces.append(_QUIET.sub("[", piece, count=1))  # with none to stand under, it is shown
         for number, sentences in enumerate(pieces):
             if "excerpt" in _bases(sentences):
                 self._add("excerpt", _wording(sentences))

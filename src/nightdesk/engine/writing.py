@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from nightdesk.engine.allowance import Allowance, WritingBudget
 from nightdesk.engine.citing import CitedIds, joined_by_citation
-from nightdesk.engine.editing import count_words, edit, write_again
+from nightdesk.engine.editing import count_words, edit, words_of_prose, write_again
 from nightdesk.engine.job import Job
 from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.manuscript import Written, read_manuscript
@@ -23,6 +23,7 @@ from nightdesk.prompts import render
 from nightdesk.text import one_line
 
 _LEAST_BESIDE_INSTRUCTIONS = 6_000
+_MOST_WORDS_TO_DRAFT_TWICE = 750  # two longer drafts would take a standard report past its estimate
 _UNEDITED = "The draft was checked but not edited: {}."
 _LONGEST_QUESTION_AS_TITLE = 120
 
@@ -124,7 +125,8 @@ class Author:
         if not self.budget.has_time_for(calls=2):
             return draft, [_UNEDITED.format("too little time was left")]
         drafts, words = [draft], count_words(draft.report)
-        if not self._run.limits.quick and self.budget.has_time_for(calls=3):
+        is_long = words_of_prose(draft.report) > _MOST_WORDS_TO_DRAFT_TWICE
+        if not (self._run.limits.quick or is_long) and self.budget.has_time_for(calls=3):
             with suppress(CapReached, OverBudget, BadReply):  # the editor can do with one
                 drafts.append(await write_again(self._model, self.budget.second_draft_step(words), writing))
         try:

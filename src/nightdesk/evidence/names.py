@@ -113,6 +113,7 @@ def _words(source: str) -> frozenset[str]:
     """The source's words, with each name's plural and unhyphenated form, since prose says "APIKeys" and "GPT4"."""
     plain = unicodedata.normalize("NFKC", source)
     words = {*_WORD.findall(plain), *_WORD.findall(re.sub(r"(?<=\w)[-\u00ad]\s*(?=\w)", "", plain))}
+    words.update(_WORD.findall(plain.replace("\\_", "_")))  # as LaTeX and Markdown escape it
     words.update(f"{name}_{subscript}" for name, subscript in _SUBSCRIPTED.findall(plain))
     plurals = {f"{word}s" for word in words if word != word.lower() and "_" not in word}
     return frozenset(words | plurals)
