@@ -104,6 +104,10 @@ def test_rows_rest_on_the_paragraph_above_unless_they_are_reasoning():
     ]
 
 
+def test_a_bar_in_code_does_not_end_its_cell():
+    assert shapes("| a | b |\n|---|---|\n| `x | y` | either |")[-1] == ("row", "`x | y` | either")
+
+
 def test_rows_take_nothing_from_another_section():
     assert wordings(f"It is so [{A}].\n\n## More\n\n| a |\n|---|\n| 1 |")[-1].cites == []
 

@@ -112,6 +112,8 @@ def test_a_quotation_may_run_over_the_lines_of_a_comment(margin):
 
 def test_a_status_that_code_gives_by_name_may_be_given_its_number():
     assert fault("It answers 404 Not Found.", "w.WriteHeader(http.StatusNotFound)") is None
+    assert fault("It answers 200 OK.", "return HTTPStatus.OK") is None
+    assert "302" in fault("It answers 302 Found.", "w.WriteHeader(http.StatusNotFound)")
     assert "403" in fault("It answers 403 Forbidden.", "w.WriteHeader(http.StatusNotFound)")
 
 

@@ -10,6 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from nightdesk.engine.citing import ID
 from nightdesk.engine.reply_schemas import Wording
 from nightdesk.evidence.claims import Calculation, Claim, Kind, parse_edge
+from nightdesk.evidence.names import CODE_SPAN
 from nightdesk.text import one_line
 
 # Without these rules, HTML and link definitions are paragraphs like any other, so none is lost.
@@ -21,6 +22,7 @@ _MARK = re.compile(
     r"|\[calc:? (?P<expression>[^\[\]=≈]*)[=≈](?P<result>[^\[\]]*)\]"
     r"|\[assume:? (?P<assumed>[^\[\]]*)\])"
 )
+_ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _QUIET = re.compile(rf"\[\+ ?(?={ID})")
 _STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
 _ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
@@ -40,7 +42,7 @@ def read_manuscript(markdown: str, outline: Collection[str] = ()) -> list[Writte
 
     What cites nothing is the writer's reasoning, unless nothing does: then the citations were forgotten.
     """
-    nodes = SyntaxTreeNode(_PARSER.parse(markdown)).children
+    nodes = SyntaxTreeNode(_PARSER.parse(_ROW.sub(_escape_bars_in_code, markdown))).children
     if nodes and nodes[0].tag == "h1" and _text(nodes[0]) not in outline:  # the report has its own title
         nodes = nodes[1:]
     statements = _Manuscript(nodes, outline).statements
@@ -133,6 +135,11 @@ class _Manuscript:
             if not written.shape.continues:
                 break
         return ids
+
+
+def _escape_bars_in_code(row: re.Match[str]) -> str:
+    """Markdown ends a cell at a bar even in backticks, and then drops the row's last cell."""
+    return CODE_SPAN.sub(lambda code: re.sub(r"(?<!\\)\|", r"\\|", code[0]), row[0])
 
 
 def _text(node: SyntaxTreeNode) -> str:

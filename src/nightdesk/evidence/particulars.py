@@ -99,8 +99,9 @@ def _has_bare_name(name: str, source: str) -> bool:
 
 
 def _is_known_status(status: str, grounds: Grounds) -> bool:
-    """Code often has a status by name alone, as in `StatusNotFound` or `NOT_FOUND`."""
-    phrase = re.compile("[ _]?".join(status.split()[1:]), re.IGNORECASE)
+    """Code often has a status by name alone, as in `StatusNotFound` or `NOT_FOUND`. One word alone proves nothing."""
+    _, *words = status.split()
+    phrase = re.compile("[ _.]?".join(words if len(words) > 1 else ["status", *words]), re.IGNORECASE)
     return grounds.may_name_new_things or grounds.have(lambda source: bool(phrase.search(source)))
 
 
