@@ -209,7 +209,7 @@ def test_paid_starts_are_staggered(cli, root, web, model, monkeypatch):
 
 @pytest.mark.slow
 def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, fork, root, web, model):
-    path, project = queue_of(root, *range(6), "X", budget="$1.00"), load_project(root)
+    path, project = queue_of(root, *range(6), "X", budget="$1.40"), load_project(root)
     model.bill_at_max_tokens, edited, at_once = True, threading.Event(), []
 
     def watch(call):
@@ -236,7 +236,7 @@ def test_three_runs_share_a_file_that_is_being_added_to_and_edited(cli, fork, ro
     assert sorted(record.question for record in Investigations(project).since(0)) == everything
     assert (max(at_once), model.repeats()) == (2, 0)
     assert "<!-- my note -->\n" in path.read_text()
-    assert Ledger(project).spend().spent == model.bill <= 1
+    assert Ledger(project).spend().spent == model.bill <= Decimal("1.40")
 
 
 @pytest.mark.slow

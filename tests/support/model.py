@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import pytest
@@ -141,10 +141,8 @@ class ModelServer(Loopback):
         said = self.override(call)
         if isinstance(said, Response):
             return said
-        said = said if isinstance(said, Say) else Say(usual_answer(call) if said is None else said)
+        said = as_said(call, said)
         content = said.content
-        if call.wants_markdown and isinstance(content, dict) and "sections" in content:
-            content = as_manuscript(content)
         if not isinstance(content, list):
             content = [{"type": "text", "text": content if isinstance(content, str) else json.dumps(content)}]
         most = call.body["max_tokens"]
@@ -155,6 +153,14 @@ class ModelServer(Loopback):
             self.answered.append(call)
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": call.body["model"]}
         return Response(message | {"content": content, "stop_reason": said.stop_reason, "usage": usage})
+
+
+def as_said(call, answer):
+    """An override's answer as a Say, with scripted sections written out if the request is for Markdown."""
+    said = answer if isinstance(answer, Say) else Say(usual_answer(call) if answer is None else answer)
+    if call.wants_markdown and isinstance(said.content, dict) and "sections" in said.content:
+        return replace(said, content=as_manuscript(said.content))
+    return said
 
 
 def usual_answer(call):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from urllib.parse import unquote
 
 from tests.support.loopback import Response
-from tests.support.model import Call, ModelServer, Say, tokens, usual_answer
+from tests.support.model import Call, ModelServer, Say, as_said, tokens
 
 KEY = "provider-key-0123456789abcdef"
 REASONING, CACHED = 150, 40
@@ -49,7 +49,7 @@ class ProviderServer(ModelServer):
         said = self.override(call)
         if isinstance(said, Response):
             return call, said
-        said = said if isinstance(said, Say) else Say(usual_answer(call) if said is None else said)
+        said = as_said(call, said)
         if isinstance(said.content, list):
             return call, said
         text = said.content if isinstance(said.content, str) else json.dumps(said.content)
