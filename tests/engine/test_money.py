@@ -1,8 +1,6 @@
 """The budget is a ceiling, and nothing is paid for twice."""
 
 import signal
-import subprocess
-import sys
 import threading
 from datetime import timedelta
 from decimal import Decimal
@@ -196,17 +194,6 @@ def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop,
     before, model.override = len(model.calls), lambda call: None
     assert cli(*command).code == 0
     assert model.steps()[before:] == ["write", "write again", "edit", "judge"]
-
-
-@pytest.mark.slow
-def test_a_command_that_is_told_to_stop_in_the_middle_of_a_step_says_so_too(model, root, prefect_server):
-    program = (
-        "import signal; from nightdesk.engine.writing import Author; from nightdesk.cli.main import main; "
-        "Author._affordable = lambda *_: signal.raise_signal(signal.SIGTERM); main()"
-    )
-    command = [sys.executable, "-c", program, "-C", make_shop(root), "code", QUESTION]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (done.returncode, "goes on from here" in done.stderr) == (143, True), done.stderr
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """What the research commands share: their flags, running a flow with live progress, and showing its result."""
 
 import asyncio
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -79,19 +78,12 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
         except NoReport as failure:
             return failure.result
 
-    def terminate(number: int, _: object) -> None:
-        raise TerminationSignal(signal=number)
-
-    # If the signal comes while a step is running, Prefect sends it again to this handler. The default would just die.
-    before = signal.signal(signal.SIGTERM, terminate)
     try:
         with spinner("Starting"), awaiting_delivery() as awaited:
             outcome = asyncio.run(run())
     except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
         click.echo("Terminated. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(128 + stop.signal) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
     click.get_current_context().with_resource(_once_printed(lambda: confirm_delivery(awaited)))
     return outcome
 
