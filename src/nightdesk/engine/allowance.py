@@ -1,4 +1,4 @@
-"""How much the lead may read, look up and write, given the money, the time and its model's context."""
+"""How much the lead may read, look up and write, given the money and the time."""
 
 from decimal import Decimal
 

@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from nightdesk.engine.citing import ID
 from nightdesk.engine.reply_schemas import Wording
-from nightdesk.evidence.claims import Calculation, Claim, Kind, parse_edge
+from nightdesk.evidence.claims import Calculation, Claim, Kind, is_search_id, parse_edge
 from nightdesk.evidence.names import CODE_SPAN
 from nightdesk.text import one_line
 
@@ -146,10 +146,6 @@ def _text(node: SyntaxTreeNode) -> str:
     return one_line(" ".join(child.content for child in node.children))
 
 
-def _is_search(id: str) -> bool:
-    return id.startswith("s")
-
-
 def _bases(marked: str) -> str:
     """What its marks hold, other than sums and assumptions."""
     return " ".join(mark["basis"] for mark in _MARK.finditer(marked) if mark["basis"])
@@ -182,7 +178,7 @@ def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
             groups = [re.findall(rf"\b(?:{ID})\b", group) for group in mark["basis"].split("]")]
             wording.cites += [id for ids in groups for id in ids]
             wording.inference |= "inference" in mark["basis"]
-            shown = [min(ids, key=_is_search) for ids in groups if ids][:_MOST_SHOWN]
+            shown = [min(ids, key=is_search_id) for ids in groups if ids][:_MOST_SHOWN]
             return f" [{', '.join(shown)}]" if shown and not mark["basis"].startswith("+") else ""
         if mark["expression"] is not None:
             wording.calculations.append(

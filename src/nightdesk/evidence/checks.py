@@ -109,15 +109,14 @@ class DraftChecks:
         if claim.basis == "calculation":
             return Grounds(passages, lambda: self._sources(cited), results, names_in_use=self._names_in_use)
 
-        everything = self._cited(self._claims) or list(self._evidence.values())
-        passages += self._passages(everything)
+        passages += self._all_passages
         if claim.is_label:
             passages += [each.wording for each in self._claims if not each.is_label and each.kind != "sketch"]
         else:
             passages += ["0 1", *self._facts]
         if claim.kind == "sketch":  # a comment may speak of the code's own numbers
             passages.append(URL.sub(" ", _COMMENT.sub("", claim.text)))
-        return Grounds(passages, lambda: self._sources([*cited, *everything]), results, not claim.is_label)
+        return Grounds(passages, lambda: self._sources([*cited, *self._all_evidence]), results, not claim.is_label)
 
     def _work_out(self, claim: Claim, results: list[Decimal], assumptions: list[str] | None) -> list[Worked]:
         """Recompute a claim's calculations and trace their inputs. With `assumptions` None, none may be used."""
@@ -171,6 +170,14 @@ class DraftChecks:
     @cached_property
     def _quotes(self) -> list[str]:
         return [each.quote for each in self._cited(self._claims)]
+
+    @cached_property
+    def _all_evidence(self) -> list[Evidence]:
+        return self._cited(self._claims) or list(self._evidence.values())
+
+    @cached_property
+    def _all_passages(self) -> list[str]:
+        return list(self._passages(self._all_evidence))
 
     @cached_property
     def _names_in_use(self) -> list[str]:

@@ -71,7 +71,7 @@ class Claim(BaseModel):
             return "reasoning"
         if self.calculations:
             return "calculation"
-        return "search" if any(id.startswith("s") for id in self.cites) else "quote"
+        return "search" if any(map(is_search_id, self.cites)) else "quote"
 
     @property
     def wording(self) -> str:
@@ -96,6 +96,10 @@ class Rejected(BaseModel):
 
 def ids_in(text: str) -> list[str]:
     return re.findall(_ID, text)
+
+
+def is_search_id(id: str) -> bool:
+    return id.startswith("s")
 
 
 def with_mark(text: str, id: str) -> str:

@@ -69,7 +69,11 @@ def has_quotation(quotation: str, source: str) -> bool:
     words = re.findall(r"[^\W_]+", quotation)
     if quotation[0].isupper() and all(not word.islower() or len(word) <= 3 for word in words):
         return all(word.lower() in source.lower() for word in words)
-    return any(find_quote(quotation.lower(), text.lower()) for text in (source, _COMMENT_MARGIN.sub(" ", source)))
+    quotation, source = quotation.lower(), source.lower()
+    if find_quote(quotation, source):
+        return True
+    without_margins = _COMMENT_MARGIN.sub(" ", source)
+    return without_margins != source and find_quote(quotation, without_margins) is not None
 
 
 def has_paper_id(id: str, source: str) -> bool:
