@@ -156,7 +156,7 @@ def test_a_tables_header_rests_on_no_one_quote(ask, model):
 
 
 def test_a_models_text_stays_text(ask, model):
-    text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m # Heading"
+    text = "<script>alert()</script> ![x](//host/p) [go](javascript:go) \x1b[m\n# Heading"
     model.override = lambda call: (
         markdown(f"It is so [{first_id(call)}]. {text.replace('()', '')}") if call.step == "write" else None
     )
