@@ -1,6 +1,8 @@
 """The budget is a ceiling, and nothing is paid for twice."""
 
 import signal
+import subprocess
+import sys
 import threading
 from datetime import timedelta
 from decimal import Decimal
@@ -194,6 +196,27 @@ def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop,
     before, model.override = len(model.calls), lambda call: None
     assert cli(*command).code == 0
     assert model.steps()[before:] == ["write", "write again", "edit", "judge"]
+
+
+@pytest.mark.slow
+def test_a_command_that_is_told_to_stop_twice_in_the_middle_of_a_step_says_so_too(model, root, prefect_server):
+    program = """
+import os, signal, time
+from nightdesk.cli.main import main
+from nightdesk.engine.writing import Author
+
+def stop(*given, affordable=Author._affordable):
+    for _ in range(2):
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(0.2)
+    return affordable(*given)
+
+Author._affordable = stop
+main()
+"""
+    command = [sys.executable, "-c", program, "-C", make_shop(root), "code", QUESTION]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, "goes on from here" in done.stderr) == (143, True), done.stderr
 
 
 @pytest.mark.slow

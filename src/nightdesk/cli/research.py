@@ -1,6 +1,6 @@
 """What the research commands share: their flags, running a flow with live progress, and showing its result."""
 
-import asyncio
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +13,7 @@ import click
 
 from nightdesk.cli.output import Command, common_options, current_root, show, wants_json
 from nightdesk.cli.progress import progress, spinner
+from nightdesk.cli.stopping import Terminated, run_until_stopped
 from nightdesk.engine.request import NoReport, Request, Result, run_cap
 from nightdesk.errors import InputError
 from nightdesk.money import dollars, parse_dollars
@@ -64,8 +65,6 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
     from pkgutil import resolve_name
 
     with progress("Starting"), connecting(project.home):
-        from prefect.exceptions import TerminationSignal
-
         from nightdesk.engine.delivery import awaiting_delivery, confirm_delivery
 
         flow = resolve_name(f"nightdesk.flows.{name}")
@@ -80,10 +79,10 @@ def run_flow(project: Project, name: str, **parameters: Any) -> Any:
 
     try:
         with spinner("Starting"), awaiting_delivery() as awaited:
-            outcome = asyncio.run(run())
-    except TerminationSignal as stop:  # as from `timeout`, systemd or a cancelled CI job
+            outcome = run_until_stopped(run())
+    except Terminated:
         click.echo("Terminated. The same command goes on from here.", err=True)
-        raise click.exceptions.Exit(128 + stop.signal) from None
+        raise click.exceptions.Exit(128 + signal.SIGTERM) from None
     click.get_current_context().with_resource(_once_printed(lambda: confirm_delivery(awaited)))
     return outcome
 
