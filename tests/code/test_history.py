@@ -39,6 +39,16 @@ def test_a_search_of_the_changes_gives_the_first_commit_with_its_reason_and_hunk
     assert (hunk.locator.section, "+MAX_RETRIES = 3" in hunk.text) == ("limits.py", True)
 
 
+def test_a_commit_says_when_it_was_written_committed_and_released(opened, root, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2031-02-03T12:00Z")
+    git(root, "commit", "--allow-empty", "-m", "Late", "--date=2030-01-02T12:00Z")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2032-03-04T12:00Z")
+    git(root, "tag", "-m", "Two", "v2.0")
+    late, earlier = (call(opened(), "git_show", revision=each).passages[0].text for each in ("HEAD", "v1.0"))
+    assert "Date: 2030-01-02\nAuthor: Test\nCommitted: 2031-02-03\nFirst tag with it: v2.0, of 2032-03-04\n" in late
+    assert "Committed" not in earlier
+
+
 def test_messages_can_be_searched_and_text_is_never_a_pattern(opened):
     assert subjects(call(opened(), "git_search", text="DEAD SERVER", where="messages")) == ["Limit retries"]
     assert subjects(call(opened(), "git_search", text="retry(tries):")) == ["Limit retries"]

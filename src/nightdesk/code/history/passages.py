@@ -12,16 +12,20 @@ from nightdesk.evidence.sources import Locator, Passage
 from nightdesk.text import digest, one_line
 
 _CHANGE_NAME = re.compile(r"[0-9a-f]{40,64}(\.\.([0-9a-f]{40,64}|worktree))?")
-_MESSAGE = "--format=commit %H%nDate: %as%nAuthor: %an%n%n%B"
+_MESSAGE = "--format=%cs%ncommit %H%nDate: %as%nAuthor: %an%n%n%B"
+_TAG = "--format=%(refname:short), of %(creatordate:short)"
 _MOST_SYMBOLS = 3
 _ABOVE, _BELOW = 4, 20  # lines around a match, which often opens a block
 
 
 def message_text(history: History, commit: str) -> str:
-    """A commit's hash, date, author, first tag and message."""
+    """A commit's hash, dates, author, first tag and message. A change may be written long before it is released."""
     shown = history.git("log", "-1", "--no-notes", "--no-color", "--encoding=UTF-8", _MESSAGE, commit, "--")
-    header, _, message = shown.replace("\r", "").partition("\n\n")
-    if tags := history.git("tag", "--no-column", "--contains", commit, "--sort=creatordate").split():
+    committed, _, shown = shown.replace("\r", "").partition("\n")
+    header, _, message = shown.partition("\n\n")
+    if f"Date: {committed}" not in header:
+        header += f"\nCommitted: {committed}"
+    if tags := history.git("tag", "--no-column", "--contains", commit, "--sort=creatordate", _TAG).splitlines():
         header += f"\nFirst tag with it: {tags[0]}"
     if holds_private_key(message):
         message = "[The message holds a private key, and is not read.]"
