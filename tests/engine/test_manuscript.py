@@ -108,6 +108,19 @@ def test_a_bar_in_code_does_not_end_its_cell():
     assert shapes("| a | b |\n|---|---|\n| `x | y` | either |")[-1] == ("row", "`x | y` | either")
 
 
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_a_row_wider_than_its_header_keeps_its_cells_and_their_marks(margin):
+    lines = ["| Part | Job |", "|---|---|", f"| Orders | Takes them | First [{A}] |"]
+    _, row = wordings("\r\n".join(margin + line for line in lines))
+    assert (row.text, row.cites) == (f"Orders | Takes them | First [{A}]", [A])
+
+
+def test_a_list_that_starts_at_one_is_a_sequence_of_its_own():
+    steps = read_manuscript("1. Stop.\n\n```\nstop\n```\n\n2. Wait.\n\nOr else:\n\n1. Kill it.")
+    first, second, other = [each.shape.sequence for each in steps if each.shape.kind == "step"]
+    assert first == second != other
+
+
 def test_rows_take_nothing_from_another_section():
     assert wordings(f"It is so [{A}].\n\n## More\n\n| a |\n|---|\n| 1 |")[-1].cites == []
 
@@ -143,7 +156,7 @@ def test_the_highest_headings_start_sections(markdown, outline, sections):
 
 OPENINGS = ["", "- ", "1. ", "> ", "### ", "    ", "<div> ", "[a]: ", "  - ", "**", "`"]
 ENDINGS = ["", ".", f" [{A}].", f". [{A}]", " [inference]:", f" [+{B}].", " [calc 1 + 1 = 2]", " [", "**", "`", " |"]
-BREAKS = [" ", "\n", "\n\n", "\r\n", "\n\n---\n\n", "\n```\n", "\n\n| h |\n|---|\n"]
+BREAKS = [" ", "\n", "\n\n", "\r\n", "\n\n---\n\n", "\n```\n", "\n\n| h |\n|---|\n", " | "]
 
 
 @given(st.lists(st.tuples(*map(st.sampled_from, (OPENINGS, ENDINGS, BREAKS))), max_size=12))

@@ -148,7 +148,7 @@ def test_a_reader_that_never_stops_using_tools_is_bounded(ask, model):
 def test_a_tables_header_rests_on_no_one_quote(ask, model):
     def write(call):
         id = next(iter(call.tagged("evidence")))
-        blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them", id, kind="row")]
+        blocks = [block("Part | Job", id, kind="columns"), block("Orders | Takes them | First", id, kind="row")]
         return {"sections": [{"heading": "Components", "blocks": blocks}]}
 
     model.override = lambda call: write(call) if call.step == "write" else None

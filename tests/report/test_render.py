@@ -243,3 +243,12 @@ def test_a_paper_is_cited_in_place_and_listed_once(quote, label):
 def test_several_papers_are_told_apart_by_name(title, marks):
     quotes = [from_paper("It is quick.", page=1), from_paper("It is slow.", title=title, source="2401.00002", page=1)]
     assert marks in markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)
+
+
+def test_each_sequence_of_steps_is_numbered_from_one():
+    def step(text, sequence):
+        return Claim(kind="step", text=text, inference=True, sequence=sequence)
+
+    between = Claim(kind="text", text="Then:", inference=True)
+    report = markdown(step("Stop.", 1), between, step("Wait.", 1), between, step("Kill it.", 2))
+    assert re.findall(r"(?m)^\d\. .*", report) == ["1. Stop.", "2. Wait.", "1. Kill it."]

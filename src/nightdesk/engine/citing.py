@@ -62,6 +62,7 @@ class CitedIds:
             assumptions=wording.assumptions,
             language=shape.language if kind == "sketch" else "",
             continues=shape.continues,
+            sequence=shape.sequence,
         )
 
     def _resolve(self, id: str) -> str:

@@ -23,6 +23,8 @@ _MARK = re.compile(
     r"|\[assume:? (?P<assumed>[^\[\]]*)\])"
 )
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
+_BAR = re.compile(r"(?<!\\)\|")
+_LINE_END = re.compile(r"\r\n?|\n")
 _QUIET = re.compile(rf"\[\+ ?(?={ID})")
 _STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
 _ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
@@ -42,10 +44,11 @@ def read_manuscript(markdown: str, outline: Collection[str] = ()) -> list[Writte
 
     What cites nothing is the writer's reasoning, unless nothing does: then the citations were forgotten.
     """
-    nodes = SyntaxTreeNode(_PARSER.parse(_ROW.sub(_escape_bars_in_code, markdown))).children
+    markdown = _ROW.sub(_escape_bars_in_code, markdown)
+    nodes = SyntaxTreeNode(_PARSER.parse(markdown)).children
     if nodes and nodes[0].tag == "h1" and _text(nodes[0]) not in outline:  # the report has its own title
         nodes = nodes[1:]
-    statements = _Manuscript(nodes, outline).statements
+    statements = _Manuscript(nodes, _LINE_END.split(markdown), outline).statements
     if any(each.wording.cites for each in statements):
         for each in statements:
             if not (each.wording.cites or each.shape.is_label):
@@ -61,9 +64,10 @@ def with_ids_renamed(markdown: str, new_ids: Mapping[str, str]) -> str:
 
 
 class _Manuscript:
-    def __init__(self, nodes: list[SyntaxTreeNode], outline: Collection[str]) -> None:
+    def __init__(self, nodes: list[SyntaxTreeNode], lines: list[str], outline: Collection[str]) -> None:
         self.statements: list[Written] = []
-        self._section, self._outline = "", outline
+        self._lines, self._outline = lines, outline
+        self._section, self._sequence = "", 0
         self._top_heading = min((node.tag for node in nodes if node.type == "heading"), default="")
         for node in nodes:
             self._read(node)
@@ -75,6 +79,8 @@ class _Manuscript:
             case "paragraph":
                 self._paragraph(_text(node), kind)
             case "bullet_list" | "ordered_list":
+                if node.type == "ordered_list" and node.attrs.get("start", 1) == 1:
+                    self._sequence += 1
                 for item in node.children:
                     self._read(item, "step" if node.type == "ordered_list" else "bullet")
             case "list_item" | "blockquote":
@@ -86,7 +92,7 @@ class _Manuscript:
                 self._code(node.content.rstrip(), language=next(iter(node.info.split()), "text"))
 
     def _add(self, kind: Kind, wording: Wording, *, continues: bool = False, language: str = "") -> None:
-        shape = Claim(section=self._section, kind=kind, continues=continues, language=language)
+        shape = Claim(section=self._section, kind=kind, continues=continues, language=language, sequence=self._sequence)
         self.statements.append(Written(shape, wording))
 
     def _heading(self, text: str, tag: str) -> None:
@@ -111,10 +117,17 @@ class _Manuscript:
     def _table(self, table: SyntaxTreeNode) -> None:
         """A row rests on what the paragraph above the table cites, besides its own citations."""
         above = self._cited_above()
-        header, *rows = [" | ".join(map(_text, row.children)) for part in table.children for row in part.children]
-        self._add("columns", Wording(text=_wording(header).text))
-        for row in rows:
+        header, *rows = [row for part in table.children for row in part.children]
+        self._add("columns", Wording(text=_wording(" | ".join(map(_text, header.children))).text))
+        for row in map(self._whole_row, rows):
             self._add("row", _wording(f"| {row} |" if row.startswith(" | ") else row, above))
+
+    def _whole_row(self, row: SyntaxTreeNode) -> str:
+        """With the cells beyond the header's last, which Markdown drops."""
+        kept = [_text(cell) for cell in row.children]
+        line = self._lines[row.map[0]] if row.map else ""
+        written = _BAR.split(line.lstrip("> \t").removeprefix("|"))
+        return " | ".join([*kept, *filter(None, map(one_line, written[len(kept) :]))])
 
     def _code(self, code: str, language: str) -> None:
         lines = [line for line in code.splitlines() if line.strip()]
@@ -138,8 +151,8 @@ class _Manuscript:
 
 
 def _escape_bars_in_code(row: re.Match[str]) -> str:
-    """Markdown ends a cell at a bar even in backticks, and then drops the row's last cell."""
-    return CODE_SPAN.sub(lambda code: re.sub(r"(?<!\\)\|", r"\\|", code[0]), row[0])
+    """Markdown ends a cell at a bar even in backticks."""
+    return CODE_SPAN.sub(lambda code: _BAR.sub(r"\\|", code[0]), row[0])
 
 
 def _text(node: SyntaxTreeNode) -> str:

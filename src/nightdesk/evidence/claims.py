@@ -44,6 +44,8 @@ class Claim(BaseModel):
     """The programming language of a sketch."""
     continues: bool = False
     """This text goes on in the paragraph or list item before it, so that a fact and its consequence read as one."""
+    sequence: int = 0
+    """Steps are numbered together if they share this, whatever stands between them."""
 
     @model_validator(mode="after")
     def _cite_what_is_placed(self) -> Self:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
@@ -28,19 +29,22 @@ def write_claim(claim: Claim, citations: Citations, *, is_marked: bool = True) -
 
 def render_section(claims: list[WrittenClaim], level: int, columns: list[str], citations: Citations) -> Iterator[str]:
     """The blocks of Markdown under a heading of that level. `columns` heads a table that has no header of its own."""
-    steps = 0
+    steps: Counter[int] = Counter()
     for kind, run in groupby(_joined(claims), lambda claim: "row" if claim.kind == "columns" else claim.kind):
         group = list(run)
         texts = [claim.markdown for claim in group]
         match kind:
             case "heading":
-                steps = 0
+                steps.clear()
                 yield from (f"{'#' * (level + 1)} {text}" for text in texts)
             case "bullet":
                 yield "\n".join(_item("-", text) for text in texts)
             case "step":
-                yield "\n".join(_item(f"{number}.", text) for number, text in enumerate(texts, steps + 1))
-                steps += len(texts)
+                items = []
+                for claim in group:
+                    steps[claim.sequence] += 1
+                    items.append(_item(f"{steps[claim.sequence]}.", claim.markdown))
+                yield "\n".join(items)
             case "row":
                 yield from _tables(group, columns)
             case "edge":
