@@ -36,7 +36,6 @@ THINKING = {
     "gather": 1000,
     "assess": 500,
     "write": 1500,
-    "write again": 1500,
     "edit": 1500,
     "judge": 2000,
     "mend": 500,
@@ -57,7 +56,7 @@ class ThoroughModel:
         """(tokens, those of an unchanged and cache-marked prefix)"""
 
     def __call__(self, call):
-        said = getattr(self, call.step.replace(" ", "_"))(call)
+        said = getattr(self, call.step)(call)
         said = said if isinstance(said, Say) else Say(said)
         output = min(call.body["max_tokens"], tokens(said.content) + THINKING[call.step])
         said.usage = self._input(call.body) | {"output_tokens": output}
@@ -99,13 +98,8 @@ class ThoroughModel:
     def write(self, call):
         if "tools" in call.body and call.turn == 1 and not self.is_follow_up:
             return usual.use_tools(("search", {"query": self._topic()}), ("search", {"query": self._topic()}))
-        return self.write_again(call)
-
-    def write_again(self, call):
         most = int(re.search(r"up to (\d+) words", call.text)[1])
-        return self._report(call, min(200 if self.is_follow_up else self.words, most))
-
-    def _report(self, call, words):
+        words = min(200 if self.is_follow_up else self.words, most)
         ids = list(call.tagged("evidence"))
         blocks = [
             usual.block(
@@ -119,7 +113,7 @@ class ThoroughModel:
         return as_manuscript({"sections": [{"heading": usual.headings(call)[0], "blocks": blocks}]})
 
     def edit(self, call):
-        return self._report(call, int(re.search(r"in at most (\d+) words", call.text)[1])) | {"notes": SENTENCE * 10}
+        return usual.edit(call)
 
     def judge(self, call):
         return usual.judge(call, lambda text: "Dubious" in text)

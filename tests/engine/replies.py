@@ -5,8 +5,7 @@ from tests.support import model as usual
 
 def script(model, **by_step):
     """Answer each named step with its function of the call, and the others as usual."""
-    answers = {step.replace("_", " "): answer for step, answer in by_step.items()}
-    model.override = lambda call: answers[call.step](call) if call.step in answers else None
+    model.override = lambda call: by_step[call.step](call) if call.step in by_step else None
 
 
 def id_with(call, tag, words):
@@ -30,7 +29,7 @@ def report(*blocks, **more):
 
 
 def markdown(text, **more):
-    return {"notes": "", "report": text, **more}
+    return {"report": text, **more}
 
 
 def first_id(call):

@@ -164,7 +164,7 @@ def test_after_kill_9_only_unanswered_calls_are_made(research, fork, model, root
     before, model.override = len(model.calls), lambda call: None
     resumed = research(question=question)
     assert resumed.result["status"] == "complete"
-    assert model.steps()[before:] == ["gather", "gather", "assess", "write", "write again", "edit", "judge"]
+    assert model.steps()[before:] == ["gather", "gather", "assess", "write", "edit", "judge"]
     assert model.repeats() == 0
     assert resumed.result["cost_usd"] == float(model.bill) < spent(root)
 
@@ -195,7 +195,7 @@ def test_a_command_that_is_told_to_stop_says_so_and_goes_on_later(command, stop,
 
     before, model.override = len(model.calls), lambda call: None
     assert cli(*command).code == 0
-    assert model.steps()[before:] == ["write", "write again", "edit", "judge"]
+    assert model.steps()[before:] == ["write", "edit", "judge"]
 
 
 @pytest.mark.slow

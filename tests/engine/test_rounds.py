@@ -13,7 +13,7 @@ NO_CREDIT = error(400, "Your credit balance is too low to access the Anthropic A
 
 def test_an_answered_question_takes_one_round(ask, model):
     done = ask.code()
-    assert model.steps() == ["plan", "gather", "assess", "write", "write again", "edit", "judge"]
+    assert model.steps() == ["plan", "gather", "assess", "write", "edit", "judge"]
     assert "was enough to answer from" in done.report
     assert done.result.models == ["claude-sonnet-5-6", "claude-haiku-5-5"]
 
@@ -21,7 +21,7 @@ def test_an_answered_question_takes_one_round(ask, model):
 def test_the_lead_is_not_asked_to_assess_when_it_could_send_nobody(ask, model):
     script(model, assess=lambda call: usual.assess(call, [subtask("More", "stock")]))
     ask.code()
-    assert model.steps() == ["plan", "gather", "assess", "gather", "write", "write again", "edit", "judge"]
+    assert model.steps() == ["plan", "gather", "assess", "gather", "write", "edit", "judge"]
 
 
 def test_contrary_evidence_is_sought_once_there_is_an_answer(ask, model, docs):

@@ -9,7 +9,7 @@ def as_manuscript(reply):
         blocks = section["blocks"]
         parts += [_block(block, before) for block, before in zip(blocks, [{"kind": ""}, *blocks], strict=False)]
     rest = {key: value for key, value in reply.items() if key != "sections"}
-    return {"notes": "", "report": "".join(parts).strip(), **rest}
+    return {"report": "".join(parts).strip(), **rest}
 
 
 def _block(block, before):

@@ -33,9 +33,9 @@ class Call:
 
     @property
     def step(self):
-        """plan, gather, assess, write, write again, edit, judge, mend, renew, or a step that was added."""
+        """plan, gather, assess, write, edit, judge, mend, renew, or a step that was added."""
         if self.wants_markdown:
-            return "edit" if self.drafts else "write again" if "drafting it too" in self.text else "write"
+            return "edit" if self.draft else "write"
         schema = self.body["output_config"]["format"]["schema"]
         fields = {*schema["properties"], *schema.get("$defs", ())}
         return next(name for name, (field, _) in reversed(STEPS.items()) if field in fields)
@@ -45,9 +45,9 @@ class Call:
         return "report" in self.body["output_config"]["format"]["schema"]["properties"]
 
     @property
-    def drafts(self):
+    def draft(self):
         """What an editor is given."""
-        return re.findall(r"<draft>\n(.*?)\n</draft>", self.text, re.DOTALL)
+        return "".join(re.findall(r"<draft>\n(.*?)\n</draft>", self.text, re.DOTALL))
 
     @property
     def text(self):
@@ -215,7 +215,7 @@ def write(call):
 
 
 def edit(call):
-    return {"notes": "It is fine.", "report": call.drafts[0]}
+    return {"report": call.draft}
 
 
 def statements(call, tag="claim"):
@@ -253,8 +253,7 @@ add_step("plan", "strategy", plan)
 add_step("gather", "findings", gather)
 add_step("assess", "gaps", assess)
 add_step("write", "sections", write)
-add_step("write again", "report", write)
-add_step("edit", "notes", edit)
+add_step("edit", "report", edit)
 add_step("judge", "verdicts", judge)
 
 

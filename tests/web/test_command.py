@@ -113,7 +113,7 @@ def test_a_model_that_always_wants_more_stays_within_the_mode(
     assert set(listed) <= set(web.queries)
     assert pages * 0.8 <= len(web.fetched) <= pages
     assert searches * 0.8 <= len(web.queries) <= searches
-    assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "write again", "edit", "judge"})
+    assert set(model.steps()) == (steps or {"plan", "gather", "assess", "write", "edit", "judge"})
 
 
 def test_output_replaces_only_a_report_that_nobody_has_edited(prefect_server, root, cli, web):

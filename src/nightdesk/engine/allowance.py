@@ -20,7 +20,6 @@ _INSTRUCTION_CHARACTERS = 16_000
 _TOKENS_A_LOOK = 1_000
 _SECONDS_A_CALL = 75
 _SHARE = Decimal("0.85")  # of the money left. The rest is for the judge.
-_SECOND_WRITERS_SHARE = Decimal("0.6")  # a second draft is of no use without the editor
 
 
 class Allowance(BaseModel):
@@ -89,19 +88,14 @@ class WritingBudget:
             "writing", self._lead, "medium", _tokens_for(words), _least_tokens(words) // 2, self._of_room(_SHARE)
         )
 
-    def second_draft_step(self, words: int) -> Step:
-        return self._rewriting_step("writing again", words, _SECOND_WRITERS_SHARE)
-
-    def editing_step(self, words: int) -> Step:
-        return self._rewriting_step("editing", words, _SHARE)
+    def editing_step(self, characters: int) -> Step:
+        """After a draft of that length. Half a reply is worth nothing, so it needs room for all of it."""
+        tokens = int(characters / _FEWEST_CHARACTERS_A_TOKEN)
+        most, least = tokens * 3 // 2 + THINKING_TOKENS, tokens + THINKING_TOKENS // 4
+        return Step("editing", self._lead, "medium", most, least, self._of_room(_SHARE))
 
     def has_time_for(self, *, calls: int) -> bool:
         return calls * _SECONDS_A_CALL <= self._run.budget.seconds_left()
-
-    def _rewriting_step(self, label: str, words: int, share: Decimal) -> Step:
-        """After a draft of that many words. Half a reply is worth nothing, so it needs room for all of them."""
-        least = words * TOKENS_A_WORD + THINKING_TOKENS // 4
-        return Step(label, self._lead, "medium", _tokens_for(words * 3 // 2), least, self._of_room(share))
 
     def _of_room(self, share: Decimal) -> Decimal:
         """A share of the money, as a share of the run's room."""

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Mapping
 from nightdesk.engine.lookups import find_quote_in
 from nightdesk.engine.reply_schemas import NewQuote, Wording
 from nightdesk.evidence.claims import LABELS, PROSE, Claim, ids_in, with_mark
-from nightdesk.evidence.quotes import Evidence, cite
+from nightdesk.evidence.quotes import Evidence, cite, cite_lines
 from nightdesk.evidence.sources import Passage
 
-ID = r"[es][0-9a-f]{7}|p[0-9a-f]{8}|q\d{1,3}"
+_PLACE = r"(?=[\w.@/+-]{0,200}[^\W\d])[\w.@/+-]{3,200}:\d{1,7}(?:[-–]\d{1,7})?"
+ID = rf"{_PLACE}|[es][0-9a-f]{{7}}|p[0-9a-f]{{8}}|q\d{{1,3}}"
+"""What the lead may cite: lines of a file, evidence or a search, a passage, or a quote of its own."""
 _MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{ID})(?:[,; ]+(?:{ID}))*)[\])]")
 """A group of ids in brackets, or else a code span, in which `a[q1]` is code."""
 
 
 class CitedIds:
-    """The lead may cite a reader's evidence, a search, a quote of its own, or a whole passage."""
+    """The lead may cite a reader's evidence, a search, a quote of its own, a whole passage, or lines of one."""
 
     def __init__(self, passages: Iterable[Passage], searches: Mapping[str, Evidence], quotes: list[NewQuote]) -> None:
         self._passages = {passage.id: passage for passage in passages}
@@ -37,14 +39,14 @@ class CitedIds:
         """
         kind = shape.kind
         takes_marks = kind in (*PROSE, "row")
-        cites = [self._resolve(id.strip("[] ")) for id in wording.cites]
+        cites = [each for id in wording.cites for each in self._resolve(id.strip("[] "))]
 
         def place(mark: re.Match[str]) -> str:
             if mark[1]:
                 return mark[0]
-            ids = [self._resolve(id) for id in re.findall(ID, mark[2])]
-            cites.extend(ids)
-            real = [id for id in dict.fromkeys(ids) if _is_evidence(id)]
+            resolved = [self._resolve(id) for id in re.findall(ID, mark[2])]
+            cites.extend(id for ids in resolved for id in ids)
+            real = [id for id in dict.fromkeys(ids[0] for ids in resolved) if _is_evidence(id)]
             return f" [{', '.join(real)}]" if real and takes_marks else ""
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
@@ -65,12 +67,44 @@ class CitedIds:
             sequence=shape.sequence,
         )
 
-    def _resolve(self, id: str) -> str:
-        found = cite(self._passages[id]) if id in self._passages else self._citable.get(id)
-        if found is None:
-            return id
-        self.evidence[found.id] = found
-        return found.id
+    def _resolve(self, id: str) -> list[str]:
+        """The evidence that it stands for, of which the first is shown."""
+        if re.fullmatch(_PLACE, id):
+            found = self._at(id)
+        else:
+            only = cite(self._passages[id]) if id in self._passages else self._citable.get(id)
+            found = [only] if only else []
+        self.evidence |= {each.id: each for each in found}
+        return [each.id for each in found] or [id]
+
+    def _at(self, place: str) -> list[Evidence]:
+        """Those lines, from as few passages as hold them. None if its short name fits several files that have them."""
+        name, _, span = place.rpartition(":")
+        numbers = [int(number) for number in re.findall(r"\d+", span)]
+        wanted = range(min(numbers), max(numbers) + 1)
+        held = {
+            passage: lines
+            for passage in self._passages.values()
+            if f"/{passage.locator.name}".endswith(f"/{name}") and (lines := _lines_held(passage, wanted))
+        }
+        if exact := {passage: lines for passage, lines in held.items() if passage.locator.name == name}:
+            held = exact
+        if len({passage.locator.name for passage in held}) > 1:
+            return []
+        found, covered = [], set[int]()
+        for passage, lines in sorted(held.items(), key=lambda pair: (-len(pair[1]), -len(pair[0].text))):
+            if not covered.issuperset(lines):
+                covered.update(lines)
+                found.append(cite_lines(passage, lines[0], lines[-1]))
+        return found
+
+
+def _lines_held(passage: Passage, wanted: range) -> list[int]:
+    """The numbers of the wanted lines that the passage has, and that are not blank."""
+    if passage.locator.start is None:
+        return []
+    lines = enumerate(passage.text.split("\n"), passage.locator.start)
+    return [number for number, line in lines if number in wanted and line.strip()]
 
 
 def joined_by_citation(claims: list[Claim]) -> list[Claim]:

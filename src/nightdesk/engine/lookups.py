@@ -27,8 +27,14 @@ _LAST_TURN = "That was your last use of the tools. Reply with the JSON now."
 class Lookups:
     """Every result is journalled, so that a resumed run shows the model the same. What is done is noted in `record`."""
 
-    def __init__(self, job: Job, record: Gathered, on_shown: Callable[[Gathered], None] = lambda _: None) -> None:
-        self._job, self._record, self._on_shown = job, record, on_shown
+    def __init__(
+        self,
+        job: Job,
+        record: Gathered,
+        on_shown: Callable[[Gathered], None] = lambda _: None,
+        show_passage: Callable[[Passage], str] = show_passage,
+    ) -> None:
+        self._job, self._record, self._on_shown, self._show_passage = job, record, on_shown, show_passage
         self._tools = {tool.name: tool for tool in job.corpus.tools()}
         self.passages: dict[str, Passage] = {}
         self.searches: dict[str, Evidence] = {}
@@ -71,7 +77,7 @@ class Lookups:
         left_out = []
         size = sum(map(len, parts))
         for rank, passage in enumerate(passage for passage in reading.passages if passage.id not in seen):
-            shown = show_passage(passage)
+            shown = self._show_passage(passage)
             if rank and characters is not None and size + len(shown) > characters:
                 left_out.append(passage.locator.label)
                 continue

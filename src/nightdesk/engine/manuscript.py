@@ -1,7 +1,7 @@
 """Cuts the lead's Markdown into statements. Marks in square brackets say what each one rests on."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -54,13 +54,6 @@ def read_manuscript(markdown: str, outline: Collection[str] = ()) -> list[Writte
             if not (each.wording.cites or each.shape.is_label):
                 each.wording.inference = True
     return statements
-
-
-def with_ids_renamed(markdown: str, new_ids: Mapping[str, str]) -> str:
-    def rename(mark: re.Match[str]) -> str:
-        return re.sub(ID, lambda id: new_ids.get(id[0], id[0]), mark[0]) if mark["basis"] else mark[0]
-
-    return _MARK.sub(rename, markdown)
 
 
 class _Manuscript:

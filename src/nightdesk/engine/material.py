@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from nightdesk.engine.lookups import holds
-from nightdesk.engine.prompt_text import LONGEST_QUOTE, interleave, show_evidence, show_finding, show_passage
+from nightdesk.engine.prompt_text import LONGEST_QUOTE, interleave, show_evidence, show_finding, show_numbered
 from nightdesk.engine.records import Progress
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.sources import Passage
 
-_SHORT_QUOTE = 400
+_SHORT_QUOTE = 150
 """Enough to tell which words of its passage a quote is."""
 _TAG_CHARACTERS = 150
 _SURVEY_PASSAGES = 4
@@ -23,7 +23,7 @@ class Material:
 
     @property
     def size(self) -> int:
-        shown = [*map(show_finding, self.findings), *self.evidence, *map(show_passage, self.passages)]
+        shown = [*map(show_finding, self.findings), *self.evidence, *map(show_numbered, self.passages)]
         return sum(map(len, shown))
 
 
@@ -105,7 +105,7 @@ def _size_without_passages(progress: Progress) -> int:
 
 
 def _size(passages: list[Passage]) -> int:
-    return sum(len(passage.text) + _TAG_CHARACTERS for passage in passages)
+    return sum(len(show_numbered(passage)) for passage in passages)
 
 
 def _in_reading_order(passages: list[Passage]) -> list[Passage]:

@@ -29,6 +29,15 @@ def show_passage(passage: Passage) -> str:
     return tagged("passage", passage.text[:LONGEST_PASSAGE], id=passage.id, **origin(passage.locator))
 
 
+def show_numbered(passage: Passage) -> str:
+    """A passage for the lead, who cites code by its lines."""
+    first = passage.locator.start
+    if first is None or not passage.locator.traits.is_code:
+        return show_passage(passage)
+    lines = [f"{number} {line}" for number, line in enumerate(passage.text.split("\n"), first)]
+    return tagged("passage", "\n".join(lines)[:LONGEST_PASSAGE], id=passage.id, **origin(passage.locator))
+
+
 def show_evidence(evidence: Evidence, longest: int = LONGEST_QUOTE) -> str:
     if evidence.search:
         return tagged("search", evidence.quote, id=evidence.id)

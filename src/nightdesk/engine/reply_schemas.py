@@ -67,7 +67,6 @@ class Wording(BaseModel):
 
 
 class WriteReply(BaseModel):  # the editor's too, since another schema would miss the cache
-    notes: str = Field(description="An editor's notes, which nobody else reads. Empty in a first draft.")
     quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
     report: str = Field(description="In Markdown, with no title.")
     title: str = Field("", description="Only if the question is too long to be the title: a short one.")

@@ -1,16 +1,15 @@
 """The lead's draft: it reads what the readers found, looks for itself for a few turns, and writes."""
 
-from contextlib import suppress
 from difflib import get_close_matches
 
 from nightdesk.engine.allowance import Allowance, WritingBudget
 from nightdesk.engine.citing import CitedIds, joined_by_citation
-from nightdesk.engine.editing import count_words, edit, words_of_prose, write_again
+from nightdesk.engine.editing import edit
 from nightdesk.engine.job import Job
 from nightdesk.engine.lookups import Lookups
 from nightdesk.engine.manuscript import Written, read_manuscript
 from nightdesk.engine.material import Material, choose_material, every_finding
-from nightdesk.engine.prompt_text import as_data, show_finding, show_parent, show_passage, show_readers
+from nightdesk.engine.prompt_text import as_data, show_finding, show_numbered, show_parent, show_readers
 from nightdesk.engine.records import Draft, Gathered, Progress, Subtask
 from nightdesk.engine.reply_schemas import BriefReply, NewQuote, Wording, WriteReply
 from nightdesk.engine.sizing import FEWEST_CHARACTERS, fitting
@@ -23,7 +22,6 @@ from nightdesk.prompts import render
 from nightdesk.text import one_line
 
 _LEAST_BESIDE_INSTRUCTIONS = 6_000
-_MOST_WORDS_TO_DRAFT_TWICE = 750  # two longer drafts would take a standard report past its estimate
 _UNEDITED = "The draft was checked but not edited: {}."
 _LONGEST_QUESTION_AS_TITLE = 120
 
@@ -82,12 +80,12 @@ class Author:
 
     async def _ask(self, progress: Progress, allowance: Allowance) -> Draft:
         look = Gathered(subtask=Subtask(objective="The lead's own look"))
-        lookups = Lookups(self._job, look)
+        lookups = Lookups(self._job, look, show_passage=show_numbered)
         conversation = self._conversation(allowance, lookups)
         characters = fitting(self._model, conversation, allowance.characters)
         material = self._material(progress, characters * 7 // 8)
         lookups.passages = {passage.id: passage for passage in material.passages}
-        conversation.add_user(self._prompt(progress, material, allowance.words, characters // 8))
+        conversation.add_user(self._prompt(progress, material, allowance, characters // 8))
         turns = allowance.turns if conversation.tools else 0
         last = await lookups.converse(self._model, conversation, turns, allowance.characters_a_turn)
         if allowance.brief:
@@ -124,13 +122,8 @@ class Author:
             return draft, [_UNEDITED.format("the model's context is too small")]
         if not self.budget.has_time_for(calls=2):
             return draft, [_UNEDITED.format("too little time was left")]
-        drafts, words = [draft], count_words(draft.report)
-        is_long = words_of_prose(draft.report) > _MOST_WORDS_TO_DRAFT_TWICE
-        if not (self._run.limits.quick or is_long) and self.budget.has_time_for(calls=3):
-            with suppress(CapReached, OverBudget, BadReply):  # the editor can do with one
-                drafts.append(await write_again(self._model, self.budget.second_draft_step(words), writing))
         try:
-            return await edit(self._model, self.budget.editing_step(words), writing, drafts, allowance.words), []
+            return await edit(self._model, self.budget.editing_step(len(draft.report)), writing, draft), []
         except (CapReached, OverBudget):
             return draft, [_UNEDITED.format("too little money was left")]
         except BadReply:
@@ -149,12 +142,12 @@ class Author:
         )
         return Conversation(step, system, WriteReply, tools, has_sequel=self._is_edited)
 
-    def _prompt(self, progress: Progress, material: Material, words: int, characters: int) -> str:
+    def _prompt(self, progress: Progress, material: Material, allowance: Allowance, characters: int) -> str:
         """`characters` is for each thing that is not material, of which a run seldom has more than one or two."""
         return render(
             "write.md",
             overview=as_data(self._job.background()[:characters]),
-            passages=[show_passage(passage) for passage in material.passages],
+            passages=[show_numbered(passage) for passage in material.passages],
             evidence=material.evidence,
             findings=[show_finding(finding) for finding in material.findings if finding.text],
             readers="" if self._run.limits.every_finding else show_readers(progress.gathered, characters // 2),
@@ -162,14 +155,15 @@ class Author:
             earlier=show_parent(self._run.parent, characters),
             question=self._run.request.question,
             criteria=progress.criteria[1:],
-            fixed_outline=self._template.fixed_outline,
-            words=words,
+            words=allowance.words,
+            marks="" if self._is_edited or allowance.brief else render("marks.md"),
         )
 
     async def _draft(
         self, statements: list[Written], quotes: list[NewQuote], lookups: Lookups, look: Gathered
     ) -> Draft:
-        citations = CitedIds(lookups.passages.values(), lookups.searches, quotes)
+        read = [passage for gathered in self._run.progress.all_gathered for passage in gathered.passages]
+        citations = CitedIds([*lookups.passages.values(), *read], lookups.searches, quotes)
         has_own_header = {section.heading for section in self._template.writable if section.columns}
         claims = []
         for written in statements:

@@ -86,7 +86,7 @@ class DraftChecks:
     def _fault_of_citations(self, claim: Claim) -> str | None:
         for id in [*claim.cites, *claim.placed_ids]:
             if id not in self._evidence or id not in claim.cites:
-                return f"it cites {id[:20]}, which is not the id of any evidence"
+                return f"it cites {id[:80]}, which is not the id of any evidence, or lines that were read of one file"
             if (search := self._evidence[id].search) and search.cut_short:
                 return (
                     f"the search {id} was cut short, so it cannot show what is absent: cite a narrower one, or quotes"

@@ -9,7 +9,7 @@ from nightdesk.report.addresses import Links
 from nightdesk.report.words import Words
 from nightdesk.text import code_span, escaped_address, inline, link, one_line
 
-_MATCHES_SHOWN = 5
+_MOST_MATCHES_LISTED = 5
 _OPENING_CHARACTERS = 60
 
 
@@ -19,13 +19,12 @@ def link_definition(label: str, evidence: Evidence, links: Links) -> str:
 
 
 def describe_search(search: Search, words: Words) -> str:
-    more = ["…"] if search.count > min(len(search.matches), _MATCHES_SHOWN) else []
-    places = ", ".join(
-        [*(inline(one_line(each.replace("`", ""), 80)) for each in search.matches[:_MATCHES_SHOWN]), *more]
-    )
+    """Its matches are listed if they are few, as when it shows that there are only these."""
+    places = ", ".join(inline(one_line(each.replace("`", ""), 80)) for each in search.matches)
+    is_listed = 0 < search.count == len(search.matches) <= _MOST_MATCHES_LISTED
     return (
         f"{inline(words.search)}: {code_span(search.pattern)}, {inline(search.scope)}. "
-        f"{inline(words.matches)}: {search.count:,}" + (f" ({places})" if search.matches else "")
+        f"{inline(words.matches)}: {search.count:,}" + (f" ({places})" if is_listed else "")
     )
 
 
