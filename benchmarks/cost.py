@@ -1,8 +1,8 @@
 """What a report and its follow-up cost at list prices, and how much of later turns is read from the cache.
 
 The prompts are the real ones, over real pages and code. The model is a script. For a report it takes every subtask,
-gap round and finding that it is allowed, two turns of tools for each reader and one for the lead, and it drafts the
-length in WORDS, edits to the length that is asked for, and repairs one statement in ten.
+gap round and finding that it is allowed, two turns of tools for each reader and one of LEAD_CALLS calls for the lead.
+It drafts the length in WORDS, edits at the same length, and repairs one statement in five.
 For a follow-up it sends one reader and writes 200 words.
 A token is counted as 2.5 characters. Thinking is an allowance (THINKING), not a measurement.
 """
@@ -31,6 +31,7 @@ CODE_TOPICS = "url rule,dispatch request,error handler,blueprint register,view f
 SENTENCE = "This sentence stands for one of a report, and has about as many words and letters as those usually have."
 TOPICS = "python performance,recipe sauce,hotel room,privacy policy,music album,city transport,climate emissions,game"
 WORDS = {"quick": 300, "standard": 900, "deep": 1800}
+LEAD_CALLS = 4
 THINKING = {
     "plan": 500,
     "gather": 1000,
@@ -97,13 +98,12 @@ class ThoroughModel:
 
     def write(self, call):
         if "tools" in call.body and call.turn == 1 and not self.is_follow_up:
-            return usual.use_tools(("search", {"query": self._topic()}), ("search", {"query": self._topic()}))
-        most = int(re.search(r"up to (\d+) words", call.text)[1])
-        words = min(200 if self.is_follow_up else self.words, most)
+            return usual.use_tools(*(("search", {"query": self._topic()}) for _ in range(LEAD_CALLS)))
+        words = 200 if self.is_follow_up else self.words
         ids = list(call.tagged("evidence"))
         blocks = [
             usual.block(
-                f"{SENTENCE} {'Dubious' if n % 10 == 5 else SENTENCE}",
+                f"{SENTENCE} {'Dubious' if n % 5 == 2 else SENTENCE}",
                 ids[n % len(ids)],
                 ids[(n + 1) % len(ids)],
                 inference=True,

@@ -42,10 +42,12 @@ def test_a_search_of_the_changes_gives_the_first_commit_with_its_reason_and_hunk
 def test_a_commit_says_when_it_was_written_committed_and_released(opened, root, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2031-02-03T12:00Z")
     git(root, "commit", "--allow-empty", "-m", "Late", "--date=2030-01-02T12:00Z")
+    untagged = call(opened(), "git_show", revision="HEAD").passages[0].text
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2032-03-04T12:00Z")
     git(root, "tag", "-m", "Two", "v2.0")
     late, earlier = (call(opened(), "git_show", revision=each).passages[0].text for each in ("HEAD", "v1.0"))
-    assert "Date: 2030-01-02\nAuthor: Test\nCommitted: 2031-02-03\nFirst tag with it: v2.0, of 2032-03-04\n" in late
+    assert late == f"First tag with it: v2.0, of 2032-03-04\n{untagged}"  # so a quote of the whole still stands
+    assert "Date: 2030-01-02\nAuthor: Test\nCommitted: 2031-02-03\n" in late
     assert "Committed" not in earlier
 
 

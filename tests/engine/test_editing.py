@@ -26,42 +26,37 @@ def test_the_edited_text_is_what_is_checked_and_published(ask, model):
     assert [each.text for each in done.record.rejected] == ["It is 37% faster."]
 
 
-def test_the_editors_request_starts_as_the_writers_did_so_that_it_is_read_from_the_cache(ask, model):
-    script(model, write=lambda call: use_tools(("grep", {"pattern": "stock"})) if call.turn == 1 else draft(call))
+def test_the_editor_is_asked_afresh_and_shown_first_what_the_draft_cites(ask, model):
+    def write(call):
+        if call.turn == 1:
+            return use_tools(("read_lines", {"path": "shop/payments.py"}))
+        return markdown("It tries 3 times [payments.py:6].")
+
+    script(model, write=write)
     ask.code()
-    first, later = last_call(model, "write").body, last_call(model, "edit").body
-    assert later["messages"][:-1] == first["messages"] and later["messages"][-1]["role"] == "user"
-    assert all(later[key] == first[key] for key in ("model", "system", "tools", "output_config", "cache_control"))
+    editing = last_call(model, "edit")
+    assert (len(editing.body["messages"]), "tools" in editing.body) == (1, False)
+    assert "for attempt in range(3)" in next(iter(editing.tagged("passage").values()))
 
 
-def test_the_editor_can_cite_the_writers_quotes_and_its_own(ask, model):
-    def quote(call, id, words):
-        return [{"id": id, "passage": id_with(call, "passage", "range(3)"), "quote": words}]
+def test_the_editor_can_cite_the_writers_quotes_and_other_lines(ask, model):
+    def write(call):
+        quote = {"id": "q1", "passage": id_with(call, "passage", "range(3)"), "quote": "range(3)"}
+        return markdown("It tries 3 times [q1].", quotes=[quote])
 
-    def edit(call):
-        text = f"{call.draft}\n\nIt raises `RuntimeError` [q2].\n\n```python\nrows[q1]\n```"
-        return markdown(text, quotes=quote(call, "q2", "raise RuntimeError"))
-
-    script(
-        model, write=lambda call: markdown("It tries 3 times [q1].", quotes=quote(call, "q1", "range(3)")), edit=edit
-    )
+    more = "It raises `RuntimeError` [payments.py:9].\n\n```python\nrows[q1]\n```"
+    script(model, write=write, edit=lambda call: markdown(f"{call.draft}\n\n{more}"))
     body = ask.code(CARDS).body
+    assert last_call(model, "edit").tagged("evidence")["q1"] == "range(3)"
     assert "It tries 3 times ([payments.py:6]).\n\nIt raises `RuntimeError` ([payments.py:9])." in body
     assert "rows[q1]" in body
 
 
 @pytest.mark.parametrize("is_edited", [True, False])
-def test_only_whoever_writes_last_is_asked_for_the_hidden_marks(ask, model, monkeypatch, is_edited):
+def test_hidden_marks_are_asked_for_only_if_no_editor_follows(ask, model, monkeypatch, is_edited):
     monkeypatch.setitem(TIERS["simple"], "edited", is_edited)
     ask.code(CARDS)
-    asked = [call.step for call in model.calls if call.wants_markdown and "[calc " in call.text]
-    assert asked == ["edit" if is_edited else "write"]
-
-
-def test_a_draft_without_tools_is_still_cached_for_its_editor(ask, model, docs):
-    ask.web("How long may a customer take to return an item?", "quick", budget=Decimal("0.1"))
-    assert model.steps() == ["gather", "write", "edit", "judge"]
-    assert "tools" not in last_call(model, "write").body and last_call(model, "write").body["cache_control"]
+    assert [call.step for call in model.calls if "[calc " in call.text] == ([] if is_edited else ["write"])
 
 
 @pytest.mark.parametrize("bad", [Say([], "refusal"), Say("No."), Say('{"report": "', "max_tokens")], ids=str)
@@ -79,6 +74,6 @@ def test_the_draft_stands_if_the_editor_returns_no_text(ask, model):
 
 def test_short_of_money_the_editor_is_given_up_and_the_judge_is_not(ask, model):
     model.bill_at_max_tokens = True
-    done = ask.code(budget=Decimal("0.12"))
+    done = ask.code(budget=Decimal("0.10"))
     assert model.steps()[-2:] == ["write", "judge"]
     assert "not edited: too little money was left" in done.report

@@ -104,6 +104,33 @@ def test_a_writer_who_cited_the_wrong_quote_is_offered_the_one_that_shows_it(ask
     assert id_with(last_call(model, "mend"), "evidence", "raise RuntimeError")
 
 
+def test_a_writer_who_gave_a_version_without_citing_it_is_offered_the_passage_that_has_it(ask, model, root):
+    def write(call):
+        if call.turn == 1:
+            return usual.use_tools(("read_lines", {"path": "VERSION.txt"}))
+        return report(block("It charges cards.", first_id(call)), block("This is version 4.7.1.", inference=True))
+
+    def mend(call):
+        return {
+            "claims": [{"claim": 2, "text": "This is version 4.7.1.", "cites": [id_with(call, "passage", "4.7.1")]}]
+        }
+
+    (root / "VERSION.txt").write_text("4.7.1\n")
+    script(model, write=write, mend=mend)
+    assert "This is version 4.7.1 ([VERSION.txt:1])." in ask.code(CARDS).body
+
+
+def test_a_fact_with_an_example_of_the_writers_own_stays_a_fact(ask, model):
+    def mend(call):
+        return {"claims": [{"claim": 1, "text": text, "cites": [first_id(call)], "examples": ["my_card"]}]}
+
+    text = "The source says something of `my_card`."
+    script(model, write=lambda call: report(block(text, first_id(call))), mend=mend)
+    [claim] = ask.code(CARDS).record.claims
+    assert (claim.wording, claim.basis) == (text, "quote")
+    assert 'examples="my_card"' in last_call(model, "judge").text
+
+
 def test_a_misquoting_writer_is_shown_the_passage_and_quotes_again(ask, model):
     def quote(call, words):
         return [{"id": "q1", "passage": id_with(call, "passage", "range(3)"), "quote": words}]

@@ -54,6 +54,17 @@ def test_marks_side_by_side_show_two_at_most(gap):
     assert (wording.text, wording.cites) == (f"It is so [{A}, {B}].", [A, "q1", B, "q2"])
 
 
+def test_a_quiet_mark_beside_another_stays_hidden():
+    [wording] = wordings(f"It is so [{A}] [+{B}] [+pool.py:3].")
+    assert (wording.text, wording.cites) == (f"It is so [{A}].", [A, B, "pool.py:3"])
+
+
+@pytest.mark.parametrize("marks", [f"[+{A}] [excerpt {B}]", f"[{A}], as here [excerpt {B}]"])
+def test_an_excerpt_shows_its_own_text_whatever_else_its_caption_cites(marks):
+    [wording] = wordings(f"It loops {marks}.")
+    assert wording.cites == [B, A]
+
+
 def test_a_place_is_shown_before_a_search():
     assert [each.text for each in wordings(f"None [s1234567, {A}]. None [s1234567].")] == [
         f"None [{A}].",

@@ -117,6 +117,13 @@ def test_a_status_that_code_gives_by_name_may_be_given_its_number():
     assert "403" in fault("It answers 403 Forbidden.", "w.WriteHeader(http.StatusNotFound)")
 
 
+def test_a_bare_status_needs_its_name_in_the_passage():
+    assert fault("It answers 404, or else a 405 response.", "raise NotFound() if m else MethodNotAllowed()") is None
+    assert "403" in fault("It answers 403.", "raise NotFound()")
+    assert "404.5" in fault("It takes 404.5 ms.", "raise NotFound()")
+    assert "400" in fault("It allows 400 clients.", "raise BadRequest()")
+
+
 def test_a_formula_may_be_written_without_its_latex():
     latex = r"We divide by $\sqrt{d_{k}}$, where $d_{k} = d_{\text{model}} / h$."
     assert fault("It divides by the root of `d_k`, which is `d_model / n`.", latex) is None

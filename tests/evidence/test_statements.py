@@ -50,6 +50,8 @@ def worked(text, *sums, **fields):
         Claim(text="The pool keeps `https://a.test:8443/b` and `http://www.example.com` open.", cites=[POOL.id]),
         Claim(text='Try `GET /users/42/posts` or `find("/users/7")`.', inference=True),
         Claim(text="The client sees 503 Service Unavailable.", inference=True),
+        Claim(text="A 504 response points to a proxy.", inference=True),
+        Claim(text="**3. It keeps 20 open.**", cites=[POOL.id]),
         Claim(kind="heading", text="Step 2: keep 20 open"),
     ],
 )
@@ -61,6 +63,16 @@ def test_a_fact_may_name_what_the_reports_own_code_defines():
     fact = Claim(text="`my_pool` keeps its connections open.", cites=[POOL.id])
     assert "the name `my_pool`" in faults(fact)[0]
     assert faults(fact, Claim(kind="sketch", text="my_pool = Pool()")) == {}
+
+
+def test_a_fact_may_hold_names_that_it_declares_as_examples_but_no_figure_or_address():
+    def fact(text, *examples):
+        return Claim(text=text, cites=[POOL.id], examples=list(examples))
+
+    assert "the name `users`" in faults(fact("`/users/me` keeps its connection."))[0]
+    assert faults(fact("`/users/me` keeps its connection.", "/users/me")) == {}
+    assert "the number 45" in faults(fact("It keeps `size=45` open.", "size=45"))[0]
+    assert "the URL" in faults(fact("It keeps https://invented.io/a open.", "https://invented.io/a"))[0]
 
 
 def test_reasoning_may_use_a_figure_from_the_passage_round_any_of_the_reports_quotes():

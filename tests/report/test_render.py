@@ -74,6 +74,11 @@ def test_a_writers_own_section_cites_a_place_once_but_keeps_the_mark_of_reasonin
     assert "Two ([pool.py:105])." in markdown(*claims)
 
 
+def test_in_a_writers_own_section_reasoning_shows_only_the_marks_that_were_placed():
+    advice = Claim(kind="text", text="Wait.", cites=[CODE.id], inference=True)
+    assert "\n\nWait.\n\n" in markdown(advice, follows_template=False)
+
+
 def test_a_row_does_not_repeat_the_citation_above_it():
     rows = [
         Claim(kind="row", text=f"{name} | 1 [{each.id}]") for name, each in zip("abc", (PAGE, CODE, CODE), strict=True)
@@ -114,7 +119,7 @@ def test_a_drawing_is_not_called_a_code_sample():
 
 def test_a_quoted_passage_keeps_its_blocks():
     passage = quoted("Do this:\n- one <b>\n- two\n\n```\nx[1]\n```\n\nThen wait.", None, section="Steps")
-    report = markdown(Claim(kind="excerpt", cites=[passage.id]), evidence=[passage])
+    report = markdown(Claim(kind="excerpt", cites=[passage.id]), evidence=[passage], no_model=True)
     assert "> Do this:\n> - one &lt;b>\n> - two\n>\n> ```\n> x[1]\n> ```\n>\n> Then wait. [1]\n" in report
     assert "- [1] [Pools](https://example.org/pools#:~:text=Do%20this%3A), example.org, §Steps\n" in report
 
@@ -243,6 +248,43 @@ def test_a_paper_is_cited_in_place_and_listed_once(quote, label):
 def test_several_papers_are_told_apart_by_name(title, marks):
     quotes = [from_paper("It is quick.", page=1), from_paper("It is slow.", title=title, source="2401.00002", page=1)]
     assert marks in markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)
+
+
+def from_manual(section, source="manual/git-clone.html", title="git-clone(1)", **place):
+    return quoted("It is so.", None, kind="file", source=source, title=title, section=section, **place)
+
+
+@pytest.mark.parametrize(
+    ("quote", "label"),
+    [
+        (quoted("It is so.", None, source="https://www.example.org/a", section="2.1. Pools"), "example.org, §2.1"),
+        (from_manual("-d <depth>, --depth <depth>"), "git-clone, §--depth"),
+        (from_manual("lock_timeout (integer)"), "git-clone, §lock_timeout"),
+        (from_manual("I want to *ignore* [it]"), "git-clone, §I want to ignore it"),
+        (from_manual("13.2.1. Read Committed", title="13.2. Isolation"), "§13.2.1"),
+        (from_manual("13.20. Other", title="13.2. Isolation"), "git-clone, §13.20"),
+        (from_manual(None, source="guide.pdf", page=4), "guide, p. 4"),
+    ],
+)
+def test_a_page_or_document_is_cited_in_place_and_listed_once(quote, label):
+    report = markdown(Claim(text="So.", cites=[quote.id]), evidence=[quote])
+    assert re.search(f'So. \\(<a href="[^"]+">{re.escape(label)}</a>\\)', MARKDOWN.render(report))
+    assert report.partition("## Sources\n\n")[2].partition("\n\n")[0].count(f"- [{quote.locator.title}](") == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "marks"), [("Locks", "([Pools, §Use]; [Locks, §Use])"), ("Pools", "They differ. [1, 2]")]
+)
+def test_pages_of_one_site_are_told_apart_by_title_or_else_by_number(title, marks):
+    other = quoted("It is not.", None, source="https://example.org/other", title=title, section="Use")
+    quotes = [quoted("It is so.", None, section="Use"), other]
+    assert marks in markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)
+
+
+def test_two_manuals_with_the_same_section_number_keep_their_own_links():
+    quotes = [from_manual("1.1. Use", source=f"{name}.html", title="1. Start") for name in ("one", "two")]
+    report = markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)
+    assert "([§1.1], [1])" in report and "[§1.1]: ../one.html" in report and "(../two.html)" in report
 
 
 def test_each_sequence_of_steps_is_numbered_from_one():

@@ -16,6 +16,7 @@ _FEWEST_CHARACTERS_A_TOKEN = 2.5
 CHARACTERS_A_DOLLAR = 110_000
 """Of material, for each dollar of the cap. At the default lead's price that is about a tenth of the cap."""
 _AMPLE_CHARACTERS, _MOST_CHARACTERS = 12_000, 100_000
+_EDITORS_CHARACTERS = 24_000
 _INSTRUCTION_CHARACTERS = 16_000
 _TOKENS_A_LOOK = 1_000
 _SECONDS_A_CALL = 75
@@ -34,6 +35,11 @@ class Allowance(BaseModel):
     @property
     def characters_a_turn(self) -> int:
         return min(30_000, max(8_000, self.characters // 2))
+
+    @property
+    def characters_to_edit(self) -> int:
+        """Of source text for the editor, who needs only what the draft rests on, and a little more."""
+        return max(self.characters // 2, min(self.characters, _EDITORS_CHARACTERS))
 
 
 class WritingBudget:

@@ -9,7 +9,7 @@ from nightdesk.evidence.claims import LABELS, PROSE, Claim, ids_in, with_mark
 from nightdesk.evidence.quotes import Evidence, cite, cite_lines
 from nightdesk.evidence.sources import Passage
 
-_PLACE = r"(?=[\w.@/+-]{0,200}[^\W\d])[\w.@/+-]{3,200}:\d{1,7}(?:[-–]\d{1,7})?"
+_PLACE = r"(?=[\w.@/+-]{0,200}[^\W\d])[\w.@][\w.@/+-]{2,200}:\d{1,7}(?:[-–]\d{1,7})?"
 ID = rf"{_PLACE}|[es][0-9a-f]{{7}}|p[0-9a-f]{{8}}|q\d{{1,3}}"
 """What the lead may cite: lines of a file, evidence or a search, a passage, or a quote of its own."""
 _MARK = re.compile(rf"(`[^`]*`)| ?[\[(]((?:{ID})(?:[,; ]+(?:{ID}))*)[\])]")
@@ -51,7 +51,7 @@ class CitedIds:
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         real = [id for id in cites if _is_evidence(id)]
-        if real and takes_marks:
+        if real and takes_marks and not wording.inference:
             text = with_mark(text, real[0])  # the others are for the checks, and would crowd the text
         return Claim(
             section=shape.section,
@@ -62,6 +62,7 @@ class CitedIds:
             inference=wording.inference,
             calculations=wording.calculations,
             assumptions=wording.assumptions,
+            examples=wording.examples,
             language=shape.language if kind == "sketch" else "",
             continues=shape.continues,
             sequence=shape.sequence,

@@ -1,33 +1,53 @@
 """The editor, who reads the lead's draft as the person who asked would, and revises it.
 
-It is the lead's model, asked afresh. The request starts as the writer's did, so the sources' text comes from the
-cache. It does not see the writer's thinking, and so finds more faults.
+It is the lead's model in a request of its own. Asked within the writer's conversation, which the cache would make
+cheaper, it takes the draft for its own and hardly changes it.
 """
 
-from copy import deepcopy
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping
 
-from nightdesk.engine.prompt_text import as_data, tagged
-from nightdesk.engine.reply_schemas import WriteReply
+from nightdesk.engine.citing import CitedIds
+from nightdesk.engine.job import Job
+from nightdesk.engine.lookups import Lookups, passages_holding
+from nightdesk.engine.manuscript import read_manuscript
+from nightdesk.engine.prompt_text import as_data, show_evidence, show_numbered, show_parent, tagged
+from nightdesk.engine.reply_schemas import EditReply, WriteReply
+from nightdesk.evidence.quotes import Evidence
 from nightdesk.llm.client import Model
-from nightdesk.llm.conversation import Conversation, Step
+from nightdesk.llm.conversation import Step
 from nightdesk.prompts import render
 
+_SHORT_QUOTE = 300
 
-async def edit(model: Model, step: Step, writing: Conversation, draft: WriteReply) -> WriteReply:
+
+async def edit(job: Job, model: Model, step: Step, draft: WriteReply, lookups: Lookups, characters: int) -> str:
+    """The revised answer. The editor is shown about that many characters of what the writer saw."""
     prompt = render(
         "edit.md",
+        question=job.run.request.question,
+        overview=as_data(job.background()[: characters // 8]),
+        earlier=show_parent(job.run.parent, characters // 8),
+        sources=list(_within(characters, _sources(draft, lookups, job.run.progress.evidence))),
         draft=as_data(draft.report),
-        quotes=[tagged("evidence", each.quote, id=each.id, passage=each.passage) for each in draft.quotes],
-        marks=render("marks.md"),
     )
-    conversation = replace(writing, step=step, messages=deepcopy(writing.messages), is_last_turn=True)
-    conversation.add_user(prompt)
-    edited = await model.answer(conversation, await model.send(conversation), WriteReply)
-    quotes = {each.id: each for each in (*draft.quotes, *edited.quotes)}
-    return WriteReply(
-        quotes=list(quotes.values()),
-        report=edited.report.strip() or draft.report,
-        title=edited.title or draft.title,
-        words=edited.words or draft.words,
-    )
+    edited = await model.ask(step, render("edit_system.md"), prompt, EditReply)
+    return edited.report.strip() or draft.report
+
+
+def _sources(draft: WriteReply, lookups: Lookups, found: Mapping[str, Evidence]) -> list[str]:
+    """What the draft's ids stand for, then the passages that it cites, and then the others."""
+    citations = CitedIds(lookups.passages.values(), lookups.searches, draft.quotes)
+    claims = [citations.claim(each.wording, each.shape) for each in read_manuscript(draft.report)]
+    known = {**found, **citations.evidence}
+    cited = [known[id] for claim in claims for id in claim.cites if id in known]
+    shown = [show_evidence(each, _SHORT_QUOTE) for each in cited if each.id in draft.report]
+    shown += [tagged("evidence", each.quote, id=each.id, passage=each.passage) for each in draft.quotes]
+    passages = [*passages_holding(cited, lookups.passages.values()), *lookups.passages.values()]
+    return list(dict.fromkeys([*shown, *map(show_numbered, passages)]))
+
+
+def _within(characters: int, texts: Collection[str]) -> Iterator[str]:
+    for text in texts:
+        if len(text) <= characters:
+            characters -= len(text)
+            yield text

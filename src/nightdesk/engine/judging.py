@@ -26,7 +26,8 @@ from nightdesk.prompts import render
 _MENDING_CHARACTERS = 16_000
 """Of passages."""
 _MOST_ALIKE = 4
-_NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b")
+_PASSAGES_A_NAME = 2
+_NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b|\b\d+(?:\.\d+)+\b")
 
 
 class Review:
@@ -171,8 +172,8 @@ class Review:
         offered |= {each.id: show_evidence(each) for each in (*self._most_alike(failing), *own)}
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
-        wanted = [*(each for each in self._passages if each.id in named), *passages_holding(own, self._passages)]
-        wanted += self._passages_on(" ".join(reasons.values()))
+        wanted = [each for each in self._passages if each.id in named]
+        wanted += [*self._passages_on(" ".join(reasons.values())), *passages_holding(own, self._passages)]
         passages, size = [], 0
         for shown in dict.fromkeys(map(show_passage, wanted)):
             if size + len(shown) <= _MENDING_CHARACTERS:
@@ -194,10 +195,13 @@ class Review:
         )
 
     def _passages_on(self, objections: str) -> list[Passage]:
-        """Those that have a name in capitals or backticks which is objected to. They may hold what was not cited."""
-        names = set(_NAME.findall(objections))
-        having = [each for each in self._passages if any(name.strip("`") in each.text for name in names)]
-        return sorted(having, key=lambda each: len(each.text))[:_MOST_ALIKE]
+        """For each name, version or decimal that is objected to, the shortest that has it. It was not cited."""
+        shortest_first = sorted(self._passages, key=lambda each: len(each.text))
+        found = []
+        for name in dict.fromkeys(_NAME.findall(objections)):
+            having = [each for each in shortest_first if name.strip("`") in f"{each.locator.title} {each.text}"]
+            found += having[:_PASSAGES_A_NAME]
+        return found
 
     def _most_alike(self, claims: Sequence[Claim]) -> list[Evidence]:
         """The few quotes that share most words with the claims, of those that they do not cite."""

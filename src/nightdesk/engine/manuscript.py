@@ -99,8 +99,10 @@ class _Manuscript:
         for piece in _cut_after_marks(text):
             if pieces and _bases(piece).startswith("+") and not re.search("inference|excerpt", _bases(pieces[-1])):
                 pieces[-1] += f" {piece}"  # it shows no citation of its own, so it must stand under one
-            else:
+            elif _bases(piece).startswith("+"):
                 pieces.append(_QUIET.sub("[", piece, count=1))  # with none to stand under, it is shown
+            else:
+                pieces.append(piece)
         for number, sentences in enumerate(pieces):
             if "excerpt" in _bases(sentences):
                 self._add("excerpt", _wording(sentences))
@@ -181,11 +183,15 @@ def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
 
     def take(mark: re.Match[str]) -> str:
         if mark["basis"]:
-            groups = [re.findall(rf"\b(?:{ID})\b", group) for group in mark["basis"].split("]")]
-            wording.cites += [id for ids in groups for id in ids]
+            shown = []
+            for group in re.split(r"\] ?\[", mark["basis"]):
+                ids = re.findall(rf"(?:{ID})\b", group)
+                wording.cites = ids + wording.cites if "excerpt" in group else wording.cites + ids  # the first is shown
+                if ids and not group.startswith("+"):
+                    shown.append(min(ids, key=is_search_id))
             wording.inference |= "inference" in mark["basis"]
-            shown = [min(ids, key=is_search_id) for ids in groups if ids][:_MOST_SHOWN]
-            return f" [{', '.join(shown)}]" if shown and not mark["basis"].startswith("+") else ""
+            shown = [id for id in shown if not is_search_id(id)] or shown
+            return f" [{', '.join(shown[:_MOST_SHOWN])}]" if shown else ""
         if mark["expression"] is not None:
             wording.calculations.append(
                 Calculation(expression=mark["expression"].strip(), result=mark["result"].strip())

@@ -62,6 +62,7 @@ def show_statement(number: int, claim: Claim, *, is_open: bool = True, doubt: st
         inference="true" if claim.inference else "",
         calculations="; ".join(f"{each.expression} = {each.result}" for each in claim.calculations),
         assumptions="; ".join(claim.assumptions),
+        examples="; ".join(claim.examples),
         doubt=doubt,
     )
     tag = "claim" if is_open else "kept"

@@ -64,13 +64,18 @@ class Wording(BaseModel):
     inference: bool = Field(False, description="True for reasoning or advice.")
     calculations: list[Calculation] = []
     assumptions: list[str] = Field([], description='Figures that you chose, each with a word or two: "64 workers".')
+    examples: list[str] = Field([], description="Sample names of your own that it uses, such as `/users/me`.")
 
 
-class WriteReply(BaseModel):  # the editor's too, since another schema would miss the cache
+class WriteReply(BaseModel):
     quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
     report: str = Field(description="In Markdown, with no title.")
     title: str = Field("", description="Only if the question is too long to be the title: a short one.")
     words: Words | None = Field(None, description="Null if you write in English. Else these labels in your language.")
+
+
+class EditReply(BaseModel):
+    report: str = Field(description="The whole answer, in Markdown.")
 
 
 class BriefBlock(BaseModel):

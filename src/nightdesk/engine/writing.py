@@ -22,6 +22,7 @@ from nightdesk.prompts import render
 from nightdesk.text import one_line
 
 _LEAST_BESIDE_INSTRUCTIONS = 6_000
+_ROOMY_WORDS = range(700, 2_501)
 _UNEDITED = "The draft was checked but not edited: {}."
 _LONGEST_QUESTION_AS_TITLE = 120
 
@@ -93,9 +94,9 @@ class Author:
             draft = await self._draft(statements, [], lookups, look)
         else:
             reply = await self._model.answer(conversation, last, WriteReply)
-            reply, notes = await self._edited(reply, conversation, allowance)
+            report, notes = await self._edited(reply, lookups, allowance)
             outline = [section.heading for section in self._template.writable if self._template.fixed_outline]
-            draft = await self._draft(read_manuscript(reply.report, outline), reply.quotes, lookups, look)
+            draft = await self._draft(read_manuscript(report, outline), reply.quotes, lookups, look)
             draft.words, draft.notes = reply.words, notes
             if len(self._run.request.question) > _LONGEST_QUESTION_AS_TITLE:
                 draft.title = one_line(reply.title, 150)
@@ -111,23 +112,21 @@ class Author:
         """Not in a batch, where each further call could take hours."""
         return self._run.limits.edited and not self._run.request.batch_api
 
-    async def _edited(
-        self, draft: WriteReply, writing: Conversation, allowance: Allowance
-    ) -> tuple[WriteReply, list[str]]:
+    async def _edited(self, draft: WriteReply, lookups: Lookups, allowance: Allowance) -> tuple[str, list[str]]:
         """The edited report, or else the draft and, for the methodology, why it stays as it is."""
         if not self._is_edited:
-            return draft, []
-        needed = allowance.characters + allowance.turns * allowance.characters_a_turn + 2 * len(draft.report)
-        if fitting(self._model, writing, needed) < needed:
-            return draft, [_UNEDITED.format("the model's context is too small")]
+            return draft.report, []
         if not self.budget.has_time_for(calls=2):
-            return draft, [_UNEDITED.format("too little time was left")]
+            return draft.report, [_UNEDITED.format("too little time was left")]
+        step = self.budget.editing_step(len(draft.report))
         try:
-            return await edit(self._model, self.budget.editing_step(len(draft.report)), writing, draft), []
+            return await edit(self._job, self._model, step, draft, lookups, allowance.characters_to_edit), []
+        except PromptTooLong:
+            return draft.report, [_UNEDITED.format("the model's context is too small")]
         except (CapReached, OverBudget):
-            return draft, [_UNEDITED.format("too little money was left")]
+            return draft.report, [_UNEDITED.format("too little money was left")]
         except BadReply:
-            return draft, [_UNEDITED.format("the editor gave no usable reply")]
+            return draft.report, [_UNEDITED.format("the editor gave no usable reply")]
 
     def _conversation(self, allowance: Allowance, lookups: Lookups) -> Conversation:
         step = self.budget.writing_step(allowance.words)
@@ -140,7 +139,7 @@ class Author:
             turns=allowance.turns if tools else 0,
             longest_sketch=LONGEST_SKETCH,
         )
-        return Conversation(step, system, WriteReply, tools, has_sequel=self._is_edited)
+        return Conversation(step, system, WriteReply, tools)
 
     def _prompt(self, progress: Progress, material: Material, allowance: Allowance, characters: int) -> str:
         """`characters` is for each thing that is not material, of which a run seldom has more than one or two."""
@@ -155,9 +154,13 @@ class Author:
             earlier=show_parent(self._run.parent, characters),
             question=self._run.request.question,
             criteria=progress.criteria[1:],
-            words=allowance.words,
+            words=allowance.words if self._needs_a_length(allowance) else None,
             marks="" if self._is_edited or allowance.brief else render("marks.md"),
         )
+
+    def _needs_a_length(self, allowance: Allowance) -> bool:
+        """Told of a roomy limit, a model writes a third more, and worse. So it hears only of a tight or a large one."""
+        return self._template.fixed_outline or allowance.brief or allowance.words not in _ROOMY_WORDS
 
     async def _draft(
         self, statements: list[Written], quotes: list[NewQuote], lookups: Lookups, look: Gathered

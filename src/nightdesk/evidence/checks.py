@@ -9,7 +9,7 @@ from itertools import islice
 from nightdesk.evidence.calculations import BadCalculation, Worked, work_out
 from nightdesk.evidence.claims import Claim, parse_edge
 from nightdesk.evidence.names import CODE_SPAN, URL
-from nightdesk.evidence.numbers import Figure, Numbers, is_rounding
+from nightdesk.evidence.numbers import Figure, Numbers, is_rounding, plain_digits
 from nightdesk.evidence.particulars import Grounds, unfounded
 from nightdesk.evidence.quotes import Evidence, locate
 from nightdesk.evidence.sources import Locator
@@ -29,6 +29,7 @@ _PLACEHOLDER_URL = re.compile(
 _ID_IN_PATH = re.compile(r"""([`"' ]/(?:[A-Za-z][\w-]*/)+)[0-9]+(?=[/`"'])""")
 _ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
+_BOLD_NUMBER = re.compile(r"^\*\*[0-9]{1,2}[.)] ")  # of a step that is written as a paragraph
 _VERSION_HEADING = re.compile(
     r"^(?! *\* +(?!v?[0-9]))"  # not a list's item, unless that starts with the version
     r"[#= \[*]*(?:[^\W\d][\w’'-]* ){0,4}v?[0-9]+\.[0-9][^\n]{0,60}$",
@@ -181,8 +182,9 @@ class DraftChecks:
 
     @cached_property
     def _names_in_use(self) -> list[str]:
-        """A fact may speak of the report's own example, so the names in its code count too."""
-        return [*self._quotes, *(claim.text for claim in self._claims if claim.kind == "sketch")]
+        """A fact may speak of the report's own examples, so their names count too."""
+        sketches = [claim.text for claim in self._claims if claim.kind == "sketch"]
+        return [*self._quotes, *sketches, *(plain_digits(name) for claim in self._claims for name in claim.examples)]
 
     @cached_property
     def _facts(self) -> list[str]:
@@ -233,7 +235,7 @@ def _checked_text(claim: Claim) -> str:
     elif claim.kind == "heading":
         words = _NUMBERED_HEADING.sub("", claim.wording)
     else:
-        words = CODE_SPAN.sub(lambda code: _without_placeholders(code[0]), claim.wording)
+        words = CODE_SPAN.sub(lambda code: _without_placeholders(code[0]), _BOLD_NUMBER.sub("", claim.wording))
     return "\n".join([words, *claim.assumptions])
 
 

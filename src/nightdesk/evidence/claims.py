@@ -40,6 +40,8 @@ class Claim(BaseModel):
     calculations: list[Calculation] = []
     assumptions: list[str] = []
     """Figures that the writer chose, such as "100 KB a page". The report shows them as assumed."""
+    examples: list[str] = []
+    """Names that the writer made up to show a fact, such as `/users/me`. No source need have them."""
     language: str = ""
     """The programming language of a sketch."""
     continues: bool = False
@@ -101,7 +103,7 @@ def ids_in(text: str) -> list[str]:
 
 
 def is_search_id(id: str) -> bool:
-    return id.startswith("s")
+    return bool(re.fullmatch(r"s[0-9a-f]{7}", id))
 
 
 def with_mark(text: str, id: str) -> str:

@@ -16,8 +16,14 @@ PAPER_ID = re.compile(r"(?<![\w.])(?:[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}(?![0-
 """An arXiv id or a DOI."""
 NUMBERED_NAME = re.compile(r"(?<![\w.])([A-Z][A-Za-z]*[A-Z][a-z]*|[A-Z][a-z]+|x)[-/]?([0-9]+(?:\.[0-9]+)*)(?![0-9])")
 """Such as HTTP/2, GPT-4 and IPv6, whose digits are not a quantity."""
-HTTP_STATUS = re.compile("|".join(rf"\b{status.value} {status.phrase}\b" for status in HTTPStatus), re.IGNORECASE)
-"""Such as 404 Not Found, which is a name too."""
+HTTP_STATUS = re.compile(
+    "|".join(rf"\b{status.value} (?:{status.phrase}|response|status)\b" for status in HTTPStatus), re.IGNORECASE
+)
+"""Such as 404 Not Found or a 504 response, which is a name too."""
+BARE_STATUS = re.compile(
+    rf"(?<![\w.,])(?:{'|'.join(str(status.value) for status in HTTPStatus if status % 100)})(?![.,]?\d| ?%)"
+)
+"""A number that may be a status, if its passage names that. A round one is too often something else."""
 
 _QUOTATION = re.compile(r"\"([^\"]+)\"|„([^„“”]+)[“”]|“([^“”]+)”|«([^«»]+)»|「([^「」]+)」")
 _COMMENT_MARGIN = re.compile(r"\n[ \t]*(?://[/!]?|#+:?|\*|--)[ \t]")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from http import HTTPStatus
 
 from nightdesk.evidence import names
 from nightdesk.evidence.dates import has_date, take_dates
@@ -60,7 +61,7 @@ def unfounded(text: str, grounds: Grounds) -> Iterator[str]:
                 continue
             yield (
                 f"the name `{name}` is not in the cited source: cite evidence that has it, cite a search if you "
-                "mean that it is absent, or mark the statement as inference if it is your own suggestion"
+                "mean that it is absent, or mark it as an example or an inference if it is your own"
             )
     yield from _unfounded_figures(text, grounds)
 
@@ -70,6 +71,7 @@ def _unfounded_figures(text: str, grounds: Grounds) -> Iterator[str]:
     text = _without(names.CALL_OR_FILE, text, lambda name: grounds.have(lambda source: name in source))
     text = _without(names.NUMBERED_NAME, text, lambda name: _is_known_name(name, grounds))
     text = _without(names.HTTP_STATUS, text, lambda status: _is_known_status(status, grounds))
+    text = _without(names.BARE_STATUS, text, lambda code: _is_status_in_passages(code, grounds))
     numbers = Numbers.of(grounds.passages)
     dates, text = take_dates(text)
     for date in dates:
@@ -99,10 +101,17 @@ def _has_bare_name(name: str, source: str) -> bool:
 
 
 def _is_known_status(status: str, grounds: Grounds) -> bool:
+    return grounds.may_name_new_things or grounds.have(partial(_names_status, HTTPStatus(int(status[:3]))))
+
+
+def _is_status_in_passages(code: str, grounds: Grounds) -> bool:
+    return any(_names_status(HTTPStatus(int(code)), passage) for passage in grounds.passages)
+
+
+def _names_status(status: HTTPStatus, source: str) -> bool:
     """Code often has a status by name alone, as in `StatusNotFound` or `NOT_FOUND`. One word alone proves nothing."""
-    _, *words = status.split()
-    phrase = re.compile("[ _.]?".join(words if len(words) > 1 else ["status", *words]), re.IGNORECASE)
-    return grounds.may_name_new_things or grounds.have(lambda source: bool(phrase.search(source)))
+    words = status.phrase.split()
+    return bool(re.search("[ _.]?".join(words if len(words) > 1 else ["status", *words]), source, re.IGNORECASE))
 
 
 def _is_known_name(name: str, grounds: Grounds) -> bool:

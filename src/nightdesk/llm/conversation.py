@@ -40,8 +40,6 @@ class Conversation:
     messages: list[Block] = field(default_factory=list)
     is_last_turn: bool = False
     """Set it when the model must answer and call no more tools. Some servers enforce the schema only then."""
-    has_sequel: bool = False
-    """Another request will start as this one does, though it has no tools."""
 
     def add_user(self, content: str | list[Block]) -> None:
         self.messages.append({"role": "user", "content": content})

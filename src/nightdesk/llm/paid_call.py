@@ -42,7 +42,6 @@ class PaidCall:
             shape=conversation.shape,
             effort=effort if self._price.effort else None,
             is_last_turn=conversation.is_last_turn,
-            has_sequel=conversation.has_sequel,
         )
         self._body = provider.body(prompt)
         self._bytes = len(json.dumps(self._body, ensure_ascii=False).encode(errors="replace"))

@@ -12,7 +12,7 @@ from nightdesk.evidence.quotes import Evidence
 from nightdesk.report import source_list
 from nightdesk.report.addresses import Links
 from nightdesk.report.evidence_file import SourceEntry
-from nightdesk.report.labels import REASONING, code_label, paper_label
+from nightdesk.report.labels import REASONING, code_label, document_label, paper_label
 from nightdesk.report.source_list import link_or_text
 from nightdesk.report.words import Words
 
@@ -27,6 +27,8 @@ class Citations:
     entries: list[SourceEntry] = field(default_factory=list)
     claims: Sequence[Claim] = ()
     """All of the report's, since a label must tell its source from the others that they cite."""
+    names_documents: bool = False
+    """Pages and documents are named in the text, as papers are. A brief of quotations numbers them."""
 
     @cached_property
     def cited(self) -> list[Evidence]:
@@ -139,11 +141,13 @@ class Citations:
         traits = evidence.locator.traits
         if traits.is_paper and self.names_papers:
             return paper_label(evidence, self.cited)
+        if (traits.is_page or traits.is_file) and self.names_documents:
+            return document_label(evidence, self.cited)
         return code_label(evidence, self.cited) if traits.in_repository else ""
 
     def _location_key(self, evidence: Evidence) -> str:
         traits = evidence.locator.traits
         if evidence.search:
             return evidence.id
-        name = self._name(evidence) if traits.is_commit or traits.is_paper else ""
-        return name or evidence.locator.label
+        name = self._name(evidence) if traits.is_commit or traits.is_document else ""
+        return f"{evidence.locator.source} {name}" if name else evidence.locator.label

@@ -1,13 +1,16 @@
 """What a mark calls its source, and how to find marks in a report.
 
-Code goes by its file and lines, a commit by its hash and a paper by its section or table and page, since their readers
-take those in at a glance. Everything else has a number.
+Code goes by its file and lines, a commit by its hash, and a paper, page or document by its section or table and page,
+since their readers take those in at a glance. Everything else has a number.
 """
 
 import re
 from collections.abc import Collection
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
 
 from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.sources import Locator
 from nightdesk.text import inline, one_line
 
 _SHORT = r"(?:\d{1,5}|[0-9a-f]{8}|[\w.@/+\\-]{1,300}:\d{1,7}(?:-\d{1,7})?)"
@@ -17,7 +20,9 @@ MARK = re.compile(rf"(?<!\\)\[({_IN_PAPER}|{_SHORT}(?:, {_SHORT})*)\](?!\()")
 REASONING = "cf."
 """Stands before the citations of reasoning, which rests on its sources but is not stated in them."""
 
-_SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*(?=\.? )")
+_NUMBER = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)(?=\.? )")
+_APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*(?=\.? )")
+_OPTION = re.compile(r"(?:-\w.*?)?(--\w[\w-]*)")  # of `-d <depth>, --depth <depth>`, the long name is enough
 _CAPTION = re.compile(r"^\W{0,3}((?:Table|Figure) \d{1,3})[:.]", re.MULTILINE)
 _LONGEST_NAME = 28
 
@@ -49,12 +54,38 @@ def paper_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
     locator = evidence.locator
     place = [_caption(evidence) or _section(locator.section or ""), f"p. {locator.page}" if locator.page else ""]
     papers = [each for each in cited if each.locator.traits.is_paper]
-    others = {_short_title(each) for each in papers if each.locator.source != locator.source}
-    name = _short_title(evidence) if others else ""
+    others = {_title(each.locator) for each in papers if each.locator.source != locator.source}
+    name = _title(locator) if others else ""
     if name in others:
         name = _plain(locator.source)
     label = ", ".join(filter(None, [name, *place]))
     return label if re.fullmatch(_IN_PAPER, label) else ""
+
+
+def document_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
+    """Such as `git-clone, §--depth` or `sqlite.org, §2.1`. "" if it has no section or page, or no name of its own."""
+    locator = evidence.locator
+    if locator.start is not None or locator.place:  # lines, slides and rows are given in the list of sources
+        return ""
+    others = [each.locator for each in cited if each.locator.traits.is_document]
+    others = [each for each in others if each.source != locator.source]
+    own_names = (name_of(locator) for name_of in (_origin, _title) if name_of(locator) not in map(name_of, others))
+    name, section = next(filter(None, own_names), ""), _heading(locator.section or "")
+    chapter = _NUMBER.match(locator.title or "")
+    if chapter and f"{section}.".startswith(f"§{chapter[0]}.") and name:  # a manual's numbers run through its pages
+        return section
+    label = ", ".join(filter(None, [name, section, f"p. {locator.page}" if locator.page else ""]))
+    return label if name and re.fullmatch(_IN_PAPER, label) else ""
+
+
+def _origin(locator: Locator) -> str:
+    if locator.traits.is_page:
+        return _plain((urlsplit(locator.source).hostname or "").removeprefix("www."))
+    return _plain(PurePosixPath(locator.source).stem)
+
+
+def _title(locator: Locator) -> str:
+    return _plain((locator.title or locator.source).partition(":")[0])
 
 
 def _caption(evidence: Evidence) -> str:
@@ -65,18 +96,21 @@ def _caption(evidence: Evidence) -> str:
 
 
 def _section(heading: str) -> str:
-    number = _SECTION_NUMBER.match(heading)
-    name = number[0] if number else _plain(heading)
+    """Of a paper, whose appendices have letters."""
+    appendix = _APPENDIX.match(heading)
+    return f"§{appendix[0]}" if appendix else _heading(heading)
+
+
+def _heading(heading: str) -> str:
+    """Its number, or the option or setting that it documents, or else its first words."""
+    short = _NUMBER.match(heading) or _OPTION.match(heading)
+    name = _plain(short[1] if short else heading.partition(" (")[0])
     return f"§{name}" if name else ""
-
-
-def _short_title(evidence: Evidence) -> str:
-    return _plain((evidence.locator.title or evidence.locator.source).partition(":")[0])
 
 
 def _plain(words: str) -> str:
     """Without what has a meaning in Markdown, and cut after a whole word if it is long."""
-    words = one_line(re.sub(r"[^\w .-]|_", " ", words))
+    words = one_line(re.sub(r"[^\w .-]|(?<![^\W_])_|_(?![^\W_])", " ", words))
     if len(words) <= _LONGEST_NAME:
         return words
     return words[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nightdesk.evidence.claims import PROSE
+from nightdesk.evidence.claims import PROSE, Claim
 from nightdesk.report.addresses import Links
 from nightdesk.report.answer import answer_sentence
 from nightdesk.report.citations import Citations
@@ -14,12 +14,13 @@ from nightdesk.report.evidence_file import SourceEntry, WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.markdown import heading_text, render_section, table, table_row, without_idle_labels, write_claim
 from nightdesk.report.notes import closing, legend, working
-from nightdesk.report.source_list import describe_papers
+from nightdesk.report.source_list import describe_named
 from nightdesk.report.template import Section
 from nightdesk.report.words import Words
 from nightdesk.text import digest, inline, link, one_line
 
 _NO_MODEL = "> **No model wrote this report.** It is a brief of quotations, chosen by ranking and checked by code."
+_MARKED = (*PROSE, "row")
 _MOST_LISTED = 12
 
 
@@ -34,15 +35,17 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     """The report that will lie at `path`. `repo` is as in the evidence file."""
     words, links = content.words or Words(), Links(path.parent, project_root, repo)
     cells = content.parts.grid.claims if content.parts.grid else []
-    citations = Citations(links, content.evidence, words, claims=[*content.claims, *cells])
+    citations = Citations(
+        links, content.evidence, words, claims=[*content.claims, *cells], names_documents=not content.no_model
+    )
     body = _Body(content, citations)
     blocks = [*_front(content, words, links), *body.blocks(), content.parts.appendix]
     blocks.append(closing(body.written, content.parts.provenance, words))
 
     sources = citations.described()
     named = [citations.evidence[entry.cites[0]] for entry in sources if entry.name]
-    papers = [each for each in named if each.locator.traits.is_paper]
-    blocks += _sources(sources, describe_papers(papers, links), words)
+    documents = [each for each in named if each.locator.traits.is_document]
+    blocks += _sources(sources, describe_named(documents, links), words)
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
     notes = [legend(body.written, words), working(body.written, words)]
     methodology = filter(None, [*notes, *_methodology(content, words, path)])
@@ -62,12 +65,12 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     return RenderedReport(markdown, recorded)
 
 
-def _sources(entries: list[SourceEntry], papers: list[str], words: Words) -> Iterator[str]:
+def _sources(entries: list[SourceEntry], named: list[str], words: Words) -> Iterator[str]:
     """The list of sources, if there is anything to list, and then the addresses of the marks that are links."""
     listed = sorted((entry for entry in entries if not entry.is_link), key=lambda entry: entry.number)
-    if listed or papers:
+    if listed or named:
         yield f"## {inline(words.sources)}"
-        yield "\n".join([*(f"- {paper}" for paper in papers), *(entry.line for entry in listed)])
+        yield "\n".join([*(f"- {line}" for line in named), *(entry.line for entry in listed)])
     yield "\n".join(entry.line for entry in entries if entry.is_link)
 
 
@@ -125,22 +128,26 @@ class _Body:
     def _statements(self, section: Section) -> list[str]:
         claims = without_idle_labels([claim for claim in self._content.claims if claim.section == section.heading])
         written = []
-        in_section: set[str] = set()
-        last: set[str] = set()  # the labels of the last paragraph or row that showed any
+        shown: set[str] = set()  # the labels of this section or, if it cites every line, of the last that had any
         for claim in claims:
-            cited = self._citations.labels(claim.shown_ids) if claim.kind in (*PROSE, "row") else set()
-            if claim.kind == "row":
-                is_repeat = cited <= last
-            else:
-                is_repeat = bool(cited) and cited <= in_section and self._cites_once and not claim.is_reasoning
-            written.append(write_claim(claim, self._citations, is_marked=not is_repeat))
-            in_section |= cited
-            if cited and not (is_repeat and claim.kind == "row"):
-                last = last | cited if claim.continues else cited
+            is_marked = self._needs_mark(claim, shown)
+            written.append(write_claim(claim, self._citations, is_marked=is_marked))
+            if is_marked and claim.kind in _MARKED and (labels := self._citations.labels(claim.shown_ids)):
+                shown = shown | labels if self._cites_once or claim.continues else labels
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
         self.written += written
         return list(render_section(written, section.level, section.columns, self._citations))
+
+    def _needs_mark(self, claim: Claim, shown: set[str]) -> bool:
+        """Not if it would only repeat a label. Reasoning has a mark where its writer put one."""
+        if claim.kind not in _MARKED:
+            return True
+        if self._cites_once and claim.is_reasoning and not claim.placed_ids:
+            return False
+        if claim.kind != "row" and (claim.is_reasoning or not self._cites_once):
+            return True
+        return not self._citations.labels(claim.shown_ids) <= shown
 
     def _ending(self, section: Section) -> list[str]:
         """The open questions, if they belong here, or what a fixed section says when it has no statement."""

@@ -59,13 +59,12 @@ def describe_document(evidence: Evidence, links: Links, *, is_first: bool) -> st
     return ", ".join(parts) + ("" if is_located else f": {_opening(evidence)}")
 
 
-def describe_papers(cited: Iterable[Evidence], links: Links) -> list[str]:
-    """A line for each paper, since the marks give only its short name."""
+def describe_named(cited: Iterable[Evidence], links: Links) -> list[str]:
+    """A line for each paper, page or document, since the marks give only its short name."""
     lines = []
     for locator in {each.locator.source: each.locator for each in cited}.values():
         title = link_or_text(one_line(locator.title or locator.source, 150), links.to_source(locator))
-        details = [f"{locator.source}{locator.version or ''}" if locator.title else "", "OCR" if locator.ocr else ""]
-        lines.append(", ".join([title, *map(inline, filter(None, details))]))
+        lines.append(", ".join([title, *map(inline, _origin(locator)), *(["OCR"] if locator.ocr else [])]))
     return lines
 
 
@@ -80,7 +79,7 @@ def _opening(evidence: Evidence) -> str:
 
 
 def _origin(locator: Locator) -> list[str]:
-    origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source
+    origin = urlsplit(locator.source).hostname if locator.traits.is_page else locator.source + (locator.version or "")
     read_on = f"read {locator.fetched_at[:10]}" if locator.fetched_at else None
     return [each for each in (origin if locator.title else None, read_on) if each]
 

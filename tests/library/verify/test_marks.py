@@ -373,3 +373,15 @@ def test_a_format_1_report_is_mended_in_its_own_style_and_keeps_no_uncited_sourc
         "# Q\n\n## Tries\n\n- *Inference:* Four. [\\[2\\]](../b.md)\n\n## Sources\n\n- [2] [b.md](../b.md)\n\n"
     )
     assert verdicts(cli) == (0, {"ok": 1}) and read_evidence(report).version == 1
+
+
+def test_a_statement_gets_its_own_mark_when_the_one_that_it_stood_under_is_removed(root, project, quotes):
+    size, _, retry = quotes
+    claims = [Claim(kind="text", text=f"It retries, in a pool [{size.id}].", cites=[retry.id])]
+    claims += [Claim(kind="text", text=f"{words} [{size.id}].") for words in ("It holds 20", "That is fixed")]
+    report = publish(root, claims, quotes, follows_template=False)
+    assert "\n\nIt holds 20.\n\n" in report.read_text()
+    (root / "retry.py").write_text("pass\n")
+    refreshed(project, report)
+    assert "?\n\nIt holds 20 ([pool.py:1]).\n\nThat is fixed.\n\n[pool.py:1]: ../pool.py#L1\n" in report.read_text()
+    assert asyncio.run(verify_report(Checker(project), report)).edited == []

@@ -26,7 +26,7 @@ def message_text(history: History, commit: str) -> str:
     if f"Date: {committed}" not in header:
         header += f"\nCommitted: {committed}"
     if tags := history.git("tag", "--no-column", "--contains", commit, "--sort=creatordate", _TAG).splitlines():
-        header += f"\nFirst tag with it: {tags[0]}"
+        header = f"First tag with it: {tags[0]}\n{header}"  # above the rest, so that a later tag breaks no quote
     if holds_private_key(message):
         message = "[The message holds a private key, and is not read.]"
     return f"{header}\n\n{message.strip()}"

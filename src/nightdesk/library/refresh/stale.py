@@ -48,7 +48,9 @@ class Replacements(BaseModel):
         cited = {each.id: each for each in evidence}
         if old.claim.placed_ids and evidence:
             text = with_mark(text.strip(), evidence[0].id)
-        kept = old.claim.model_dump(include={"kind", "inference", "assumptions", "language", "continues", "sequence"})
+        kept = old.claim.model_dump(
+            include={"kind", "inference", "assumptions", "examples", "language", "continues", "sequence"}
+        )
         self.claims[old.claim.markdown] = Claim(text=text, cites=list(cited), calculations=list(sums), **kept)
         self.evidence |= cited
         self.given = old.given

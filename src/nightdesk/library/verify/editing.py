@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from nightdesk.evidence.claims import Claim, Rejected
 from nightdesk.evidence.quotes import Evidence
-from nightdesk.library.verify.claim_places import ClaimPlace, cited_line, find_places, without_citations
+from nightdesk.library.verify.claim_places import ClaimPlace, citations_in, cited_line, find_places, without_citations
 from nightdesk.library.verify.evidence_check import Checked
 from nightdesk.library.verify.relinking import Relinker
 from nightdesk.library.verify.today import checks_today, without_advice
@@ -57,6 +57,7 @@ class Editor:
         )
         self.rejected: list[Rejected] = []
         self._splices: list[tuple[int, int, str]] = []
+        self._lost_marks: set[tuple[str, str]] = set()  # the section and place of each mark that went with its claim
 
     def edit(self) -> tuple[str, list[WrittenClaim]]:
         """The new text, and the claims that stand in it."""
@@ -94,6 +95,7 @@ class Editor:
         if is_stale and is_users:
             self.changes.left.append(f"{name}: your words rest on {ground}, which has changed")
         elif is_stale and self._renewals:
+            self._lost_marks |= self._marks_of(claim)
             if new := self._renewals.claims.get(claim.markdown):
                 return self._replace(claim, place, new, name)
             self._remove(claim, place, name)
@@ -118,6 +120,10 @@ class Editor:
         old = diagram_citation([old for old, _ in edges], self._citations)
         new = diagram_citation([new for _, new in edges if new], self._citations)
         return text.replace(f"```\n\n{old}\n", f"```\n\n{new}\n" if new else "```\n", 1) if old else text
+
+    def _marks_of(self, claim: Claim) -> set[tuple[str, str]]:
+        evidence = self._citations.evidence
+        return {(claim.section, evidence[id].locator.label) for id in claim.placed_ids if id in evidence}
 
     def _cited(self, claim: Claim) -> list[Checked]:
         checked = self._verification.evidence
@@ -178,7 +184,7 @@ class Editor:
         return written
 
     def _follow_moves(self, claim: WrittenClaim, place: ClaimPlace) -> WrittenClaim:
-        """Give a file that was renamed its new name in the claim's words, and an excerpt with no link its new lines."""
+        """Give a file that was renamed its new name in the claim's words, and write anew a mark that needs it."""
         text, markdown = claim.text, claim.markdown
         for each in self._cited(claim):
             old = f"`{each.evidence.locator.source}`"
@@ -188,6 +194,9 @@ class Editor:
         revised = claim.model_copy(update={"text": text, "markdown": markdown})
         has_moved = any(each.verdict == "moved" for each in self._cited(claim))
         if claim.kind == "excerpt" and has_moved and "](" not in cited_line(claim):
+            revised = write_claim(revised, self._citations)
+        if self._marks_of(claim) & self._lost_marks and not any(citations_in(claim.markdown)):
+            self._lost_marks -= self._marks_of(claim)  # it stood under that mark, and now needs its own
             revised = write_claim(revised, self._citations)
         if revised.markdown != claim.markdown:
             self._splices.append((place.start, place.end, revised.markdown))

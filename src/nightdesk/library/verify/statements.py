@@ -61,7 +61,7 @@ def citations_of(record: EvidenceFile, links: Links, evidence: dict[str, Evidenc
     if record.version == 1:
         return InlineCitations(links, evidence, numbered=record.numbered, numbers=dict(record.source_numbers))
     entries = [entry.model_copy(deep=True) for entry in record.sources]
-    return Citations(links, evidence, record.words or Words(), entries, record.claims)
+    return Citations(links, evidence, record.words or Words(), entries, record.claims, record.writer == "claude")
 
 
 def link_label(link: str) -> str:

@@ -27,7 +27,6 @@ class Prompt:
     effort: Effort | None
     is_last_turn: bool
     """Whether the model must answer now, and call no more tools."""
-    has_sequel: bool = False
 
     def system_with_schema(self) -> str:
         """The system prompt for a server that may not enforce the schema."""

@@ -62,7 +62,7 @@ class MessagesProvider(Provider):
             body["output_config"] = output
         if prompt.tools:
             body["tools"] = prompt.tools
-        if prompt.tools or prompt.has_sequel:  # only a later request can earn back the price of a cache write
+        if prompt.tools:  # only a later request can earn back the price of a cache write
             self._mark_for_cache(body)
         return body
 
