@@ -9,6 +9,9 @@ from nightdesk.code.history.changes import Change, change_named
 from nightdesk.code.history.diffs import FileDiff
 from nightdesk.code.recheck import commit_text, search_again
 from nightdesk.errors import InputError
+from nightdesk.evidence.checks import check_claim
+from nightdesk.evidence.claims import Claim
+from nightdesk.evidence.quotes import cite
 from nightdesk.text import digest
 from tests.code.repositories import LIMITS, call, committed, git, with_history, write
 
@@ -37,6 +40,17 @@ def test_a_search_of_the_changes_gives_the_first_commit_with_its_reason_and_hunk
     assert "A dead server kept the till waiting for ever." in message.text
     assert "First tag with it: v1.0" in message.text
     assert (hunk.locator.section, "+MAX_RETRIES = 3" in hunk.text) == ("limits.py", True)
+
+
+def test_a_statement_that_cites_only_a_diff_may_give_its_commits_date(opened, root):
+    *_, hunk = call(opened(), "git_show", revision="v1.0").passages
+    evidence, date = cite(hunk), git(root, "log", "-1", "--format=%as", "v1.0")
+
+    def fault(text):
+        return check_claim(Claim(text=text, cites=[evidence.id]), {evidence.id: evidence}, lambda _: hunk.text)
+
+    assert fault(f"The limit came on {date}.") is None
+    assert "the date" in fault("The limit came on 2001-02-03.")
 
 
 def test_a_commit_says_when_it_was_written_committed_and_released(opened, root, monkeypatch):

@@ -50,6 +50,8 @@ def worked(text, *sums, **fields):
         Claim(text="The pool keeps `https://a.test:8443/b` and `http://www.example.com` open.", cites=[POOL.id]),
         Claim(text='Try `GET /users/42/posts` or `find("/users/7")`.', inference=True),
         Claim(text="The client sees 503 Service Unavailable.", inference=True),
+        worked("The root is 100.", "10000 ** 0.5 = 100"),
+        worked("Its weight is 0.73.", "exp(8 / 8) / (exp(8 / 8) + 1) = 0.73"),
         Claim(text="A 504 response points to a proxy.", inference=True),
         Claim(text="**3. It keeps 20 open.**", cites=[POOL.id]),
         Claim(kind="heading", text="Step 2: keep 20 open"),

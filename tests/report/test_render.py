@@ -74,6 +74,12 @@ def test_a_writers_own_section_cites_a_place_once_but_keeps_the_mark_of_reasonin
     assert "Two ([pool.py:105])." in markdown(*claims)
 
 
+def test_a_row_under_a_cited_sentence_shows_only_the_marks_that_were_placed():
+    claims = [Claim(kind="text", text=f"So [{CODE.id}]:"), Claim(kind="columns", text="A | B")]
+    claims += [Claim(kind="row", text="1 | 2", cites=[PAGE.id]), Claim(kind="row", text=f"3 | 4 [{PAGE.id}]")]
+    assert "| 1 | 2 |\n| 3 | 4 [1] |" in markdown(*claims, follows_template=False)
+
+
 def test_in_a_writers_own_section_reasoning_shows_only_the_marks_that_were_placed():
     advice = Claim(kind="text", text="Wait.", cites=[CODE.id], inference=True)
     assert "\n\nWait.\n\n" in markdown(advice, follows_template=False)

@@ -51,7 +51,7 @@ class CitedIds:
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         real = [id for id in cites if _is_evidence(id)]
-        if real and takes_marks and not wording.inference:
+        if real and kind in PROSE and not wording.inference:
             text = with_mark(text, real[0])  # the others are for the checks, and would crowd the text
         return Claim(
             section=shape.section,

@@ -28,6 +28,7 @@ _MENDING_CHARACTERS = 16_000
 _MOST_ALIKE = 4
 _PASSAGES_A_NAME = 2
 _NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b|\b\d+(?:\.\d+)+\b")
+_WHOLE_NUMBER = re.compile(r"the number (\d+) ")
 
 
 class Review:
@@ -173,7 +174,7 @@ class Review:
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
         wanted = [each for each in self._passages if each.id in named]
-        wanted += [*self._passages_on(" ".join(reasons.values())), *passages_holding(own, self._passages)]
+        wanted += [*self._passages_on(" ".join(reasons.values()), failing), *passages_holding(own, self._passages)]
         passages, size = [], 0
         for shown in dict.fromkeys(map(show_passage, wanted)):
             if size + len(shown) <= _MENDING_CHARACTERS:
@@ -194,12 +195,18 @@ class Review:
             criteria=[],
         )
 
-    def _passages_on(self, objections: str) -> list[Passage]:
-        """For each name, version or decimal that is objected to, the shortest that has it. It was not cited."""
+    def _passages_on(self, objections: str, claims: Sequence[Claim]) -> list[Passage]:
+        """For each name or number that is objected to, the shortest passages that have it. They were not cited.
+
+        A whole number is everywhere, so it is looked for with the word before it, as in "Python 3".
+        """
+        names = [name.strip("`") for name in _NAME.findall(objections)]
+        for number in _WHOLE_NUMBER.findall(objections):
+            names += re.findall(rf"\w+ {number}\b", " ".join(claim.wording for claim in claims))
         shortest_first = sorted(self._passages, key=lambda each: len(each.text))
         found = []
-        for name in dict.fromkeys(_NAME.findall(objections)):
-            having = [each for each in shortest_first if name.strip("`") in f"{each.locator.title} {each.text}"]
+        for name in dict.fromkeys(names):
+            having = [each for each in shortest_first if name in f"{each.locator.title} {each.text}"]
             found += having[:_PASSAGES_A_NAME]
         return found
 

@@ -95,7 +95,7 @@ def interleave(rankings: Iterable[list[Item]]) -> list[Item]:
 
 
 def origin(locator: Locator) -> dict[str, str | None]:
-    return {"source": locator.label, "title": locator.title, "symbol": locator.symbol}
+    return {"source": locator.label, "title": locator.title, "symbol": locator.symbol, "date": locator.date}
 
 
 def tagged(tag: str, text: str, **attributes: str | None) -> str:

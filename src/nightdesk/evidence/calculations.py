@@ -32,12 +32,15 @@ _FUNCTIONS: dict[str, Callable[..., Decimal | int]] = {
     "ceil": math.ceil,
     "floor": math.floor,
     "sqrt": Decimal.sqrt,
+    "exp": Decimal.exp,
+    "ln": Decimal.ln,
     "round": lambda value, places=0: value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP),
 }
 _LARGE_UNITS = {base**power for base in (1000, 1024) for power in range(1, 6)}
 _CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, *_LARGE_UNITS}
 """Factors that need no source: halves, and units of time and size."""
 _ALWAYS_KNOWN = {0, 1, 100}
+_SQUARE_ROOT = Decimal("0.5")
 _ALLOWED = f"use only plain numbers, + - * / ** ( ) and {', '.join(_FUNCTIONS)}"
 
 
@@ -129,6 +132,8 @@ def _inputs(node: ast.expr, *, is_factor: bool = False) -> Iterator[Decimal]:
             yield from _inputs(node.operand)
         case ast.BinOp(op=ast.Pow()) if is_factor and _value(node) in _LARGE_UNITS:
             return
+        case ast.BinOp(op=ast.Pow()) if abs(_value(node.right)) == _SQUARE_ROOT:
+            yield from _inputs(node.left)
         case ast.BinOp():
             multiplies = not isinstance(node.op, ast.Add | ast.Sub)
             yield from _inputs(node.left, is_factor=multiplies)

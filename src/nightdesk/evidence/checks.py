@@ -204,7 +204,8 @@ class DraftChecks:
 
     def _sources(self, cited: list[Evidence]) -> Iterator[str]:
         for locator in (each.locator for each in cited):
-            yield from filter(None, [locator.name, locator.source, locator.url, locator.symbol, locator.commit])
+            about = [locator.name, locator.source, locator.url, locator.symbol, locator.commit, locator.date]
+            yield from filter(None, about)
         read = {(each.locator.source, each.locator.content_hash): each.locator for each in cited if not each.search}
         yield from map(self._source_text, read.values())
 

@@ -28,6 +28,8 @@ class Locator(BaseModel, frozen=True):
     """First and last line, from 1. Set only if the passage is those lines of the source, unchanged."""
     symbol: str | None = None
     commit: str | None = None
+    date: str | None = None
+    """When a commit was written, which its diff does not say."""
     fetched_at: str | None = None
     version: str | None = None
     section: str | None = None

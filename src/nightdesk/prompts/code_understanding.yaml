@@ -1,5 +1,5 @@
 name: code_understanding
-purpose: an explanation of how part of a codebase works and why, for an engineer who is new to it.
+purpose: an answer on how part of a codebase works and why, and what follows for someone who uses or changes it.
 criterion: can explain how and why
 methodology_heading: Research Methodology
 planning: >-
@@ -11,10 +11,8 @@ gathering: >-
   quote the message of the commit that brought it in. To show that something is absent or never changed, cite the
   search: grep for the code, and git_log with the lines' range for their history.
 writing: >-
-  Write for an engineer who is new to this code. Say what follows for someone who uses or changes it, but do not review
-  it unless asked. Never show an excerpt that stops inside a block. Name a commit by its date, and by its release if
-  that is known: its citation shows its hash. Say "may" of a call that a tool marked as uncertain,
-  unless code that was read confirms it.
+  Name a commit by its date, and by its release if that is known: its citation shows its hash. Say "may" of a call that a
+  tool marked as uncertain, unless code that was read confirms it.
 sections:
   - heading: Summary
     guidance: The answer.

@@ -140,10 +140,11 @@ class _Body:
         return list(render_section(written, section.level, section.columns, self._citations))
 
     def _needs_mark(self, claim: Claim, shown: set[str]) -> bool:
-        """Not if it would only repeat a label. Reasoning has a mark where its writer put one."""
+        """Not if it would only repeat a label. Reasoning and rows have a mark where their writer put one."""
         if claim.kind not in _MARKED:
             return True
-        if self._cites_once and claim.is_reasoning and not claim.placed_ids:
+        stands_under_a_mark = claim.kind == "row" and bool(shown)
+        if self._cites_once and not claim.placed_ids and (claim.is_reasoning or stands_under_a_mark):
             return False
         if claim.kind != "row" and (claim.is_reasoning or not self._cites_once):
             return True

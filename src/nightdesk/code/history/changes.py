@@ -89,6 +89,10 @@ class Change:
         end = "the working tree" if self.end == WORKING_TREE else self.end[:8]
         return f"The changes from {self.name[:8]} to {end}"
 
+    @cached_property
+    def date(self) -> str | None:
+        return None if ".." in self.name else self.history.commit(self.name).date
+
     def source_first(self) -> list[str]:
         """The paths of the changed files: source, then tests, then the rest."""
         role = self._repository.role

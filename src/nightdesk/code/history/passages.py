@@ -82,7 +82,8 @@ def passages_changing(change: Change, path: str, text: str) -> list[Passage]:
 def _hunk_locator(change: Change, path: str, hunk: Hunk) -> Locator:
     locator = _locator(change.history, change.name, change.title, change.diff(path).text)
     symbols = dict.fromkeys(each.symbol for each in change.touched(path, hunk))
-    return locator.model_copy(update={"section": path, "symbol": ", ".join(list(symbols)[:_MOST_SYMBOLS]) or None})
+    symbol = ", ".join(list(symbols)[:_MOST_SYMBOLS]) or None
+    return locator.model_copy(update={"section": path, "symbol": symbol, "date": change.date})
 
 
 def _locator(history: History, name: str, title: str, text: str) -> Locator:
