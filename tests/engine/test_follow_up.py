@@ -43,6 +43,16 @@ def test_evidence_that_no_longer_stands_is_dropped_and_its_source_named(ask, mod
     assert "90 days" in quotes and "30 days" not in quotes
 
 
+def test_a_quick_follow_up_pays_the_lead_only_to_write(ask, model, docs):
+    script(model, write=lambda call: report(block("It is so.", first_id(call)), block("It is 77.", first_id(call))))
+    parent = ask.web(RETURNS, "quick")
+    assert last_call(model, "mend").body["model"] == "claude-sonnet-5-6"
+    model.calls.clear()
+    ask.follow_up(parent, "And when is the refund for an item paid?")
+    assert "mend" in model.steps()
+    assert [call.step for call in model.calls if call.body["model"] == "claude-sonnet-5-6"] == ["write"]
+
+
 def test_one_question_on_two_parents_is_two_investigations(ask, model):
     first, second = ask.code(), ask.code("How does charge_card work?")
     script(model, write=lambda call: usual.error(400, "Your credit balance is too low."))

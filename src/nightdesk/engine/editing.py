@@ -25,6 +25,7 @@ async def edit(job: Job, model: Model, step: Step, draft: WriteReply, lookups: L
     prompt = render(
         "edit.md",
         question=job.run.request.question,
+        purpose=job.template.purpose,
         overview=as_data(job.background()[: characters // 8]),
         earlier=show_parent(job.run.parent, characters // 8),
         sources=list(_within(characters, _sources(draft, lookups, job.run.progress.evidence))),

@@ -43,10 +43,12 @@ class Review:
         question: str = "",
         criteria: Sequence[Criterion] = (),
         must_judge: bool = False,
+        cheap_repairs: bool = False,
     ) -> None:
         """With `must_judge`, a cap or a bad reply that stops the judging is an error."""
         self._run, self._model, self._question, self._must_judge = run, model, question, must_judge
         self._judge, self._criteria = Judge(run, model, question, criteria), criteria
+        self._mender = run.project.config.reader_model if cheap_repairs else run.project.config.lead_model
         self._corpus: Corpus | None = None
         self._passages: Sequence[Passage] = ()
         self._misquoted: Mapping[str, str] = {}
@@ -148,8 +150,7 @@ class Review:
 
     async def _mend(self, claims: Mapping[int, Claim], reasons: Mapping[int, str]) -> dict[int, Claim]:
         """What the writer makes of the claims that are sent back, and of any others that it must then reword."""
-        lead = self._run.project.config.lead_model
-        step = Step("repairing", lead, "low", 2_500 + 250 * len(reasons), share=Decimal("0.9"))
+        step = Step("repairing", self._mender, "low", 2_500 + 250 * len(reasons), share=Decimal("0.9"))
         system = render("mend_system.md")
         try:
             reply = await self._model.ask(step, system, self._mending_prompt(claims, reasons), MendReply)

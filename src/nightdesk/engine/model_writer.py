@@ -45,7 +45,14 @@ class ModelWriter:
     async def _review(self, draft: Draft) -> Draft:
         progress, look = self.run.progress, draft.look
         evidence = progress.evidence | {each.id: each for each in (look.evidence if look else [])}
-        review = Review(self.run, self.model, evidence, question=self._question(), criteria=progress.criteria)
+        review = Review(
+            self.run,
+            self.model,
+            evidence,
+            question=self._question(),
+            criteria=progress.criteria,
+            cheap_repairs=self.run.limits.cheap_repairs,
+        )
         if look:
             review.allow_quoting(self.job.corpus, look.passages, draft.misquoted)
         outline = Outline(draft)

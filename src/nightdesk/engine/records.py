@@ -35,6 +35,8 @@ class Limits(BaseModel):
     """Turns in which the lead may use the tools before it writes. It gets fewer when money is short."""
     edited: bool = True
     """An editor goes over the lead's draft, if there is money and time for it."""
+    cheap_repairs: bool = False
+    """The reader's model mends what is sent back, and not the lead's."""
     seeks_contrary: bool = False
     """Once there is an answer that could be disputed, one reader is sent to look for evidence against it."""
     material: int | None = None

@@ -70,7 +70,7 @@ class Wording(BaseModel):
 class WriteReply(BaseModel):
     quotes: list[NewQuote] = Field([], description="Words of the passages that you cite and that no evidence holds.")
     report: str = Field(description="In Markdown, with no title.")
-    title: str = Field("", description="Only if the question is too long to be the title: a short one.")
+    title: str = Field("", description="A short one, only if the question has more than 20 words.")
     words: Words | None = Field(None, description="Null if you write in English. Else these labels in your language.")
 
 

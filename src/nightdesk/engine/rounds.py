@@ -30,7 +30,7 @@ def subagents_left(progress: Progress, limits: Limits) -> int:
 def follow_up_limits(limits: Limits, plan: Plan) -> Limits:
     """A follow-up that needs at most one reader is a small question, whatever the size of its parent."""
     if limits.quick:
-        return limits.model_copy(update={"material": 8_000, "lead_turns": 0, "edited": False})
+        return limits.model_copy(update={"material": 8_000, "lead_turns": 0, "edited": False, "cheap_repairs": True})
     if len(plan.subtasks) > 1:
         return limits
     smaller = {
