@@ -1,11 +1,14 @@
 """What is false is sent back once and then removed, and the status describes what is left."""
 
+import pytest
+
 from tests.engine.replies import (
     finding,
     first_id,
     gathered,
     id_with,
     last_call,
+    markdown,
     number_of,
     rejecting,
     report,
@@ -104,20 +107,33 @@ def test_a_writer_who_cited_the_wrong_quote_is_offered_the_one_that_shows_it(ask
     assert id_with(last_call(model, "mend"), "evidence", "raise RuntimeError")
 
 
-def test_a_writer_who_gave_a_version_without_citing_it_is_offered_the_passage_that_has_it(ask, model, root):
+def reading_a_version_then(text):
     def write(call):
         if call.turn == 1:
-            return usual.use_tools(("read_lines", {"path": "VERSION.txt"}))
-        return report(block("It charges cards.", first_id(call)), block("This is version 4.7.1.", inference=True))
+            return usual.use_tools(("read_lines", {"path": "NOTES.txt"}))
+        return markdown(text.format(id=first_id(call)))
 
+    return write
+
+
+@pytest.mark.parametrize("text", ["This is version 4.7.1.", "This is Till 12.", "## In 4.7.1\n\nWait."])
+def test_code_cites_a_version_that_was_read_and_the_judge_sees_where(ask, model, root, cli, text):
+    (root / "NOTES.txt").write_text("Till 12 is also called 4.7.1.\n")
+    script(model, write=reading_a_version_then(f"It charges [{{id}}].\n\n{text}\n\nIt was 4.7.2 or Till 13."))
+    done = ask.code(CARDS)
+    assert text in done.body and "NOTES.txt" not in done.body
+    assert id_with(last_call(model, "judge"), "evidence", "also called") in done.record.claims[1].cites
+    assert [each.text for each in done.record.rejected] == ["It was 4.7.2 or Till 13."]
+    assert cli("verify").code == 0
+
+
+def test_a_writer_who_did_not_cite_a_figure_is_offered_the_passage_that_has_it(ask, model, root):
     def mend(call):
-        return {
-            "claims": [{"claim": 2, "text": "This is version 4.7.1.", "cites": [id_with(call, "passage", "4.7.1")]}]
-        }
+        return {"claims": [{"claim": 2, "text": "It takes 63.8 ms.", "cites": [id_with(call, "passage", "63.8")]}]}
 
-    (root / "VERSION.txt").write_text("4.7.1\n")
-    script(model, write=write, mend=mend)
-    assert "This is version 4.7.1 ([VERSION.txt:1])." in ask.code(CARDS).body
+    (root / "NOTES.txt").write_text("It takes 63.8 ms.\n")
+    script(model, write=reading_a_version_then("It charges [{id}].\n\nIt takes 63.8 ms."), mend=mend)
+    assert "It takes 63.8 ms ([NOTES.txt:1])." in ask.code(CARDS).body
 
 
 def test_a_fact_with_an_example_of_the_writers_own_stays_a_fact(ask, model):

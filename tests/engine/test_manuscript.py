@@ -49,9 +49,9 @@ def test_only_the_first_id_of_a_mark_is_shown(mark):
 
 
 @pytest.mark.parametrize("gap", ["", " "])
-def test_marks_side_by_side_show_two_at_most(gap):
+def test_marks_side_by_side_show_one(gap):
     [wording] = wordings(f"It is so [{A}, q1]{gap}[{B}]{gap}[q2].")
-    assert (wording.text, wording.cites) == (f"It is so [{A}, {B}].", [A, "q1", B, "q2"])
+    assert (wording.text, wording.cites) == (f"It is so [{A}].", [A, "q1", B, "q2"])
 
 
 def test_a_quiet_mark_beside_another_stays_hidden():
@@ -130,6 +130,18 @@ def test_a_list_that_starts_at_one_is_a_sequence_of_its_own():
     steps = read_manuscript("1. Stop.\n\n```\nstop\n```\n\n2. Wait.\n\nOr else:\n\n1. Kill it.")
     first, second, other = [each.shape.sequence for each in steps if each.shape.kind == "step"]
     assert first == second != other
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (f"It is slow [{A}].", f"“It is slow.” [{A}]"),
+        (f'"It is slow" [{A}].', f'"It is slow" [{A}].'),
+        (f"**Note:** it is slow [{A}].", f"**Note:** it is slow [{A}]."),
+    ],
+)
+def test_a_block_quote_stays_a_quotation(written, text):
+    assert shapes(f"> {written}") == [("text", text)]
 
 
 def test_rows_take_nothing_from_another_section():

@@ -13,10 +13,11 @@ from nightdesk.engine.reply_schemas import MendReply
 from nightdesk.engine.run import Run
 from nightdesk.engine.sifting import faults
 from nightdesk.engine.verdicts import Judge, Judgement, cited_by
+from nightdesk.engine.versions import uncited_versions
 from nightdesk.errors import BadReply, CapReached
 from nightdesk.evidence.claims import Claim
 from nightdesk.evidence.doubts import doubt
-from nightdesk.evidence.quotes import Evidence
+from nightdesk.evidence.quotes import Evidence, cite
 from nightdesk.evidence.sources import Corpus, Passage
 from nightdesk.language.terms import terms
 from nightdesk.llm.client import Model
@@ -27,8 +28,7 @@ _MENDING_CHARACTERS = 16_000
 """Of passages."""
 _MOST_ALIKE = 4
 _PASSAGES_A_NAME = 2
-_NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b|\b\d+(?:\.\d+)+\b")
-_WHOLE_NUMBER = re.compile(r"the number (\d+) ")
+_NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b|\b\d[\d.]+\d\b")
 
 
 class Review:
@@ -65,6 +65,7 @@ class Review:
 
     async def check(self, claims: dict[int, Claim]) -> tuple[dict[int, Claim], dict[int, str]]:
         """The claims with their repairs, and why each that still fails does so, both by number."""
+        claims = await self._with_versions_cited(claims)
         doubts = {number: reason for number, claim in claims.items() if (reason := doubt(claim, self.evidence))}
         try:
             judgement = await self._judge.judge(claims, self.evidence)
@@ -90,6 +91,17 @@ class Review:
         if not self.unjudged:
             self.met = self._criteria_met(claims, reasons, judgement)
         return claims, reasons
+
+    async def _with_versions_cited(self, claims: dict[int, Claim]) -> dict[int, Claim]:
+        if not self._corpus:
+            return claims
+        read = [*self.evidence.values(), *filter(None, map(cite, self._passages))]
+        claims = dict(claims)
+        for number, evidence in list(uncited_versions(claims, self._faults(claims), read)):
+            await self._run.sources.keep([evidence], self._corpus)
+            self.evidence[evidence.id] = evidence
+            claims[number] = claims[number].model_copy(update={"cites": [*claims[number].cites, evidence.id]})
+        return claims
 
     async def _judge_again(
         self, claims: dict[int, Claim], mended: dict[int, Claim], first: Judgement, failed_by_code: set[int]
@@ -175,7 +187,7 @@ class Review:
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
         wanted = [each for each in self._passages if each.id in named]
-        wanted += [*self._passages_on(" ".join(reasons.values()), failing), *passages_holding(own, self._passages)]
+        wanted += [*self._passages_on(" ".join(reasons.values())), *passages_holding(own, self._passages)]
         passages, size = [], 0
         for shown in dict.fromkeys(map(show_passage, wanted)):
             if size + len(shown) <= _MENDING_CHARACTERS:
@@ -196,18 +208,13 @@ class Review:
             criteria=[],
         )
 
-    def _passages_on(self, objections: str, claims: Sequence[Claim]) -> list[Passage]:
-        """For each name or number that is objected to, the shortest passages that have it. They were not cited.
-
-        A whole number is everywhere, so it is looked for with the word before it, as in "Python 3".
-        """
+    def _passages_on(self, objections: str) -> list[Passage]:
+        """For each name or long number that is objected to, the shortest passages that have it. They were not cited."""
         names = [name.strip("`") for name in _NAME.findall(objections)]
-        for number in _WHOLE_NUMBER.findall(objections):
-            names += re.findall(rf"\w+ {number}\b", " ".join(claim.wording for claim in claims))
         shortest_first = sorted(self._passages, key=lambda each: len(each.text))
         found = []
         for name in dict.fromkeys(names):
-            having = [each for each in shortest_first if name in f"{each.locator.title} {each.text}"]
+            having = [each for each in shortest_first if name in each.text]
             found += having[:_PASSAGES_A_NAME]
         return found
 

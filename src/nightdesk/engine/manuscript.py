@@ -28,7 +28,6 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _QUIET = re.compile(rf"\[\+ ?(?={ID})")
 _STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
 _ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
-_MOST_SHOWN = 2
 _DIAGRAM = "diagram"
 
 
@@ -70,7 +69,8 @@ class _Manuscript:
             case "heading":
                 self._heading(_wording(_text(node)).text, node.tag)
             case "paragraph":
-                self._paragraph(_text(node), kind)
+                is_quotation = node.parent is not None and node.parent.type == "blockquote"
+                self._paragraph(_in_quotation_marks(_text(node)) if is_quotation else _text(node), kind)
             case "bullet_list" | "ordered_list":
                 if node.type == "ordered_list" and node.attrs.get("start", 1) == 1:
                     self._sequence += 1
@@ -150,6 +150,14 @@ def _escape_bars_in_code(row: re.Match[str]) -> str:
     return CODE_SPAN.sub(lambda code: _BAR.sub(r"\\|", code[0]), row[0])
 
 
+def _in_quotation_marks(marked: str) -> str:
+    """A block quote would otherwise read as the writer's own words. A callout, which starts in bold, is just that."""
+    words = _MARK.sub(lambda mark: "" if mark["basis"] else mark[0], marked).strip()
+    if not words or re.match(r"[\"“„«「]|\*\*", words):
+        return marked
+    return " ".join([f"“{words}”", *(f"[{mark['basis']}]" for mark in _MARK.finditer(marked) if mark["basis"])])
+
+
 def _text(node: SyntaxTreeNode) -> str:
     return one_line(" ".join(child.content for child in node.children))
 
@@ -178,20 +186,18 @@ def _cut_after_marks(paragraph: str) -> Iterator[str]:
 
 
 def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
-    """Take the marks out of the text. Of several ids in one mark, the first that can be opened stays to be shown."""
+    """Take the marks out of the text. Of several ids side by side, the first that can be opened stays to be shown."""
     wording = Wording(text="")
 
     def take(mark: re.Match[str]) -> str:
         if mark["basis"]:
-            shown = []
+            placed = []
             for group in re.split(r"\] ?\[", mark["basis"]):
                 ids = re.findall(rf"(?:{ID})\b", group)
                 wording.cites = ids + wording.cites if "excerpt" in group else wording.cites + ids  # the first is shown
-                if ids and not group.startswith("+"):
-                    shown.append(min(ids, key=is_search_id))
+                placed += [] if group.startswith("+") else ids
             wording.inference |= "inference" in mark["basis"]
-            shown = [id for id in shown if not is_search_id(id)] or shown
-            return f" [{', '.join(shown[:_MOST_SHOWN])}]" if shown else ""
+            return f" [{min(placed, key=is_search_id)}]" if placed else ""
         if mark["expression"] is not None:
             wording.calculations.append(
                 Calculation(expression=mark["expression"].strip(), result=mark["result"].strip())

@@ -20,11 +20,11 @@ MARK = re.compile(rf"(?<!\\)\[({_IN_PAPER}|{_SHORT}(?:, {_SHORT})*)\](?!\()")
 REASONING = "cf."
 """Stands before the citations of reasoning, which rests on its sources but is not stated in them."""
 
-_NUMBER = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)(?=\.? )")
+_NUMBER = re.compile(r"((?:Table )?\d{1,2}(?:\.\d{1,2})*)(?=\.? )")
 _APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*(?=\.? )")
 _OPTION = re.compile(r"(?:-\w.*?)?(--\w[\w-]*)")  # of `-d <depth>, --depth <depth>`, the long name is enough
 _CAPTION = re.compile(r"^\W{0,3}((?:Table|Figure) \d{1,3})[:.]", re.MULTILINE)
-_LONGEST_NAME = 28
+_LONGEST_NAME, _LONGEST_ORIGIN = 28, 39
 
 
 def labels_in(mark: re.Match[str]) -> list[str]:
@@ -80,8 +80,8 @@ def document_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
 
 def _origin(locator: Locator) -> str:
     if locator.traits.is_page:
-        return _plain((urlsplit(locator.source).hostname or "").removeprefix("www."))
-    return _plain(PurePosixPath(locator.source).stem)
+        return _plain((urlsplit(locator.source).hostname or "").removeprefix("www."), _LONGEST_ORIGIN)
+    return _plain(PurePosixPath(locator.source).stem, _LONGEST_ORIGIN)
 
 
 def _title(locator: Locator) -> str:
@@ -108,9 +108,9 @@ def _heading(heading: str) -> str:
     return f"§{name}" if name else ""
 
 
-def _plain(words: str) -> str:
+def _plain(words: str, longest: int = _LONGEST_NAME) -> str:
     """Without what has a meaning in Markdown, and cut after a whole word if it is long."""
     words = one_line(re.sub(r"[^\w .-]|(?<![^\W_])_|_(?![^\W_])", " ", words))
-    if len(words) <= _LONGEST_NAME:
+    if len(words) <= longest:
         return words
-    return words[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"
+    return words[:longest].rsplit(" ", 1)[0] + "…"
