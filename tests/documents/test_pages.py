@@ -125,6 +125,9 @@ OPTIONS = f"<dl><dt>-q</dt><dd>Says less.</dd><dt>-f</dt><dt>--feed</dt><dd><p>{
         (f"<div><p><b>Rye</b></p><p>It is dark.</p></div><p>{FACT}</p>", FACT, "Starters"),
         (f"<p><b>Rye</b></p><p>It is dark.</p><h2>Wheat</h2><p>{FACT}</p>", FACT, "Wheat"),
         (f"<h2>Wheat</h2><p>It is pale.</p><h3>Note</h3><p>{FACT}</p>", FACT, "Wheat"),
+        (f"<p><b>Rye</b></p><p>It is dark.</p><p><b>When is it fed?</b></p><p>{FACT}</p>", FACT, "When is it fed?"),
+        (f"<p><b>Rye</b></p><p>It is dark.</p><p><b>My jar is flat.</b></p><p>{FACT}</p>", FACT, "Starters"),
+        (f"<p><b>Rye</b></p><p>It is dark.</p><p><b>{'Why so ' * 20}?</b></p><p>{FACT}</p>", FACT, "Starters"),
         (f"<p><b>Rye</b> is dark</p><p>{FACT}</p>", FACT, "Starters"),
     ],
 )

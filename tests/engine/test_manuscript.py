@@ -49,9 +49,9 @@ def test_only_the_first_id_of_a_mark_is_shown(mark):
 
 
 @pytest.mark.parametrize("gap", ["", " "])
-def test_marks_side_by_side_show_one(gap):
+def test_marks_side_by_side_show_two_at_most(gap):
     [wording] = wordings(f"It is so [{A}, q1]{gap}[{B}]{gap}[q2].")
-    assert (wording.text, wording.cites) == (f"It is so [{A}].", [A, "q1", B, "q2"])
+    assert (wording.text, wording.cites) == (f"It is so [{A}, {B}].", [A, "q1", B, "q2"])
 
 
 def test_a_quiet_mark_beside_another_stays_hidden():
@@ -63,6 +63,15 @@ def test_a_quiet_mark_beside_another_stays_hidden():
 def test_an_excerpt_shows_its_own_text_whatever_else_its_caption_cites(marks):
     [wording] = wordings(f"It loops {marks}.")
     assert wording.cites == [B, A]
+
+
+def test_an_excerpt_breaks_neither_a_sentence_nor_a_list():
+    assert [kind for kind, _ in shapes(f"It is [{A}] one thing: this. So [excerpt {B}].")] == ["excerpt"]
+    assert shapes(f"- One [{A}]. Two [excerpt {B}].\n- Three [excerpt {B}].") == [
+        ("bullet", f"One [{A}]."),
+        ("more", f"Two [{B}]."),
+        ("bullet", f"Three [{B}]."),
+    ]
 
 
 def test_a_place_is_shown_before_a_search():

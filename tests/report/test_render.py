@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from nightdesk.evidence.claims import Calculation, Claim
-from nightdesk.evidence.quotes import cite_search
-from nightdesk.evidence.sources import Search
+from nightdesk.evidence.quotes import cite, cite_search
+from nightdesk.evidence.sources import Passage, Search
 from nightdesk.report.addresses import Links, outside_address
 from nightdesk.report.content import Grid, ReportParts
 from nightdesk.report.markdown import without_idle_labels
@@ -254,6 +254,20 @@ def test_a_paper_is_cited_in_place_and_listed_once(quote, label):
 def test_several_papers_are_told_apart_by_name(title, marks):
     quotes = [from_paper("It is quick.", page=1), from_paper("It is slow.", title=title, source="2401.00002", page=1)]
     assert marks in markdown(Claim(text="They differ.", cites=[each.id for each in quotes]), evidence=quotes)
+
+
+def test_a_figure_that_the_text_names_just_before_its_mark_is_named_once():
+    quote = from_paper("Figure 4: It grows.", page=9)
+    claims = [Claim(text=f"It grows (Figure {number}) [{quote.id}].") for number in (4, 40)]
+    report = markdown(*claims, evidence=[quote])
+    assert "- It grows ([Figure 4, p. 9]).\n- It grows (Figure 40) ([Figure 4, p. 9])." in report
+
+
+@pytest.mark.parametrize(("words", "label"), [("It is quick", "p. 3"), ("and small.", "p. 4"), (None, "p. 3-4")])
+def test_a_quote_over_a_page_break_names_both_pages(words, label):
+    whole = from_paper("It is quick and small.", page=3)
+    quote = cite(Passage(locator=whole.locator, text=whole.quote, page_starts=((12, 4),)), words)
+    assert f"([{label}])" in markdown(Claim(text="So.", cites=[quote.id]), evidence=[quote])
 
 
 def from_manual(section, source="manual/git-clone.html", title="git-clone(1)", **place):

@@ -14,7 +14,7 @@ from nightdesk.documents.sheets import read_csv
 from nightdesk.secrets import without_keys
 from nightdesk.text import fenced, one_line
 
-EDITION = 8
+EDITION = 9
 """Raise it with any change to what is extracted, as caches of extracted text are named by it."""
 
 _MAX_LINKS = 300

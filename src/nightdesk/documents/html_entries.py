@@ -10,10 +10,10 @@ from nightdesk.text import one_line
 
 _LONGEST_NAME = 80
 _ENDS_AN_ENTRY = ("h1", "h2", "h3", "h4", "h5", "h6", "hr")
-_LABEL = re.compile(
-    r"(?:note|tip|warning|caution|important|example|parameter|return|see also)s?|.*[:.!?]|[–—].*|[\W\d]*", re.I
+_PART = re.compile(
+    r"(?:note|tip|warning|caution|important|example|parameter|return|see also)s?|.*:|[–—].*|[\W\d]*", re.I
 )
-"""What announces a part of an entry, or is a sentence, a signature or a mark, and so names nothing."""
+"""What announces a part of an entry, or is a signature or a mark."""
 
 
 def entry_names(page: Element) -> dict[Element, str]:
@@ -45,7 +45,7 @@ def _terms(page: Element) -> dict[Element, str]:
     uses = Counter(name for name, _ in definitions)
     terms = {}
     for name, parts in definitions:
-        is_telling = uses[name] == 1 and not _LABEL.fullmatch(name)
+        is_telling = uses[name] == 1 and _is_a_name(name)
         if is_telling or parts[0].get("id"):  # the second is a heading already, so no outer entry may name it
             terms.update(dict.fromkeys(parts, name if is_telling else ""))
     return terms
@@ -77,12 +77,19 @@ def _name_of(parts: list[Element]) -> str:
 
 
 def _bold_titles(page: Element) -> dict[Element, str]:
-    """The short paragraphs that are wholly emphasised, up to any semicolon. One that recurs has no name."""
+    """The paragraphs that are wholly emphasised, up to any semicolon. Each ends the entry before it.
+
+    One that is long, is a sentence or recurs has no name. A question, as in an FAQ, is a name.
+    """
     titles = {}
     for paragraph in page.xpath("//p[*[1][self::b or self::strong]][not(text()[normalize-space()])]"):
         title = one_line(paragraph.text_content()).partition(";")[0]
         is_emphasised = all(child.tag in ("b", "strong", "i", "em", "br") for child in paragraph)
-        if is_emphasised and len(title) <= _LONGEST_NAME and not _LABEL.fullmatch(title):
-            titles[paragraph] = title
+        if is_emphasised and not _PART.fullmatch(title):
+            titles[paragraph] = title if len(title) <= _LONGEST_NAME and _is_a_name(title) else ""
     uses = Counter(titles.values())
     return {paragraph: title if uses[title] == 1 else "" for paragraph, title in titles.items()}
+
+
+def _is_a_name(words: str) -> bool:
+    return not (_PART.fullmatch(words) or words.endswith((".", "!")))

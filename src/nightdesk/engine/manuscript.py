@@ -28,6 +28,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _QUIET = re.compile(rf"\[\+ ?(?={ID})")
 _STOP = re.compile(r"[.!?:](?:\*\*|[\"”)])?(?= |$)|[。！？]")
 _ENDS_IN_STOP = re.compile(r"[.!?。！？](?:\*\*|[\"”)])?$")
+_MOST_SHOWN = 2
 _DIAGRAM = "diagram"
 
 
@@ -97,14 +98,16 @@ class _Manuscript:
     def _paragraph(self, text: str, kind: Kind) -> None:
         pieces: list[str] = []
         for piece in _cut_after_marks(text):
-            if pieces and _bases(piece).startswith("+") and not re.search("inference|excerpt", _bases(pieces[-1])):
+            if pieces and "excerpt" in _bases(piece) and pieces[-1].endswith(":"):
+                pieces[-1] += f" {piece}"  # a caption starts a paragraph, so it must start a sentence
+            elif pieces and _bases(piece).startswith("+") and not re.search("inference|excerpt", _bases(pieces[-1])):
                 pieces[-1] += f" {piece}"  # it shows no citation of its own, so it must stand under one
             elif _bases(piece).startswith("+"):
                 pieces.append(_QUIET.sub("[", piece, count=1))  # with none to stand under, it is shown
             else:
                 pieces.append(piece)
         for number, sentences in enumerate(pieces):
-            if "excerpt" in _bases(sentences):
+            if "excerpt" in _bases(sentences) and kind == "text":  # a list has no room for one, and only cites it
                 self._add("excerpt", _wording(sentences))
             else:
                 self._add("text" if number else kind, _wording(sentences), continues=number > 0)
@@ -186,7 +189,7 @@ def _cut_after_marks(paragraph: str) -> Iterator[str]:
 
 
 def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
-    """Take the marks out of the text. Of several ids side by side, the first that can be opened stays to be shown."""
+    """Take the marks out of the text. Of several ids in one mark, the first that can be opened stays to be shown."""
     wording = Wording(text="")
 
     def take(mark: re.Match[str]) -> str:
@@ -195,9 +198,11 @@ def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
             for group in re.split(r"\] ?\[", mark["basis"]):
                 ids = re.findall(rf"(?:{ID})\b", group)
                 wording.cites = ids + wording.cites if "excerpt" in group else wording.cites + ids  # the first is shown
-                placed += [] if group.startswith("+") else ids
+                if ids and not group.startswith("+"):
+                    placed.append(min(ids, key=is_search_id))
             wording.inference |= "inference" in mark["basis"]
-            return f" [{min(placed, key=is_search_id)}]" if placed else ""
+            shown = [id for id in placed if not is_search_id(id)] or placed
+            return f" [{', '.join(shown[:_MOST_SHOWN])}]" if shown else ""
         if mark["expression"] is not None:
             wording.calculations.append(
                 Calculation(expression=mark["expression"].strip(), result=mark["result"].strip())

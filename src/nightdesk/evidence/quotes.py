@@ -62,6 +62,8 @@ def cite_span(passage: Passage, start: int, end: int) -> Evidence:
     for page_start, page in passage.page_starts:
         if page_start <= start:
             locator = locator.model_copy(update={"page": page})
+        elif page_start < end:
+            locator = locator.model_copy(update={"last_page": page})
     if entry := _entry_quoted(passage, start, end):
         locator = locator.model_copy(update={"section": entry})
     if passage.row_numbers:

@@ -35,6 +35,8 @@ class Locator(BaseModel, frozen=True):
     section: str | None = None
     """The heading above the text, or its entry. For a commit, the path of the file whose change this is."""
     page: int | None = None
+    last_page: int | None = None
+    """Set if a quote runs on to a later page."""
     place: str | None = None
     """Where lines and pages say nothing to people: "slide 3", "sheet Costs, row 12" or "cell 7"."""
     repo: str | None = None

@@ -52,7 +52,7 @@ def code_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
 def paper_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
     """Such as `Toolformer, Table 2, p. 5`. The paper is named only if others are cited too."""
     locator = evidence.locator
-    place = [_caption(evidence) or _section(locator.section or ""), f"p. {locator.page}" if locator.page else ""]
+    place = [_caption(evidence) or _section(locator.section or ""), _pages(locator)]
     papers = [each for each in cited if each.locator.traits.is_paper]
     others = {_title(each.locator) for each in papers if each.locator.source != locator.source}
     name = _title(locator) if others else ""
@@ -74,7 +74,7 @@ def document_label(evidence: Evidence, cited: Collection[Evidence]) -> str:
     chapter = _NUMBER.match(locator.title or "")
     if chapter and f"{section}.".startswith(f"§{chapter[0]}.") and name:  # a manual's numbers run through its pages
         return section
-    label = ", ".join(filter(None, [name, section, f"p. {locator.page}" if locator.page else ""]))
+    label = ", ".join(filter(None, [name, section, _pages(locator)]))
     return label if name and re.fullmatch(_IN_PAPER, label) else ""
 
 
@@ -86,6 +86,11 @@ def _origin(locator: Locator) -> str:
 
 def _title(locator: Locator) -> str:
     return _plain((locator.title or locator.source).partition(":")[0])
+
+
+def _pages(locator: Locator) -> str:
+    last = f"-{locator.last_page}" if locator.last_page else ""
+    return f"p. {locator.page}{last}" if locator.page else ""
 
 
 def _caption(evidence: Evidence) -> str:

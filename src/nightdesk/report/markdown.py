@@ -15,6 +15,7 @@ from nightdesk.text import cell, digest, fenced, inline
 UNTESTED = "untested"
 """Follows the language of a sketch's code block."""
 _CODE_OR_BOLD = re.compile(r"`[^`]+`|(?<![A-Za-z0-9*])\*\*(?![\s*])((?:`[^`]+`|[^`*])+?)(?<!\s)\*\*(?![A-Za-z0-9*])")
+_SAID_BEFORE_ITS_MARK = re.compile(r"\(((?:Table|Figure) \d+)\) (?=\(\[\1[,\]])")
 # Private-use characters hold the places of our own markup while the text round them is escaped.
 _BOLD_START, _BOLD_END, _MARK = "\ue000", "\ue001", "\ue002"
 
@@ -160,7 +161,8 @@ def _escaped(text: str, escape: Callable[[str], str], claim: Claim, citations: C
     markdown = escape(text)
     # A space keeps a mark from becoming a link, and lets bold end before a letter in a script without spaces.
     markdown = re.sub(rf"{_MARK}(?=\()|^{_MARK}(?=:)|(?<=\W){_BOLD_END}(?=\w)", r"\g<0> ", markdown)
-    return re.sub(_MARK, lambda _: next(marks), markdown).replace(_BOLD_START, "**").replace(_BOLD_END, "**")
+    markdown = _SAID_BEFORE_ITS_MARK.sub("", re.sub(_MARK, lambda _: next(marks), markdown))
+    return markdown.replace(_BOLD_START, "**").replace(_BOLD_END, "**")
 
 
 def _without_repeated_marks(text: str, citations: Citations) -> str:

@@ -171,3 +171,10 @@ def test_each_part_of_a_long_table_with_unclear_columns_has_its_caption_and_head
     pieces = pieces_of(Document(blocks=[block], coverage="pdf"))
     assert len(pieces) > 1
     assert all(piece.passage.text.startswith("Table 2: Examples.\nInput Output\n") for piece in pieces)
+
+
+def test_a_footnote_is_cited_by_its_page_alone_as_its_section_may_have_ended():
+    texts = ("^8 We leave this out.", "Input: a listing")
+    blocks = [PaperBlock(kind="aside", text=text, headings=("5 Analysis",), page=8) for text in texts]
+    places = [piece.passage.locator for piece in pieces_of(Document(blocks=blocks, coverage="pdf"))]
+    assert [(each.section, each.page) for each in places] == [(None, 8), ("5 Analysis", 8)]

@@ -76,8 +76,9 @@ def _passage(block: PaperBlock, text: str, whole: Locator) -> Passage:
 
 
 def _section(block: PaperBlock) -> str | None:
-    """The nearest heading that has a number. In a PDF a table floats, so its page is all that is known."""
-    if block.page and (block.caption or block.kind == "caption"):
+    """The nearest heading that has a number. In a PDF a table or a footnote floats, so only its page is known."""
+    is_footnote = block.kind == "aside" and block.text.startswith("^")
+    if block.page and (block.caption or block.kind == "caption" or is_footnote):
         return None
     return next((name for name in reversed(block.headings) if unnumbered(name) != name), block.section)
 
