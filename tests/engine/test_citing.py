@@ -66,6 +66,18 @@ def test_a_time_or_a_slice_is_no_citation(text):
     assert (written.wording.text, written.wording.cites) == (text, [])
 
 
+def test_an_address_in_parentheses_stays_in_the_text():
+    [written] = read_manuscript("It listens (localhost:8080) by default (pool.py:3).")
+    claim = CitedIds(READ, {}, []).claim(written.wording, written.shape)
+    assert (claim.wording, len(claim.cites)) == ("It listens (localhost:8080) by default.", 1)
+
+
+def test_a_file_that_is_named_like_a_mark_is_only_a_file():
+    [written] = read_manuscript("It is so [inference.py:3][report/excerpt.py:4].")
+    assert (written.shape.kind, written.wording.inference) == ("text", False)
+    assert written.wording.cites == ["inference.py:3", "report/excerpt.py:4"]
+
+
 @given(st.integers(0, 30), st.integers(0, 30))
 def test_the_evidence_is_the_lines_asked_for_that_were_read_and_no_others(first, last):
     citations = CitedIds(READ, {}, [])

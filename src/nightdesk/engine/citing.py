@@ -45,6 +45,8 @@ class CitedIds:
             if mark[1]:
                 return mark[0]
             resolved = [self._resolve(id) for id in re.findall(ID, mark[2])]
+            if mark[0].endswith(")") and re.fullmatch(_PLACE, mark[2]) and not _is_evidence(resolved[0][0]):
+                return mark[0]  # such as (localhost:8080)
             cites.extend(id for ids in resolved for id in ids)
             real = [id for id in dict.fromkeys(ids[0] for ids in resolved) if _is_evidence(id)]
             return f" [{', '.join(real)}]" if real and takes_marks else ""

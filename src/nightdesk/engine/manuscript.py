@@ -166,8 +166,13 @@ def _text(node: SyntaxTreeNode) -> str:
 
 
 def _bases(marked: str) -> str:
-    """What its marks hold, other than sums and assumptions."""
-    return " ".join(mark["basis"] for mark in _MARK.finditer(marked) if mark["basis"])
+    """What its marks say, other than sums and assumptions."""
+    return " ".join(_without_ids(mark["basis"]) for mark in _MARK.finditer(marked) if mark["basis"])
+
+
+def _without_ids(basis: str) -> str:
+    """So that `inference.py:3` is not taken for the word."""
+    return re.sub(ID, "…", basis)
 
 
 def _cut_after_marks(paragraph: str) -> Iterator[str]:
@@ -197,10 +202,13 @@ def _wording(marked: str, inherited: Sequence[str] = ()) -> Wording:
             placed = []
             for group in re.split(r"\] ?\[", mark["basis"]):
                 ids = re.findall(rf"(?:{ID})\b", group)
-                wording.cites = ids + wording.cites if "excerpt" in group else wording.cites + ids  # the first is shown
+                if "excerpt" in _without_ids(group):
+                    wording.cites = ids + wording.cites  # an excerpt shows the first
+                else:
+                    wording.cites += ids
                 if ids and not group.startswith("+"):
                     placed.append(min(ids, key=is_search_id))
-            wording.inference |= "inference" in mark["basis"]
+            wording.inference |= "inference" in _without_ids(mark["basis"])
             shown = [id for id in placed if not is_search_id(id)] or placed
             return f" [{', '.join(shown[:_MOST_SHOWN])}]" if shown else ""
         if mark["expression"] is not None:

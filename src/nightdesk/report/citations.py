@@ -98,6 +98,11 @@ class Citations:
             entries.append(entry.model_copy(update={"markdown": line}))
         return entries
 
+    def named_documents(self) -> list[str]:
+        """A line of Markdown for each paper, page or document that the marks call by a short name."""
+        named = [self.evidence[entry.cites[0]] for entry in self.entries if entry.name]
+        return source_list.describe_named([each for each in named if each.locator.traits.is_document], self.links)
+
     def _describe(self, entry: SourceEntry, *, is_first: bool) -> str:
         cited = [self.evidence[id] for id in entry.cites]
         first = cited[0]

@@ -14,7 +14,6 @@ from nightdesk.report.evidence_file import SourceEntry, WrittenClaim, trace_path
 from nightdesk.report.listing import evidence_path
 from nightdesk.report.markdown import heading_text, render_section, table, table_row, without_idle_labels, write_claim
 from nightdesk.report.notes import closing, legend, working
-from nightdesk.report.source_list import describe_named
 from nightdesk.report.template import Section
 from nightdesk.report.words import Words
 from nightdesk.text import digest, inline, link, one_line
@@ -43,9 +42,7 @@ def render_report(content: ReportContent, path: Path, project_root: Path, repo: 
     blocks.append(closing(body.written, content.parts.provenance, words))
 
     sources = citations.described()
-    named = [citations.evidence[entry.cites[0]] for entry in sources if entry.name]
-    documents = [each for each in named if each.locator.traits.is_document]
-    blocks += _sources(sources, describe_named(documents, links), words)
+    blocks += _sources(sources, citations.named_documents(), words)
     heading = words.methodology if words.methodology != Words().methodology else content.template.methodology_heading
     notes = [legend(body.written, words), working(body.written, words)]
     methodology = filter(None, [*notes, *_methodology(content, words, path)])

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from nightdesk.code.index.repository import Repository
 from nightdesk.code.recheck import commit_text, search_again
+from nightdesk.documents.extract import extract
 from nightdesk.evidence.claims import Calculation, Claim
 from nightdesk.evidence.quotes import cite_search
 from nightdesk.evidence.sources import Locator, Search
@@ -385,3 +386,26 @@ def test_a_statement_gets_its_own_mark_when_the_one_that_it_stood_under_is_remov
     refreshed(project, report)
     assert "?\n\nIt holds 20 ([pool.py:1]).\n\nThat is fixed.\n\n[pool.py:1]: ../pool.py#L1\n" in report.read_text()
     assert asyncio.run(verify_report(Checker(project), report)).edited == []
+
+
+@pytest.mark.parametrize("left", [["moved.html"], []])
+def test_the_list_of_named_documents_follows_one_that_moves_and_drops_one_that_is_gone(root, project, left):
+    quotes = []
+    for name in ("pools", "locks"):
+        (root / f"{name}.html").write_text(f"<h1>All {name}</h1><h2>Use</h2><p>The {name} are shared by all.</p>")
+        text = extract((root / f"{name}.html").read_bytes()).text
+        quotes.append(quoted(text, f"{name} are shared", kind="file", source=f"{name}.html", title=name, section="Use"))
+    claims = [
+        Claim(kind="text", text=f"{word} [{each.id}].") for word, each in zip(("One", "Two"), quotes, strict=True)
+    ]
+    report = publish(root, claims, quotes)
+    assert "## Sources\n\n- [pools](../pools.html), pools.html\n- [locks]" in report.read_text()
+    (root / "locks.html").unlink()
+    if left:
+        (root / "pools.html").rename(root / left[0])
+    else:
+        (root / "pools.html").unlink()
+    refreshed(project, report)
+    assert re.findall(r"(?m)^- \[\w+\]\(\.\./(.+)\)", report.read_text()) == left
+    assert ("## Sources" in report.read_text()) == bool(left)
+    assert re.findall(r"(?m)^\[.+\]: \.\./(.+)", report.read_text()) == left

@@ -10,6 +10,7 @@ from nightdesk.library.verify.editing import Changes, Editor, Renewals
 from nightdesk.library.verify.evidence_check import Checked, Checker
 from nightdesk.library.verify.statements import citations_of
 from nightdesk.library.verify.tidying import (
+    with_true_documents,
     with_true_notes,
     with_true_sources,
     without_uncited_sources,
@@ -45,6 +46,8 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
     evidence |= renewals.evidence if renewals else {}
     citations = _citations(checker, verification, evidence)
 
+    named_before = citations_of(record, citations.links, {each.id: each for each in record.evidence}).named_documents()
+
     editor = Editor(before, verification, citations, renewals)
     text, claims = editor.edit()
     reworded = editor.adopt_headings()
@@ -54,6 +57,7 @@ def revise(checker: Checker, verification: Verification, renewals: Renewals | No
         text, record.source_numbers = without_uncited_sources(text, claims, citations), citations.numbers
     else:
         text, record.sources = with_true_sources(text, claims, citations, editor.relinker.relink)
+        text = with_true_documents(text, named_before, citations.named_documents(), citations.words)
         text = with_true_notes(text, record.claims, claims, citations.words)
     text = without_what_was_emptied(text, before)
 

@@ -42,6 +42,19 @@ def with_true_sources(
     return text, entries
 
 
+def with_true_documents(text: str, before: list[str], now: list[str], words: Words) -> str:
+    """The lines under Sources for the documents that marks name, as they are `now`. Edited lines stay."""
+    heading = f"\n## {inline(words.sources)}\n\n"
+    above, found, below = text.rpartition(heading)
+    if not found:
+        return text
+    for line in before:
+        if line not in now:
+            below = below.replace(f"- {line}\n", "", 1)
+    added = "".join(f"- {line}\n" for line in now if line not in before)
+    return above + heading + added + (below if added else below.lstrip("\n"))
+
+
 def with_true_notes(text: str, before: list[WrittenClaim], claims: list[WrittenClaim], words: Words) -> str:
     """The notes on sketches, reasoning and working, for the claims that now stand. Edited lines stay."""
     if (old := untested(before, words)) and not untested(claims, words):
