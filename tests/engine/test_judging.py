@@ -136,6 +136,14 @@ def test_a_writer_who_did_not_cite_a_figure_is_offered_the_passage_that_has_it(a
     assert "It takes 63.8 ms ([NOTES.txt:1])." in ask.code(CARDS).body
 
 
+def test_a_writer_whose_claim_the_judge_rejects_is_offered_the_passage_most_like_it(ask, model, root):
+    (root / "NOTES.txt").write_text("Receipts are printed on yellow paper.\n")
+    text = "It charges [{id}].\n\nA receipt is on yellow paper [{id}]."
+    script(model, write=reading_a_version_then(text), judge=rejecting("yellow"))
+    ask.code(CARDS)
+    assert id_with(last_call(model, "mend"), "passage", "yellow paper")
+
+
 def test_a_fact_with_an_example_of_the_writers_own_stays_a_fact(ask, model):
     def mend(call):
         return {"claims": [{"claim": 1, "text": text, "cites": [first_id(call)], "examples": ["my_card"]}]}

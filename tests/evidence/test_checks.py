@@ -117,6 +117,11 @@ def test_a_status_that_code_gives_by_name_may_be_given_its_number():
     assert "403" in fault("It answers 403 Forbidden.", "w.WriteHeader(http.StatusNotFound)")
 
 
+def test_an_encoding_in_lower_case_is_a_name_and_must_not_contradict_its_passage():
+    assert fault("It takes `utf-8` too.", "It takes any utf encoding.") is None
+    assert "16" in fault("It takes `utf-16`.", "It takes only utf-8.")
+
+
 def test_a_bare_status_needs_its_name_in_the_passage():
     assert fault("It answers 404, or else a 405 response.", "raise NotFound() if m else MethodNotAllowed()") is None
     assert "403" in fault("It answers 403.", "raise NotFound()")

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
+from nightdesk.documents.ranking import PassageIndex
 from nightdesk.engine.citing import CitedIds
 from nightdesk.engine.lookups import passages_holding
-from nightdesk.engine.prompt_text import show_evidence, show_passage, show_statement
+from nightdesk.engine.prompt_text import interleave, show_evidence, show_passage, show_statement
 from nightdesk.engine.records import Criterion
 from nightdesk.engine.reply_schemas import MendReply
 from nightdesk.engine.run import Run
@@ -27,7 +28,7 @@ from nightdesk.prompts import render
 _MENDING_CHARACTERS = 16_000
 """Of passages."""
 _MOST_ALIKE = 4
-_PASSAGES_A_NAME = 2
+_PASSAGES_A_NAME = _PASSAGES_A_CLAIM = 2
 _NAME = re.compile(r"`\w{3,}`|\b[A-Z][A-Z_]{3,}\b|\b\d[\d.]+\d\b")
 
 
@@ -60,7 +61,7 @@ class Review:
         """Why no model judged the claims, if none did."""
 
     def allow_quoting(self, corpus: Corpus, passages: Sequence[Passage], misquoted: Mapping[str, str]) -> None:
-        """Let the writer mend a claim by quoting again from the passages that it wrote from."""
+        """Let the writer mend a claim by quoting again from the passages that it or a reader read."""
         self._corpus, self._passages, self._misquoted = corpus, passages, misquoted
 
     async def check(self, claims: dict[int, Claim]) -> tuple[dict[int, Claim], dict[int, str]]:
@@ -187,7 +188,10 @@ class Review:
 
         named = {self._misquoted.get(id) for claim in failing for id in claim.cites}
         wanted = [each for each in self._passages if each.id in named]
-        wanted += [*self._passages_on(" ".join(reasons.values())), *passages_holding(own, self._passages)]
+        wanted += self._passages_on(" ".join(reasons.values()))
+        index = PassageIndex(self._passages)
+        wanted += interleave(index.rank(claim.wording, _PASSAGES_A_CLAIM) for claim in failing)
+        wanted += passages_holding(own, self._passages)
         passages, size = [], 0
         for shown in dict.fromkeys(map(show_passage, wanted)):
             if size + len(shown) <= _MENDING_CHARACTERS:

@@ -33,8 +33,7 @@ def choose_material(progress: Progress, characters: int) -> Material:
     What room is left for passages goes to those that nobody quoted, in case the readers passed something over.
     """
     evidence = progress.evidence
-    quoted_from = [passage for gathered in progress.all_gathered for passage in gathered.passages]
-    quoted_from.sort(key=lambda passage: -len(passage.text))
+    quoted_from = sorted(progress.passages, key=lambda passage: -len(passage.text))
     chosen: dict[str, Claim] = {}
     shown: dict[str, str] = {}
     passages: list[Passage] = []

@@ -54,7 +54,8 @@ class ModelWriter:
             cheap_repairs=self.run.limits.cheap_repairs,
         )
         if look:
-            review.allow_quoting(self.job.corpus, look.passages, draft.misquoted)
+            read = {passage.id: passage for passage in (*look.passages, *progress.passages)}
+            review.allow_quoting(self.job.corpus, list(read.values()), draft.misquoted)
         outline = Outline(draft)
         statements, reasons = await review.check(outline.statements)
         claims = outline.claims(statements, reasons)

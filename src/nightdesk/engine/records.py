@@ -161,6 +161,10 @@ class Progress(BaseModel):
         return [gathered for round in self.rounds for gathered in round.gathered]
 
     @property
+    def passages(self) -> list[Passage]:
+        return [passage for gathered in self.all_gathered for passage in gathered.passages]
+
+    @property
     def findings(self) -> list[Claim]:
         return [finding for gathered in self.all_gathered for finding in gathered.findings]
 

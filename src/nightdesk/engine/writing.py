@@ -165,8 +165,7 @@ class Author:
     async def _draft(
         self, statements: list[Written], quotes: list[NewQuote], lookups: Lookups, look: Gathered
     ) -> Draft:
-        read = [passage for gathered in self._run.progress.all_gathered for passage in gathered.passages]
-        citations = CitedIds([*lookups.passages.values(), *read], lookups.searches, quotes)
+        citations = CitedIds([*lookups.passages.values(), *self._run.progress.passages], lookups.searches, quotes)
         has_own_header = {section.heading for section in self._template.writable if section.columns}
         claims = []
         for written in statements:

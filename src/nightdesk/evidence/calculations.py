@@ -37,7 +37,9 @@ _FUNCTIONS: dict[str, Callable[..., Decimal | int]] = {
     "round": lambda value, places=0: value.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP),
 }
 _LARGE_UNITS = {base**power for base in (1000, 1024) for power in range(1, 6)}
-_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, 3600, 86400, *_LARGE_UNITS}
+_LENGTHS_OF_TIME = {168, 1440, 3600, 8760, 10080, 86400, 525600, 604800, 31536000}
+"""An hour, a day, a week or a year in a smaller unit, which `24 * 60 * 60` works out from no source."""
+_CONVERSIONS = {2, 7, 12, 24, 52, 60, 365, *_LENGTHS_OF_TIME, *_LARGE_UNITS}
 """Factors that need no source: halves, and units of time and size."""
 _ALWAYS_KNOWN = {0, 1, 100}
 _SQUARE_ROOT = Decimal("0.5")
@@ -77,7 +79,8 @@ def work_out(calculation: Calculation) -> Worked:
         raise BadCalculation(f"`{expression}` is {float(value):.10g}, not {result}: correct the result and the text")
     operands = [_value(node) for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     inputs = list(_inputs(tree))
-    if not inputs:  # every operand could be a unit's factor, but something must be the quantity
+    is_a_unit = value in _LENGTHS_OF_TIME or (value in _LARGE_UNITS and set(operands) == {1024})
+    if not inputs and not is_a_unit:  # every operand could be a unit's factor, but something must be the quantity
         inputs = [operand for operand in operands if operand not in _LARGE_UNITS] or operands
     return Worked(value, operands, inputs)
 

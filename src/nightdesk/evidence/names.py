@@ -16,6 +16,8 @@ PAPER_ID = re.compile(r"(?<![\w.])(?:[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}(?![0-
 """An arXiv id or a DOI."""
 NUMBERED_NAME = re.compile(r"(?<![\w.])([A-Z][A-Za-z]*[A-Z][a-z]*|[A-Z][a-z]+|x)[-/]?([0-9]+(?:\.[0-9]+)*)(?![0-9])")
 """Such as HTTP/2, GPT-4 and IPv6, whose digits are not a quantity."""
+ENCODING = re.compile(r"\b(?:utf|latin|sha)-[0-9]+\b")
+"""The numbered names that code writes in lower case."""
 HTTP_STATUS = re.compile(
     "|".join(rf"\b{status.value} (?:{status.phrase}|response|status)\b" for status in HTTPStatus), re.IGNORECASE
 )

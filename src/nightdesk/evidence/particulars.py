@@ -70,6 +70,7 @@ def _unfounded_figures(text: str, grounds: Grounds) -> Iterator[str]:
     text = _without(names.PAPER_ID, text, lambda id: grounds.have(partial(names.has_paper_id, id)))
     text = _without(names.CALL_OR_FILE, text, lambda name: grounds.have(lambda source: name in source))
     text = _without(names.NUMBERED_NAME, text, lambda name: _is_known_name(name, grounds))
+    text = _without(names.ENCODING, text, lambda name: _is_known_name(name.upper(), grounds))
     text = _without(names.HTTP_STATUS, text, lambda status: _is_known_status(status, grounds))
     text = _without(names.BARE_STATUS, text, lambda code: _is_status_in_passages(code, grounds))
     numbers = Numbers.of(grounds.passages)
