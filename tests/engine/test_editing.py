@@ -59,6 +59,15 @@ def test_hidden_marks_are_asked_for_only_if_no_editor_follows(ask, model, monkey
     assert [call.step for call in model.calls if "[calc " in call.text] == ([] if is_edited else ["write"])
 
 
+@pytest.mark.parametrize(
+    ("words", "is_edited", "is_told"), [(300, True, True), (900, True, False), (900, False, True), (3500, True, True)]
+)
+def test_a_writer_is_not_told_of_a_roomy_limit_on_an_answer(ask, model, monkeypatch, words, is_edited, is_told):
+    monkeypatch.setitem(TIERS, "simple", TIERS["simple"] | {"words": words, "edited": is_edited})
+    ask.code(CARDS)
+    assert (f"up to {words} words" in last_call(model, "write").text) == is_told
+
+
 @pytest.mark.parametrize("bad", [Say([], "refusal"), Say("No."), Say('{"report": "', "max_tokens")], ids=str)
 def test_the_draft_stands_if_the_editors_reply_is_useless(ask, model, bad):
     script(model, write=draft, edit=lambda call: bad)

@@ -159,8 +159,11 @@ class Author:
         )
 
     def _needs_a_length(self, allowance: Allowance) -> bool:
-        """Told of a roomy limit, a model writes a third more, and worse. So it hears only of a tight or a large one."""
-        return self._template.fixed_outline or allowance.brief or allowance.words not in _ROOMY_WORDS
+        """Told of a roomy limit, a model answers a question in a third more words, and worse.
+
+        So it hears only of a tight or a large one, or of one for a summary or a review, whose sources set its length.
+        """
+        return not self._run.limits.edited or allowance.brief or allowance.words not in _ROOMY_WORDS
 
     async def _draft(
         self, statements: list[Written], quotes: list[NewQuote], lookups: Lookups, look: Gathered
