@@ -22,10 +22,11 @@ LONGEST_ASSUMPTION = 120
 _MOST_REASONS = 3
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--) (.*)", re.MULTILINE)
 _PLACEHOLDER_URL = re.compile(
-    r"(?:\w+://)?(?:(?:[\w-]+\.)*example\.(?:com|org|net)|(?:[\w-]+\.)+(?:example|test|invalid)|localhost|127\.0\.0\.1)"
-    r"(?:[:/].*)?"
+    r"(?:\w+://|(?=www\.))"
+    r"(?:(?:[\w-]+\.)*example\.(?:com|org|net)|(?:[\w-]+\.)+(?:example|test|invalid)|[\w-]+|127\.0\.0\.1)"
+    r"(?::[^/@]*)?(?:/.*)?"
 )
-"""The hosts that are reserved for examples, and so are nobody's."""
+"""The hosts that are nobody's: those reserved for examples, and bare names such as `localhost` or `my-proxy`."""
 _ID_IN_PATH = re.compile(r"""([`"' ]/(?:[A-Za-z][\w-]*/)+)[0-9]+(?=[/`"'])""")
 _ASSUMED_FIGURE = re.compile(r"\S*\d(?:\S| (?=\d))*(?: \S+)?")
 _NUMBERED_HEADING = re.compile(r"^(?:[^\W\d]+ )?[0-9]{1,2}[.:)] ")
