@@ -32,6 +32,17 @@ def markdown(text, **more):
     return {"report": text, **more}
 
 
+def after_reading(path, text):
+    """A lead who reads a file and then writes the text, in which `{id}` is the first evidence."""
+
+    def write(call):
+        if call.turn == 1:
+            return usual.use_tools(("read_lines", {"path": path}))
+        return markdown(text.format(id=first_id(call)))
+
+    return write
+
+
 def first_id(call):
     return next(iter(call.tagged("evidence")))
 

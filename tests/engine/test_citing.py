@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from nightdesk.engine.citing import CitedIds
 from nightdesk.engine.manuscript import read_manuscript
 from nightdesk.evidence.sources import Locator, Passage
-from tests.engine.replies import last_call, markdown, script
-from tests.support.model import use_tools
+from tests.engine.replies import after_reading, last_call, script
 
 
 def passage(source, start, end):
@@ -89,12 +88,8 @@ def test_the_evidence_is_the_lines_asked_for_that_were_read_and_no_others(first,
 
 
 def test_the_lead_sees_numbered_lines_and_cites_them(ask, model):
-    def write(call):
-        if call.turn == 1:
-            return use_tools(("read_lines", {"path": "shop/payments.py"}))
-        return markdown("It tries 3 times [payments.py:6].\n\nIt is quick [payments.py:600].")
-
-    script(model, write=write)
+    text = "It tries 3 times [payments.py:6].\n\nIt is quick [payments.py:600]."
+    script(model, write=after_reading("shop/payments.py", text))
     done = ask.code("How does charge_card work?")
     assert "\n6     for attempt in range(3):\n" in last_call(model, "write").text
     assert "\n    for attempt in range(3):\n" in last_call(model, "gather").text

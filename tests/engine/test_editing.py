@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from nightdesk.code.job import TIERS
-from tests.engine.replies import first_id, id_with, last_call, markdown, script
-from tests.support.model import Say, use_tools
+from tests.engine.replies import after_reading, first_id, id_with, last_call, markdown, script
+from tests.support.model import Say
 
 CARDS = "How does charge_card work?"
 
@@ -27,12 +27,7 @@ def test_the_edited_text_is_what_is_checked_and_published(ask, model):
 
 
 def test_the_editor_is_asked_afresh_and_shown_first_what_the_draft_cites(ask, model):
-    def write(call):
-        if call.turn == 1:
-            return use_tools(("read_lines", {"path": "shop/payments.py"}))
-        return markdown("It tries 3 times [payments.py:6].")
-
-    script(model, write=write)
+    script(model, write=after_reading("shop/payments.py", "It tries 3 times [payments.py:6]."))
     ask.code()
     editing = last_call(model, "edit")
     assert (len(editing.body["messages"]), "tools" in editing.body) == (1, False)

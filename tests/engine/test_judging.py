@@ -3,12 +3,12 @@
 import pytest
 
 from tests.engine.replies import (
+    after_reading,
     finding,
     first_id,
     gathered,
     id_with,
     last_call,
-    markdown,
     number_of,
     rejecting,
     report,
@@ -107,19 +107,10 @@ def test_a_writer_who_cited_the_wrong_quote_is_offered_the_one_that_shows_it(ask
     assert id_with(last_call(model, "mend"), "evidence", "raise RuntimeError")
 
 
-def reading_a_version_then(text):
-    def write(call):
-        if call.turn == 1:
-            return usual.use_tools(("read_lines", {"path": "NOTES.txt"}))
-        return markdown(text.format(id=first_id(call)))
-
-    return write
-
-
 @pytest.mark.parametrize("text", ["This is version 4.7.1.", "This is Till 12.", "## In 4.7.1\n\nWait."])
 def test_code_cites_a_version_that_was_read_and_the_judge_sees_where(ask, model, root, cli, text):
     (root / "NOTES.txt").write_text("Till 12 is also called 4.7.1.\n")
-    script(model, write=reading_a_version_then(f"It charges [{{id}}].\n\n{text}\n\nIt was 4.7.2 or Till 13."))
+    script(model, write=after_reading("NOTES.txt", f"It charges [{{id}}].\n\n{text}\n\nIt was 4.7.2 or Till 13."))
     done = ask.code(CARDS)
     assert text in done.body and "NOTES.txt" not in done.body
     assert id_with(last_call(model, "judge"), "evidence", "also called") in done.record.claims[1].cites
@@ -132,14 +123,14 @@ def test_a_writer_who_did_not_cite_a_figure_is_offered_the_passage_that_has_it(a
         return {"claims": [{"claim": 2, "text": "It takes 63.8 ms.", "cites": [id_with(call, "passage", "63.8")]}]}
 
     (root / "NOTES.txt").write_text("It takes 63.8 ms.\n")
-    script(model, write=reading_a_version_then("It charges [{id}].\n\nIt takes 63.8 ms."), mend=mend)
+    script(model, write=after_reading("NOTES.txt", "It charges [{id}].\n\nIt takes 63.8 ms."), mend=mend)
     assert "It takes 63.8 ms ([NOTES.txt:1])." in ask.code(CARDS).body
 
 
 def test_a_writer_whose_claim_the_judge_rejects_is_offered_the_passage_most_like_it(ask, model, root):
     (root / "NOTES.txt").write_text("Receipts are printed on yellow paper.\n")
     text = "It charges [{id}].\n\nA receipt is on yellow paper [{id}]."
-    script(model, write=reading_a_version_then(text), judge=rejecting("yellow"))
+    script(model, write=after_reading("NOTES.txt", text), judge=rejecting("yellow"))
     ask.code(CARDS)
     assert id_with(last_call(model, "mend"), "passage", "yellow paper")
 

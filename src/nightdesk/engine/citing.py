@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from nightdesk.engine.lookups import find_quote_in
 from nightdesk.engine.reply_schemas import NewQuote, Wording
-from nightdesk.evidence.claims import LABELS, PROSE, Claim, ids_in, with_mark
+from nightdesk.evidence.claims import LABELS, MARKED, PROSE, Claim, ids_in, with_mark
 from nightdesk.evidence.quotes import Evidence, cite, cite_lines
 from nightdesk.evidence.sources import Passage
 
@@ -38,7 +38,6 @@ class CitedIds:
         An id that stands for nothing is left in `cites`, for the checks.
         """
         kind = shape.kind
-        takes_marks = kind in (*PROSE, "row")
         cites = [each for id in wording.cites for each in self._resolve(id.strip("[] "))]
 
         def place(mark: re.Match[str]) -> str:
@@ -49,7 +48,7 @@ class CitedIds:
                 return mark[0]  # such as (localhost:8080)
             cites.extend(id for ids in resolved for id in ids)
             real = [id for id in dict.fromkeys(ids[0] for ids in resolved) if _is_evidence(id)]
-            return f" [{', '.join(real)}]" if real and takes_marks else ""
+            return f" [{', '.join(real)}]" if real and kind in MARKED else ""
 
         text = wording.text if kind == "sketch" else _MARK.sub(place, wording.text).strip()
         real = [id for id in cites if _is_evidence(id)]

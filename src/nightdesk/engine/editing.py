@@ -4,7 +4,7 @@ It is the lead's model in a request of its own. Asked within the writer's conver
 cheaper, it takes the draft for its own and hardly changes it.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 
 from nightdesk.engine.citing import CitedIds
 from nightdesk.engine.job import Job
@@ -12,6 +12,7 @@ from nightdesk.engine.lookups import Lookups, passages_holding
 from nightdesk.engine.manuscript import read_manuscript
 from nightdesk.engine.prompt_text import as_data, show_evidence, show_numbered, show_parent, tagged
 from nightdesk.engine.reply_schemas import EditReply, WriteReply
+from nightdesk.engine.sizing import those_that_fit
 from nightdesk.evidence.quotes import Evidence
 from nightdesk.llm.client import Model
 from nightdesk.llm.conversation import Step
@@ -28,7 +29,7 @@ async def edit(job: Job, model: Model, step: Step, draft: WriteReply, lookups: L
         purpose=job.template.purpose,
         overview=as_data(job.background()[: characters // 8]),
         earlier=show_parent(job.run.parent, characters // 8),
-        sources=list(_within(characters, _sources(draft, lookups, job.run.progress.evidence))),
+        sources=those_that_fit(_sources(draft, lookups, job.run.progress.evidence), characters),
         draft=as_data(draft.report),
     )
     edited = await model.ask(step, render("edit_system.md"), prompt, EditReply)
@@ -44,11 +45,4 @@ def _sources(draft: WriteReply, lookups: Lookups, found: Mapping[str, Evidence])
     shown = [show_evidence(each, _SHORT_QUOTE) for each in cited if each.id in draft.report]
     shown += [tagged("evidence", each.quote, id=each.id, passage=each.passage) for each in draft.quotes]
     passages = [*passages_holding(cited, lookups.passages.values()), *lookups.passages.values()]
-    return list(dict.fromkeys([*shown, *map(show_numbered, passages)]))
-
-
-def _within(characters: int, texts: Collection[str]) -> Iterator[str]:
-    for text in texts:
-        if len(text) <= characters:
-            characters -= len(text)
-            yield text
+    return [*shown, *map(show_numbered, passages)]

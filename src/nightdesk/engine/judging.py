@@ -13,6 +13,7 @@ from nightdesk.engine.records import Criterion
 from nightdesk.engine.reply_schemas import MendReply
 from nightdesk.engine.run import Run
 from nightdesk.engine.sifting import faults
+from nightdesk.engine.sizing import those_that_fit
 from nightdesk.engine.verdicts import Judge, Judgement, cited_by
 from nightdesk.engine.versions import uncited_versions
 from nightdesk.errors import BadReply, CapReached
@@ -94,11 +95,11 @@ class Review:
         return claims, reasons
 
     async def _with_versions_cited(self, claims: dict[int, Claim]) -> dict[int, Claim]:
-        if not self._corpus:
+        if not self._corpus or not (by_code := self._faults(claims)):
             return claims
         read = [*self.evidence.values(), *filter(None, map(cite, self._passages))]
         claims = dict(claims)
-        for number, evidence in list(uncited_versions(claims, self._faults(claims), read)):
+        for number, evidence in list(uncited_versions(claims, by_code, read)):
             await self._run.sources.keep([evidence], self._corpus)
             self.evidence[evidence.id] = evidence
             claims[number] = claims[number].model_copy(update={"cites": [*claims[number].cites, evidence.id]})
@@ -192,11 +193,7 @@ class Review:
         index = PassageIndex(self._passages)
         wanted += interleave(index.rank(claim.wording, _PASSAGES_A_CLAIM) for claim in failing)
         wanted += passages_holding(own, self._passages)
-        passages, size = [], 0
-        for shown in dict.fromkeys(map(show_passage, wanted)):
-            if size + len(shown) <= _MENDING_CHARACTERS:
-                size += len(shown)
-                passages.append(shown)
+        passages = those_that_fit(map(show_passage, wanted), _MENDING_CHARACTERS)
 
         lines = []
         for number, claim in claims.items():

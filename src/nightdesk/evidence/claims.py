@@ -10,6 +10,8 @@ from nightdesk.text import one_line
 Kind = Literal["text", "bullet", "step", "heading", "columns", "row", "edge", "excerpt", "sketch", "cell"]
 LABELS: tuple[Kind, ...] = ("heading", "columns")
 PROSE: tuple[Kind, ...] = ("text", "bullet", "step")
+MARKED: tuple[Kind, ...] = (*PROSE, "row")
+"""The kinds in whose text a writer can place a citation."""
 Basis = Literal["quote", "search", "calculation", "reasoning"]
 
 _ID = r"[es][0-9a-f]{7}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nightdesk.evidence.claims import PROSE, Claim
+from nightdesk.evidence.claims import MARKED, Claim
 from nightdesk.report.addresses import Links
 from nightdesk.report.answer import answer_sentence
 from nightdesk.report.citations import Citations
@@ -19,7 +19,6 @@ from nightdesk.report.words import Words
 from nightdesk.text import digest, inline, link, one_line
 
 _NO_MODEL = "> **No model wrote this report.** It is a brief of quotations, chosen by ranking and checked by code."
-_MARKED = (*PROSE, "row")
 _MOST_LISTED = 12
 
 
@@ -129,7 +128,7 @@ class _Body:
         for claim in claims:
             is_marked = self._needs_mark(claim, shown)
             written.append(write_claim(claim, self._citations, is_marked=is_marked))
-            if is_marked and claim.kind in _MARKED and (labels := self._citations.labels(claim.shown_ids)):
+            if is_marked and claim.kind in MARKED and (labels := self._citations.labels(claim.shown_ids)):
                 shown = shown | labels if self._cites_once or claim.continues else labels
             if claim.kind == "edge":  # cited under the diagram, but numbered in their turn
                 self._citations.mark(claim.cites)
@@ -138,7 +137,7 @@ class _Body:
 
     def _needs_mark(self, claim: Claim, shown: set[str]) -> bool:
         """Not if it would only repeat a label. Reasoning and rows have a mark where their writer put one."""
-        if claim.kind not in _MARKED:
+        if claim.kind not in MARKED:
             return True
         stands_under_a_mark = claim.kind == "row" and bool(shown)
         if self._cites_once and not claim.placed_ids and (claim.is_reasoning or stands_under_a_mark):
